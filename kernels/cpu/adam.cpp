@@ -1,0 +1,37 @@
+#include "kernels/cpu/kernels.h"
+
+namespace evs::cpu {
+namespace {
+
+/// Updates parameters `first` to `end` and returns their penalty.
+EVS_VECTORIZED float update(const Adam& op, int model, int first, int end, AdamStep step) {
+  float* parameters = op.parameters.row(model);
+  float* first_moment = op.first_moment.row(model);
+  float* second_moment = op.second_moment.row(model);
+  const float* gradients = op.gradients.row(model);
+  float penalty = 0;
+#pragma omp simd reduction(+ : penalty)
+  for (int i = first; i < end; ++i) {
+    penalty += weight_penalty(parameters[i], step);
+    adam_update(parameters[i], first_moment[i], second_moment[i], gradients[i], step);
+  }
+  return penalty;
+}
+
+}  // namespace
+
+void run(const Adam& op, Team& team) {
+  const int count = op.parameters.cols;
+  for (int model = 0; model < op.parameters.models; ++model) {
+    const AdamStep step = adam_step(op.settings[model], *op.step);
+    team.for_each(ceil_div(count, Adam::kChunk), [&](int chunk) {
+      const int first = chunk * Adam::kChunk;
+      const int end = std::min(count, first + Adam::kChunk);
+      const int border = std::clamp(op.penalized, first, end);
+      op.penalty.row(model)[chunk] += update(op, model, first, border, step);
+      update(op, model, border, end, without_penalty(step));
+    });
+  }
+}
+
+}  // namespace evs::cpu

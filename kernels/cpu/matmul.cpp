@@ -1,0 +1,36 @@
+#include <dnnl.h>
+
+#include <atomic>
+#include <stdexcept>
+
+#include "kernels/cpu/kernels.h"
+
+namespace evs::cpu {
+namespace {
+
+bool multiply_rows(const Matmul& op, const Rows& rows) {
+  const float* a =
+      op.transpose_a ? op.a.row(rows.model) + rows.first : op.a.row(rows.model, rows.first);
+  return dnnl_sgemm(op.transpose_a ? 'T' : 'N', op.transpose_b ? 'T' : 'N', rows.end - rows.first,
+                    op.c.cols, op.depth(), 1.0F, a, op.a.pitch, op.b.row(rows.model), op.b.pitch,
+                    op.accumulate ? 1.0F : 0.0F, op.c.row(rows.model, rows.first),
+                    op.c.pitch) == dnnl_success;
+}
+
+}  // namespace
+
+// Each thread multiplies its own rows with one library call. At these sizes that beats the
+// library's threading, and it leaves the rows in the cache of the thread that needs them next.
+void run(const Matmul& op, Team& team) {
+  const int parts = std::clamp(op.c.rows / Team::kBlockRows, 1, team.threads());
+  std::atomic<bool> failed = false;
+  for (int model = 0; model < op.c.models; ++model) {
+    team.for_each(parts, [&](int part) {
+      const auto edge = [&](int64_t p) { return static_cast<int>(op.c.rows * p / parts); };
+      if (!multiply_rows(op, {model, edge(part), edge(part + 1)})) failed = true;
+    });
+  }
+  if (failed) throw std::runtime_error("oneDNN could not multiply two matrices");
+}
+
+}  // namespace evs::cpu

@@ -1,0 +1,69 @@
+#include "kernels/cuda/context.h"
+
+namespace evs::cuda {
+namespace {
+
+// NVIDIA's advice for Hopper. With a workspace of its own, cuBLAS adds no allocations to a graph.
+constexpr size_t kWorkspaceBytes = size_t{32} << 20U;
+
+}  // namespace
+
+std::unique_lock<std::recursive_mutex> lock_capture() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
+std::shared_ptr<void> device_memory(int device, size_t bytes) {
+  const auto lock = lock_capture();
+  EVS_CHECK(cudaSetDevice(device));
+  void* data = nullptr;
+  const cudaError_t status = cudaMalloc(&data, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();  // or the next launch would report it again
+    throw std::runtime_error("GPU " + std::to_string(device) + " is out of memory: it has no " +
+                             std::to_string(bytes >> 20U) + " MiB to spare");
+  }
+  EVS_CHECK(status);
+  return {data, Destroyer<cudaFree>{}};
+}
+
+char* Scratch::allocate(std::ptrdiff_t bytes) {
+  for (Block& block : blocks_) {
+    if (block.lent || block.bytes != bytes) continue;
+    block.lent = true;
+    return static_cast<char*>(block.memory.get());
+  }
+  // A new size means new work, so the idle blocks of the last work can go.
+  std::erase_if(blocks_, [](const Block& block) { return !block.lent; });
+  blocks_.push_back({device_memory(device_, bytes), bytes, true});
+  return static_cast<char*>(blocks_.back().memory.get());
+}
+
+void Scratch::deallocate(const char* data, size_t /*bytes*/) {
+  for (Block& block : blocks_) {
+    if (block.memory.get() == data) block.lent = false;
+  }
+}
+
+Context::Context(int device) : device_(device), scratch_(device) {
+  const auto lock = lock_capture();
+  activate();
+  cudaStream_t stream = nullptr;
+  EVS_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  stream_.reset(stream);
+  workspace_ = device_memory(device, kWorkspaceBytes);
+  cublasHandle_t blas = nullptr;
+  EVS_CHECK(cublasCreate(&blas));
+  blas_.reset(blas);
+  // In this order: setting the stream discards the workspace.
+  EVS_CHECK(cublasSetStream(blas, stream));
+  EVS_CHECK(cublasSetWorkspace(blas, workspace_.get(), kWorkspaceBytes));
+}
+
+Context::~Context() {
+  // The members are destroyed on their own device, and only once its work is done.
+  cudaSetDevice(device_);
+  cudaStreamSynchronize(stream());
+}
+
+}  // namespace evs::cuda

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <type_traits>
+#include <vector>
+
+#include "kernels/cuda/check.h"
+
+namespace evs::cuda {
+
+/// Held while capturing a graph, and around calls that may wait for the whole device (freeing
+/// memory, making or destroying library handles), which would spoil another thread's capture.
+std::unique_lock<std::recursive_mutex> lock_capture();
+
+/// Uninitialised memory on the given device.
+std::shared_ptr<void> device_memory(int device, size_t bytes);
+
+/// Temporary device memory that is kept for reuse, so that an epoch's sort allocates only once.
+/// It serves one stream, whose order makes reuse safe. It is also a Thrust allocator.
+class Scratch {
+ public:
+  using value_type = char;
+
+  explicit Scratch(int device) : device_(device) {}
+  char* allocate(std::ptrdiff_t bytes);
+  void deallocate(const char* data, size_t /*bytes*/ = 0);
+
+  template <class T>
+  auto borrow(size_t count) {
+    const auto give_back = [this](T* data) { deallocate(reinterpret_cast<char*>(data)); };
+    auto* data = reinterpret_cast<T*>(allocate(static_cast<std::ptrdiff_t>(count * sizeof(T))));
+    return std::unique_ptr<T, decltype(give_back)>(data, give_back);
+  }
+
+ private:
+  struct Block {
+    std::shared_ptr<void> memory;
+    std::ptrdiff_t bytes;
+    bool lent;
+  };
+  int device_;
+  std::vector<Block> blocks_;
+};
+
+template <auto kDestroy>
+struct Destroyer {
+  template <class T>
+  void operator()(T* handle) const {
+    const auto lock = lock_capture();
+    kDestroy(handle);  // a destructor has nobody to report a failure to
+  }
+};
+
+/// Owns a handle that is a pointer.
+template <class Handle, auto kDestroy>
+using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<kDestroy>>;
+
+/// A stream with its own cuBLAS handle and workspace, which concurrent streams need in order to
+/// give the same result every time.
+class Context {
+ public:
+  explicit Context(int device);
+  ~Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  /// The current device belongs to the thread, and a context may move between threads.
+  void activate() const { EVS_CHECK(cudaSetDevice(device_)); }
+  [[nodiscard]] int device() const { return device_; }
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
+  Scratch& scratch() { return scratch_; }
+
+ private:
+  int device_;
+  Owner<cudaStream_t, cudaStreamDestroy> stream_;
+  std::shared_ptr<void> workspace_;
+  Owner<cublasHandle_t, cublasDestroy> blas_;
+  Scratch scratch_;
+};
+
+}  // namespace evs::cuda

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "kernels/cuda/context.h"
+#include "kernels/ops.h"
+
+namespace evs::cuda {
+
+void run(const Matmul& op, Context& context);
+void run(const Shuffle& op, Context& context);
+void run(const GatherBatch& op, Context& context);
+void run(const BiasRelu& op, Context& context);
+void run(const StageForward& op, Context& context);
+void run(const StageBackward& op, Context& context);
+void run(const ReluBackward& op, Context& context);
+void run(const SquaredError& op, Context& context);
+void run(const NextStep& op, Context& context);
+void run(const Adam& op, Context& context);
+void run(const Orientedness& op, Context& context);
+
+}  // namespace evs::cuda

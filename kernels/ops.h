@@ -1,0 +1,173 @@
+#pragma once
+
+// The operations that models are written in. Each is plain data, outputs first, and acts on every
+// model of a cohort. Pointers are to a back end's memory, and per-model ones have one entry a
+// model.
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "kernels/math/adam.h"
+#include "kernels/math/philox.h"
+#include "kernels/math/stage.h"
+#include "kernels/view.h"
+
+namespace evs {
+
+/// Where an operation's Gaussian noise comes from. Element (row, col) takes number
+/// row * round_up(cols, 4) + col of its key's sequence, whatever the back end or launch shape.
+struct Noise {
+  const uint64_t* seeds = nullptr;  ///< per model; null turns the noise off
+  const int64_t* step = nullptr;    ///< on the device, so that a replayed graph sees it change
+  Site site = Site::kInput;
+};
+
+/// c = a b, with either factor transposed, optionally added to what c holds.
+struct Matmul {
+  static constexpr const char* kName = "matmul";
+  Matrix c;
+  Matrix a;
+  Matrix b;
+  bool transpose_a = false;
+  bool transpose_b = false;
+  bool accumulate = false;
+
+  [[nodiscard]] int depth() const { return transpose_a ? a.rows : a.cols; }
+};
+
+/// Each model's order of patches for an epoch: the stable sort of 0..count-1 by Philox keys.
+/// It may allocate, so it is never part of a graph.
+struct Shuffle {
+  static constexpr const char* kName = "shuffle";
+  int32_t* order = nullptr;  ///< [models][count]
+  const uint64_t* seeds = nullptr;
+  int models = 0;
+  int count = 0;
+  int64_t epoch = 0;
+};
+
+/// Copies batch number (*step % batches) of the patches, and a second copy with noise added.
+struct GatherBatch {
+  static constexpr const char* kName = "gather_batch";
+  Matrix clean;  ///< may have fewer rows than batch_size, for a last short batch
+  Matrix noisy;
+  Matrix patches;                  ///< shared by all models
+  const int32_t* order = nullptr;  ///< [models][patches.rows]; null for the stored order
+  int batch_size = 0;
+  int batches = 0;
+  const float* noise_levels = nullptr;  ///< per model
+  Noise noise;                          ///< always on; its step also picks the batch
+};
+
+/// values = relu(values + bias)
+struct BiasRelu {
+  static constexpr const char* kName = "bias_relu";
+  Matrix values;
+  Matrix bias;
+};
+
+/// How a GPU does the product inside StageForward. The CPU always calls its library.
+enum class StageProduct : uint8_t { kAuto, kFused, kLibrary };
+
+/// output = activation(batch_norm(sum + hidden residual') + noise), and its metabolic cost.
+struct StageForward {
+  static constexpr const char* kName = "stage_forward";
+  Matrix output;
+  Matrix sum;                ///< in: the skip path. Out: the normalised sum, before gain and shift
+  Matrix inverse_deviation;  ///< out, per unit
+  Totals cost;               ///< per unit, summed over rows and not weighted
+  Matrix running_mean;
+  Matrix running_variance;
+  Matrix hidden;
+  Matrix residual;
+  Matrix gain;
+  Matrix shift;
+  const StageSettings* settings = nullptr;  ///< per model
+  Noise noise;
+  bool training = false;  ///< use and record the batch's statistics, not the running ones
+  StageProduct product = StageProduct::kAuto;
+};
+
+/// From the gradient at a stage's output to those of its summed input, gain and shift. It adds the
+/// metabolic cost's own gradient.
+struct StageBackward {
+  static constexpr const char* kName = "stage_backward";
+  Matrix d_sum;
+  Matrix d_gain;
+  Matrix d_shift;
+  Matrix d_output;
+  Matrix output;
+  Matrix normalized;
+  Matrix inverse_deviation;
+  Matrix gain;
+  const StageSettings* settings = nullptr;  ///< per model
+};
+
+/// Zeroes the gradient where the ReLU was off, and sums it into the bias's gradient.
+struct ReluBackward {
+  static constexpr const char* kName = "relu_backward";
+  Matrix d_values;
+  Matrix d_bias;
+  Matrix values;
+};
+
+/// The squared error of (estimate + bias) against the target, and the gradients of
+/// weight * its mean over rows.
+///
+/// It also closes the batch by adding 1 to *step. It never reads the counter, so the increment
+/// cannot race, and a training step is spared the launch of a NextStep.
+struct SquaredError {
+  static constexpr const char* kName = "squared_error";
+  Matrix estimate;  ///< out: its own gradient
+  Matrix d_bias;
+  Totals error;  ///< per column, summed over rows and not weighted
+  int64_t* step = nullptr;
+  Matrix bias;
+  Matrix target;
+  const float* weights = nullptr;  ///< per model
+};
+
+/// Closes a batch that has no SquaredError.
+struct NextStep {
+  static constexpr const char* kName = "next_step";
+  int64_t* step = nullptr;
+};
+
+/// One Adam step on a whole slab of parameters (one row a model), with the weight penalty.
+struct Adam {
+  static constexpr const char* kName = "adam";
+  static constexpr int kChunk = 2048;  ///< parameters that share one element of `penalty`
+  Matrix parameters;
+  Matrix first_moment;
+  Matrix second_moment;
+  Totals penalty;  ///< weighted, of the parameters before the step
+  Matrix gradients;
+  int penalized = 0;                       ///< the penalty covers this many, a multiple of kQuad
+  const AdamSettings* settings = nullptr;  ///< per model
+  const int64_t* step = nullptr;           ///< batches closed so far: 1 in the first step
+};
+
+/// The thesis's orientedness of square fields: the elongation of their amplitude spectra.
+/// It may allocate, so it is never part of a graph.
+struct Orientedness {
+  static constexpr const char* kName = "orientedness";
+  double* result = nullptr;  ///< one a field
+  Matrix fields;             ///< one model; a row is a field
+  int size = 0;
+};
+
+using Op = std::variant<Matmul, Shuffle, GatherBatch, BiasRelu, StageForward, StageBackward,
+                        ReluBackward, SquaredError, NextStep, Adam, Orientedness>;
+using Program = std::vector<Op>;
+
+inline const char* name_of(const Op& op) {
+  return std::visit([](const auto& o) { return o.kName; }, op);
+}
+
+/// The product that StageForward starts with, for back ends that leave it to a library.
+inline Matmul residual_product(const StageForward& op) {
+  return {.c = op.sum, .a = op.hidden, .b = op.residual, .transpose_b = true, .accumulate = true};
+}
+
+}  // namespace evs

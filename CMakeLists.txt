@@ -1,0 +1,74 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/evs/version.h version_line REGEX "kVersion")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(evs_cuda VERSION ${version} LANGUAGES C CXX)
+
+option(EVS_CUDA "Build the CUDA module if the toolkit is found" ON)
+option(EVS_TESTS "Build the tests and the CUDA emulator" ON)
+option(EVS_WERROR "Treat warnings and register spills as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+# Host code gains nothing from -O3 but compile time; the CPU kernels ask for it themselves.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# The program looks for its modules beside itself.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${EVS_WERROR}>:-Werror>)
+list(APPEND warnings $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # GCC 12 sees overlaps in std::string
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
+include_directories(${PROJECT_SOURCE_DIR} include)
+
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(PkgConfig REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+# Debian's package file for oneDNN demands OpenCL's headers, which nothing here uses.
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
+
+# Our own threads share the work; Eigen's would multiply them and change the order of sums.
+add_compile_definitions(EIGEN_DONT_PARALLELIZE)
+
+include(cmake/cuda.cmake)
+include(cmake/resources.cmake)
+
+file(GLOB cpu_sources CONFIGURE_DEPENDS kernels/cpu/*.cpp)
+# Neither flag changes a result. They let the compiler vectorise square roots and comparisons.
+set_source_files_properties(${cpu_sources} PROPERTIES
+  COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.cpp)
+list(FILTER host_sources EXCLUDE REGEX "/host/cli/[^/]*$")
+add_library(evs STATIC ${cpu_sources} ${host_sources} ${resources_source})
+target_include_directories(evs SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+target_link_libraries(evs
+  PUBLIC Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+  PRIVATE ${DNNL_LIBRARY} ${CMAKE_DL_LIBS} JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif
+          PkgConfig::xxhash)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)
+add_executable(evs_cuda ${cli_sources})
+target_link_libraries(evs_cuda PRIVATE evs CLI11::CLI11)
+target_compile_definitions(evs_cuda PRIVATE EVS_CUDA_BUILD="${cuda_build}")
+
+if(EVS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,45 @@
+# The CUDA back end: a module that the program loads only on a machine with a GPU.
+# Sets `has_cuda`, `cuda_sources` and `cuda_build`, which --version prints.
+
+include(CheckLanguage)
+set(has_cuda OFF)
+if(EVS_CUDA)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(has_cuda ON)
+  else()
+    unset(CMAKE_CUDA_COMPILER CACHE)  # so that a toolkit installed later is found
+  endif()
+endif()
+
+if(NOT has_cuda)
+  set(cuda_build "CPU only")
+  message(STATUS "No CUDA toolkit in use: this build is CPU-only")
+  if(EXISTS /proc/driver/nvidia/version)
+    message(NOTICE "This machine has an NVIDIA GPU. To use it, install the CUDA toolkit from "
+      "https://developer.nvidia.com/cuda-downloads, put nvcc on the PATH and build again.")
+  endif()
+  return()
+endif()
+
+# The last entry also embeds PTX, which newer GPUs compile for themselves.
+set(CMAKE_CUDA_ARCHITECTURES "80-real;86-real;89-real;90" CACHE STRING "GPU architectures")
+enable_language(CUDA)
+find_package(CUDAToolkit 12.0 REQUIRED)
+
+string(REPLACE "-real" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")
+string(REPLACE ";" ", sm_" architectures "${architectures}")
+set(cuda_build "CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}: sm_${architectures}")
+
+file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu kernels/cuda/*.cpp)
+add_library(evs_cuda_gpu MODULE ${cuda_sources})
+target_link_libraries(evs_cuda_gpu PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cufft CUDA::nvtx3)
+target_link_options(evs_cuda_gpu PRIVATE LINKER:--no-undefined)
+
+# CMake 3.25 passes nvcc no flag for C++20, so it is given by hand.
+set_target_properties(evs_cuda_gpu PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED OFF)
+set(nvcc_options -std=c++20 -lineinfo -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
+if(EVS_WERROR)
+  list(APPEND nvcc_options -Werror=all-warnings)
+endif()
+target_compile_options(evs_cuda_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")

@@ -1,0 +1,88 @@
+#include "host/cli/console.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+
+namespace evs {
+namespace {
+
+std::atomic<bool>* stop_flag = nullptr;
+
+void request_stop(int /*signal*/) {
+  *stop_flag = true;
+  std::signal(SIGINT, SIG_DFL);
+}
+
+/// A closed terminal or pipe must not end a run, so failures are ignored.
+void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+std::string format_duration(double seconds) {
+  const auto whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+Console::Console(bool quiet) : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0) {}
+
+Console::~Console() {
+  clear_bar();
+  if (stop_flag != &stop) return;
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+}
+
+void Console::training_begins() {
+  stop_flag = &stop;
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, request_stop);
+  std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends a `| tee`, and the checkpoint is still due
+}
+
+void Console::note(const std::string& message) {
+  if (quiet_) return;
+  clear_bar();
+  show(message + "\n");
+}
+
+void Console::progress(double share, const std::string& status) {
+  const bool first = first_share_ < 0;
+  const double pause = terminal_ ? 0.1 : 5;
+  if (quiet_ || (!first && share < 1 && since_shown_.seconds() < pause)) return;
+  since_shown_ = {};
+  const std::string line = status + time_left(share);
+  if (!terminal_) return show(line + "\n");
+
+  constexpr size_t kWidth = 24;
+  const std::string bar(static_cast<size_t>(std::clamp(share, 0.0, 1.0) * kWidth), '#');
+  show("\r" + fmt::format("[{:.<{}}] {}", bar, kWidth, line).substr(0, terminal_width() - 1) +
+       "\033[K");
+  bar_shown_ = true;
+}
+
+void Console::clear_bar() {
+  if (std::exchange(bar_shown_, false)) std::fputs("\r\033[K", stderr);
+}
+
+/// Timed from the first report, so that start-up and resumed work do not count.
+std::string Console::time_left(double share) {
+  if (first_share_ < 0) {
+    first_share_ = share;
+    since_first_ = {};
+  }
+  if (share <= first_share_ || share >= 1) return "";
+  return fmt::format(
+      "  {} left", format_duration(since_first_.seconds() * (1 - share) / (share - first_share_)));
+}
+
+}  // namespace evs

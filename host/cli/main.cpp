@@ -1,0 +1,178 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <map>
+
+#include "evs/error.h"
+#include "evs/version.h"
+#include "host/cli/commands.h"
+
+namespace evs::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version",
+                          std::string("evs_cuda ") + kVersion + " (" EVS_CUDA_BUILD ")");
+    app_.require_subcommand(0, 1);
+    add_train();
+    add_patches();
+    add_encode();
+    add_listings();
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      return app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      throw InputError(std::string(error.what()) + "; see --help");
+    }
+    if (app_.get_subcommands().empty()) {
+      std::fputs(app_.help().c_str(), stderr);
+      return kBadInput;
+    }
+    if (!seed_.empty()) args_.train.settings.push_back("seed=" + seed_);
+    if (!epochs_.empty()) args_.train.settings.push_back("train.epochs=" + epochs_);
+    return actions_.at(app_.get_subcommands().front())(args_);
+  }
+
+ private:
+  using Action = int (*)(const Arguments&);
+
+  CLI::App& command(const char* name, Action action, const char* purpose,
+                    const std::string& example) {
+    CLI::App* added = app_.add_subcommand(name, purpose);
+    added->footer("Example:\n  evs_cuda " + example);
+    added->option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    actions_[added] = action;
+    return *added;
+  }
+
+  static CLI::Option* list(CLI::App& app, const char* name, std::vector<std::string>& values,
+                           const char* help) {
+    return app.add_option(name, values, help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
+  void add_set(CLI::App& app) {
+    list(app, "--set", args_.train.settings, "Change a setting; `evs_cuda settings` lists them")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  void add_configs(CLI::App& app) {
+    list(app, "CONFIG", args_.train.configs,
+         "Presets, JSON files or thesis-style names; later ones win");
+    add_set(app);
+  }
+
+  CLI::Option* add_data(CLI::App& app) {
+    return list(app, "--data", args_.train.data,
+                "Folders of images, single images, or a .npy of patches")
+        ->type_name("PATH");
+  }
+
+  void add_threads(CLI::App& app) {
+    app.add_option("--threads", args_.train.compute.threads, "CPU threads (default: all cores)")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->type_name("N");
+    app.add_flag("--quiet", args_.quiet, "Print nothing but errors");
+  }
+
+  void add_device(CLI::App& app) {
+    app.add_option("--device", args_.train.compute.device, "auto (default), cpu or cuda[:N]")
+        ->type_name("NAME");
+    add_threads(app);
+  }
+
+  void add_training(CLI::App& app) {
+    add_configs(app);
+    add_data(app);
+    app.add_option("--seed", seed_, "Drives the first weights, the noise and the order")
+        ->type_name("N");
+    app.add_option("--epochs", epochs_, "Passes over the training patches")->type_name("N");
+    add_device(app);
+  }
+
+  void add_train() {
+    CLI::App& app = command(
+        "train", train, "Learn a retina and a V1 from images; without --data, from synthetic ones",
+        "train thesis --data vanhateren --set retina.noise=2 --out run");
+    add_training(app);
+    app.add_option("--out", args_.train.out, "The run's folder (default: run)")->type_name("DIR");
+    app.add_flag("--resume", args_.train.resume,
+                 "Continue the run in --out, with its own settings");
+  }
+
+  void add_patches() {
+    CLI::App& app = command("patches", patches, "Write the patches that training would use",
+                            "patches --data vanhateren --set data.patches=10000 --out patches.npy");
+    add_configs(app);
+    add_data(app)->required();
+    app.add_option("--out", args_.out, "Where to write [count, n, n]")
+        ->type_name("FILE.npy")
+        ->required();
+    add_threads(app);
+  }
+
+  void add_encode() {
+    CLI::App& app =
+        command("encode", encode, "Write a trained layer's responses to patches, with noise off",
+                "encode run --input patches.npy --layer v1 --out responses.npy");
+    app.add_option("RUN", args_.run, "A finished run's folder")->required();
+    app.add_option("--input", args_.input, "Patches, as `patches` writes them")
+        ->type_name("FILE.npy")
+        ->required();
+    app.add_option("--layer", args_.layer, "retina, v1 or reconstruction")
+        ->type_name("NAME")
+        ->required();
+    app.add_option("--out", args_.out, "Where to write [count, units]")
+        ->type_name("FILE.npy")
+        ->required();
+    add_device(app);
+  }
+
+  void add_listings() {
+    command("presets", presets, "List the built-in configurations", "presets");
+    add_configs(command("settings", settings, "List every setting, with its value and meaning",
+                        "settings thesis"));
+    command("devices", devices, "List the devices that can be used", "devices");
+    add_device(command("selftest", selftest,
+                       "Compare every operation on a device with a double-precision reference",
+                       "selftest --device cuda"));
+  }
+
+  CLI::App app_{"Learns the early visual system from natural images.", "evs_cuda"};
+  std::map<const CLI::App*, Action> actions_;
+  Arguments args_;
+  std::string seed_;  // as text: the settings check them
+  std::string epochs_;
+};
+
+int fail(int status, std::string message) {
+  // Names from users may hold line breaks or escape codes, and an error is one plain line.
+  std::ranges::replace_if(message, [](unsigned char c) { return c < ' '; }, ' ');
+  std::fprintf(stderr, "evs_cuda: %s\n", message.c_str());
+  return status;
+}
+
+}  // namespace
+}  // namespace evs::cli
+
+int main(int argc, char** argv) {
+  using evs::cli::fail;
+  try {
+    return evs::cli::CommandLine().run(argc, argv);
+  } catch (const evs::InputError& error) {
+    return fail(evs::cli::kBadInput, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(evs::cli::kFailure, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(evs::cli::kFailure, error.what());
+  }
+}

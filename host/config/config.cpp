@@ -1,0 +1,65 @@
+#include "evs/config.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "evs/error.h"
+#include "host/config/schema.h"
+
+namespace evs {
+namespace {
+
+bool allows(const Setting& setting, const Value& value) {
+  if (value.index() != setting.initial.index()) return false;
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return std::ranges::count(setting.choices, *text) > 0;
+  }
+  const auto* number = std::get_if<double>(&value);
+  return number == nullptr || (*number >= setting.lowest && *number <= setting.highest &&
+                               (!setting.whole || *number == std::floor(*number)));
+}
+
+}  // namespace
+
+Config::Config(const Schema& schema) : schema_(&schema) {
+  for (const Setting& setting : schema) values_.push_back(setting.initial);
+}
+
+void Config::set(std::string_view key, const Value& value) {
+  const size_t index = index_of(key);
+  const Setting& setting = (*schema_)[index];
+  if (!allows(setting, value)) {
+    const bool quoted = std::holds_alternative<std::string>(value);
+    throw InputError(fmt::format("{} must be {}, not {}", key, allowed_values(setting),
+                                 quoted ? "the text \"" + to_text(value) + '"' : to_text(value)));
+  }
+  // -0 would give the same run another name.
+  values_[index] = value == Value(0.0) ? Value(0.0) : value;
+}
+
+std::string Config::canonical(std::string_view prefix) const {
+  std::vector<std::string> entries;
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const std::string& key = (*schema_)[i].key;
+    if (key.starts_with(prefix)) entries.push_back(key + "=" + to_text(values_[i]) + ";");
+  }
+  std::ranges::sort(entries);
+  return fmt::to_string(fmt::join(entries, ""));
+}
+
+size_t Config::index_of(std::string_view key) const {
+  const auto found = std::ranges::find(*schema_, key, &Setting::key);
+  if (found != schema_->end()) return found - schema_->begin();
+  std::vector<std::string> keys;
+  for (const Setting& setting : *schema_) keys.push_back(setting.key);
+  throw InputError(fmt::format("unknown setting \"{}\"; did you mean \"{}\"?", key,
+                               nearest(std::string(key.substr(0, 100)), keys)));
+}
+
+std::string to_text(const Value& value) {
+  return std::visit([](const auto& v) { return fmt::format("{}", v); }, value);
+}
+
+}  // namespace evs

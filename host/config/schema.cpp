@@ -1,0 +1,108 @@
+#include "host/config/schema.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace evs {
+namespace {
+
+constexpr double kLargestSeed = 1e15;  // a double holds every whole number up to here
+
+Schema data_settings() {
+  return {
+      choice_setting("data.source", {"synthetic", "images", "patches"},
+                     "a record of what `--data` named; it is set for you"),
+      whole_setting("data.seed", 0, 0, kLargestSeed, "drives the choice of patches"),
+      whole_setting("data.patch_size", 16, 2, 64, "pixels on a side"),
+      whole_setting("data.patches", 83340, 2, 1e8, "training patches, shared evenly by the images"),
+      whole_setting("data.validation_patches", 125010, 1, 1e8, "validation patches"),
+      real_setting("data.min_contrast", 0.1, 0, 0.5,
+                   "least standard deviation of a patch that is divided by its maximum"),
+      choice_setting("data.transfer", {"auto", "srgb", "linear"},
+                     "how PNG, JPEG and TIFF values encode light; `auto` takes 8 bits as sRGB and "
+                     "more as linear"),
+      choice_setting("data.normalization", {"max", "zero_mean", "standardized"},
+                     "divide a patch by its maximum; also subtract its mean; also divide by its "
+                     "standard deviation"),
+      real_setting("data.scale", 1, 1e-9, 1e9, "multiplies every patch last, ready ones too"),
+  };
+}
+
+Schema loop_settings() {
+  return {
+      whole_setting("train.epochs", 60, 1, 1e6, "passes over the training data"),
+      whole_setting("train.validate_every", 10, 0, 1e6,
+                    "epochs between validations; the last epoch has one too; 0 for none"),
+      whole_setting("train.checkpoint_every", 10, 0, 1e6,
+                    "epochs between checkpoints; 0 keeps only those at a stop or the end"),
+      flag_setting("train.snapshots", true,
+                   "whether to keep the fields after epochs 1, 4, 16, 64, ..."),
+  };
+}
+
+size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+Setting real_setting(std::string key, double initial, double lowest, double highest,
+                     std::string help) {
+  return {std::move(key), initial, std::move(help), lowest, highest, false, {}};
+}
+
+Setting whole_setting(std::string key, double initial, double lowest, double highest,
+                      std::string help) {
+  return {std::move(key), initial, std::move(help), lowest, highest, true, {}};
+}
+
+Setting choice_setting(std::string key, std::vector<std::string> choices, std::string help) {
+  const std::string initial = choices.front();
+  return {std::move(key), initial, std::move(help), 0, 0, false, std::move(choices)};
+}
+
+Setting flag_setting(std::string key, bool initial, std::string help) {
+  return {std::move(key), initial, std::move(help), 0, 0, false, {}};
+}
+
+Schema with_common_settings(const std::string& model, const Schema& own) {
+  Schema all{
+      choice_setting("model", {model}, "the kind of model"),
+      whole_setting("seed", 0, 0, kLargestSeed,
+                    "drives the first weights, the noise and the order"),
+  };
+  for (const Schema& part : {data_settings(), own, loop_settings()}) {
+    all.insert(all.end(), part.begin(), part.end());
+  }
+  return all;
+}
+
+std::string allowed_values(const Setting& setting) {
+  if (std::holds_alternative<bool>(setting.initial)) return "true or false";
+  if (!setting.choices.empty()) return fmt::format("one of {}", fmt::join(setting.choices, ", "));
+  return fmt::format("a {}number from {} to {}", setting.whole ? "whole " : "",
+                     to_text(setting.lowest), to_text(setting.highest));
+}
+
+std::string nearest(const std::string& word, const std::vector<std::string>& candidates) {
+  // A key typed without its section should find that key, so the section may be left out.
+  const auto distance = [&](const std::string& candidate) {
+    const std::string last_part = candidate.substr(candidate.rfind('.') + 1);
+    return std::min(2 * edit_distance(word, candidate), 2 * edit_distance(word, last_part) + 1);
+  };
+  return *std::ranges::min_element(candidates, {}, distance);
+}
+
+}  // namespace evs

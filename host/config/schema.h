@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "evs/config.h"
+
+namespace evs {
+
+Setting real_setting(std::string key, double initial, double lowest, double highest,
+                     std::string help);
+Setting whole_setting(std::string key, double initial, double lowest, double highest,
+                      std::string help);
+/// The first choice is the default.
+Setting choice_setting(std::string key, std::vector<std::string> choices, std::string help);
+Setting flag_setting(std::string key, bool initial, std::string help);
+
+/// A model's own settings, among those that every model has.
+Schema with_common_settings(const std::string& model, const Schema& own);
+
+/// "a number from 0 to 1", "one of a, b", ...
+std::string allowed_values(const Setting& setting);
+
+/// The candidate that takes the fewest edits to reach from `word`.
+std::string nearest(const std::string& word, const std::vector<std::string>& candidates);
+
+}  // namespace evs

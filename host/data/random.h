@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+#include "kernels/math/philox.h"
+
+namespace evs {
+
+/// Draws one key's Philox sequence in order. Unlike <random>'s distributions, it gives the same
+/// numbers with every standard library.
+class Random {
+ public:
+  explicit Random(const RandomKey& key) : key_(key) {}
+
+  uint32_t word() {
+    if (drawn_ % 4 == 0) words_ = philox(key_, static_cast<uint32_t>(drawn_ / 4));
+    return words_[drawn_++ % 4];
+  }
+  /// 0 to count - 1
+  int below(int count) { return static_cast<int>(high_word(uint64_t{word()} * count)); }
+  /// Never exactly either end.
+  double uniform(double low = 0, double high = 1) {
+    return low + (high - low) * (word() + 0.5) * 0x1p-32;
+  }
+  double normal() {
+    const double radius = std::sqrt(-2 * std::log(uniform()));
+    return radius * std::cos(uniform(0, 2 * std::numbers::pi));
+  }
+
+ private:
+  RandomKey key_;
+  uint64_t drawn_ = 0;
+  std::array<uint32_t, 4> words_{};
+};
+
+}  // namespace evs

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "evs/config.h"
+#include "host/data/image.h"
+
+namespace evs {
+
+/// What --data named. Finding it reads no pixels.
+struct DataSource {
+  std::string kind = "synthetic";  ///< or "images" or "patches"
+  std::vector<std::string> paths;  ///< as given, made absolute
+  std::vector<ImageFile> images;   ///< in an order that no file system or move of a folder changes
+};
+
+/// Folders are searched with their sub-folders; hidden files and other formats are passed over.
+DataSource find_data(const std::vector<std::string>& paths);
+
+/// Records the source in the settings. Ready patches also decide their own size and counts.
+void adapt_to_source(Config& config, const DataSource& source);
+
+}  // namespace evs

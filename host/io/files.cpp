@@ -1,0 +1,101 @@
+#include "host/io/files.h"
+
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "evs/error.h"
+
+namespace evs {
+namespace {
+
+std::string failure(std::string_view action, const fs::path& path, int code = errno) {
+  return fmt::format("cannot {} {}: {}", action, path.string(),
+                     std::generic_category().message(code));
+}
+
+bool write_and_sync(const fs::path& path, const std::vector<std::string_view>& parts) {
+  const File file(std::fopen(path.c_str(), "wbe"));
+  const auto put = [&](std::string_view part) {
+    return part.empty() || std::fwrite(part.data(), part.size(), 1, file.get()) == 1;
+  };
+  return file && std::ranges::all_of(parts, put) && std::fflush(file.get()) == 0 &&
+         fsync(fileno(file.get())) == 0;
+}
+
+}  // namespace
+
+File open_for_reading(const fs::path& path) {
+  File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) throw InputError(failure("read", path));
+  if (fs::is_directory(path)) throw InputError(failure("read", path, EISDIR));
+  return file;
+}
+
+std::string read_file(const fs::path& path) {
+  const File file = open_for_reading(path);
+  std::string content;
+  std::array<char, 65536> block{};
+  while (std::feof(file.get()) == 0) {
+    content.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (std::ferror(file.get()) != 0) throw InputError(failure("read", path));
+  }
+  return content;
+}
+
+void make_writable_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) throw InputError(failure("write to", path, error.value()));
+  if (access(path.c_str(), W_OK | X_OK) != 0) throw InputError(failure("write to", path));
+}
+
+void write_file(const fs::path& path, const std::vector<std::string_view>& parts) {
+  // A fixed name, so the next write clears up after a process that was killed.
+  const fs::path partial = path.parent_path() / ("." + path.filename().string() + ".partial");
+  if (write_and_sync(partial, parts) && std::rename(partial.c_str(), path.c_str()) == 0) return;
+  const std::string message = failure("write", path);
+  std::remove(partial.c_str());
+  throw std::runtime_error(message);
+}
+
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
+
+FolderLock::FolderLock(const fs::path& folder)
+    : file_(std::fopen((folder / ".lock").c_str(), "ae")) {
+  if (!file_) throw InputError(failure("write to", folder));
+}
+
+bool FolderLock::lock(int operation) {
+  if (flock(fileno(file_.get()), operation) == 0) return true;
+  if (errno == EWOULDBLOCK) return false;
+  throw std::system_error(errno, std::generic_category(), "cannot lock the output folder");
+}
+
+std::optional<FolderLock> FolderLock::try_take(const fs::path& folder) {
+  FolderLock held(folder);
+  if (!held.lock(LOCK_EX | LOCK_NB)) return std::nullopt;
+  return held;
+}
+
+FolderLock FolderLock::take(const fs::path& folder) {
+  if (auto held = try_take(folder)) return std::move(*held);
+  throw InputError(fmt::format("{} is in use by another evs_cuda process", folder.string()));
+}
+
+FolderLock FolderLock::wait_for(const fs::path& folder) {
+  FolderLock held(folder);
+  held.lock(LOCK_EX);
+  return held;
+}
+
+}  // namespace evs

@@ -1,0 +1,108 @@
+#include "host/models/evsnet/evsnet.h"
+
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "host/config/schema.h"
+#include "host/config/thesis_name.h"
+#include "host/models/evsnet/network.h"
+
+namespace evs::evsnet {
+namespace {
+
+Schema stage_settings(const std::string& stage, int units, std::vector<std::string> activations,
+                      double noise) {
+  return {
+      whole_setting(stage + ".units", units, 1, 8192, "the layer's width"),
+      choice_setting(stage + ".activation", std::move(activations), "the layer's nonlinearity"),
+      real_setting(stage + ".noise", noise, 0, 1000,
+                   "standard deviation of the noise before the activation"),
+      real_setting(stage + ".metabolic_weight", 2, 0, 1e6, "weight of the layer's metabolic cost"),
+      real_setting(stage + ".slope", 0.01, 0, 1, "of the leaky ReLU below zero"),
+      real_setting(stage + ".beta", 2, 0, 1e6,
+                   "cost of a negative output, relative to a positive one"),
+      flag_setting(stage + ".learn_gain", true, "whether batch norm's gain learns, or stays 1"),
+  };
+}
+
+Schema objective_settings() {
+  return {
+      real_setting("loss.l2", 1e-4, 0, 1e6, "weight of the squared weights"),
+      real_setting("loss.l1", 0, 0, 1e6, "weight of the absolute weights"),
+      choice_setting("loss.over_pixels", {"sum", "mean"}, "how the squared error combines pixels"),
+      choice_setting("loss.over_units", {"mean", "sum"}, "how a metabolic cost combines units"),
+      choice_setting("loss.over_weights", {"sum", "mean"}, "how the penalties combine weights"),
+      whole_setting("train.batch_size", 256, 2, 65536,
+                    "patches in a step; an epoch drops the remainder"),
+      real_setting("train.learning_rate", 2e-3, 0, 1e30, "Adam's step size"),
+      choice_setting(
+          "train.schedule", {"linear_decay", "constant"},
+          "`linear_decay` holds the rate for half of the epochs, then lowers it towards zero"),
+      choice_setting("train.precision", {"fp32"}, "arithmetic of the products in training"),
+      choice_setting("train.stage_product", {"auto", "fused", "cublas"},
+                     "on a GPU, whether a stage's second linear map runs inside its fused kernel; "
+                     "`auto` decides by size"),
+  };
+}
+
+Schema schema() {
+  Schema own{
+      real_setting("input_noise", 0.1, 0, 1000, "standard deviation of the noise on each pixel")};
+  for (const Schema& part :
+       {stage_settings("retina", 100, {"sigmoid", "leaky_relu"}, 4),
+        stage_settings("v1", 256, {"leaky_relu", "sigmoid"}, 0.5), objective_settings()}) {
+    own.insert(own.end(), part.begin(), part.end());
+  }
+  return with_common_settings("evsnet", own);
+}
+
+void check(const Config& config) {
+  if (config.integer("data.patches") >= config.integer("train.batch_size")) return;
+  throw InputError(fmt::format("{} training patches do not fill one batch: train.batch_size is {}",
+                               config.integer("data.patches"), config.integer("train.batch_size")));
+}
+
+std::string shape(const Config& config) {
+  std::string text;
+  for (const char* key :
+       {"retina.units", "v1.units", "train.batch_size", "train.precision", "train.stage_product"}) {
+    text += config.canonical(key);
+  }
+  return text;
+}
+
+double memory(const Config& config) {
+  const Layout layout(config);
+  const double pixels = layout.pixels;
+  const double retina = layout.retina.units;
+  const double slabs = 4.0 * layout.parameters.size();  // with gradients and Adam's two moments
+  const double batch =
+      config.number("train.batch_size") * (3 * pixels + 6 * (retina + layout.v1.units));
+  const double order = 7 * config.number("data.patches");  // with the keys and space to sort them
+  return sizeof(float) * (slabs + batch + order + retina * (retina + pixels));
+}
+
+}  // namespace
+
+ModelType model_type() {
+  return {
+      .name = "evsnet",
+      .schema = schema(),
+      .metrics = {"loss", "reconstruction", "retina_cost", "v1_cost", "penalty", "validation_loss",
+                  "validation_reconstruction"},
+      .layers = {{"retina", "Retina",
+                  "the columns of a linear decoder fitted to the layer's responses"},
+                 {"v1", "V1", "the columns of the network's own linear decoder"},
+                 {"reconstruction", "Reconstruction", ""}},
+      .check = check,
+      .extendable =
+          [](const Config& config) { return config.text("train.schedule") == "constant"; },
+      .label = thesis_name,
+      .shape = shape,
+      .memory = memory,
+      .make_cohort = make_cohort,
+      .make_encoder = make_encoder,
+  };
+}
+
+}  // namespace evs::evsnet

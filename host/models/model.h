@@ -1,0 +1,87 @@
+#pragma once
+
+// What a kind of model must offer to get training, resuming, grids, analysis and the report.
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "evs/array.h"
+#include "evs/config.h"
+#include "kernels/backend.h"
+
+namespace evs {
+
+/// Rows of training and validation data on a device, shared by all of its models.
+struct DeviceData {
+  Matrix training;
+  Matrix validation;
+};
+
+/// One value for each of ModelType::metrics, or NaN for a validation that did not run.
+using Metrics = std::vector<float>;
+
+/// Models of one shape that learn side by side. A single run is a cohort of one.
+class Cohort {
+ public:
+  virtual ~Cohort() = default;
+
+  /// Learns from epoch number `epoch` (from 0) of the data, in whatever way the model does. The
+  /// result depends on nothing but the state and the epoch, which is what makes resuming exact.
+  virtual std::vector<Metrics> advance(int epoch, bool validate) = 0;
+
+  /// All that a checkpoint holds.
+  virtual Tensors state(int member) = 0;
+  virtual void restore(int member, const Tensors& state) = 0;
+
+  /// The part of the state that an Encoder needs.
+  virtual Tensors weights(int member) = 0;
+
+  /// For each member, the fields of each layer. It leaves the state as it is.
+  virtual std::vector<std::vector<LayerFields>> fields() = 0;
+};
+
+/// A trained model, frozen and free of noise.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+  /// [count, units] from [count, pixels]. The layer is one of ModelType::layers.
+  virtual Array respond(const Array& inputs, const std::string& layer) = 0;
+};
+
+struct LayerInfo {
+  std::string name;
+  std::string title;       ///< as a report names it
+  std::string field_kind;  ///< what its fields are, or empty if it has none
+};
+
+struct ModelType {
+  std::string name;
+  Schema schema;
+  std::vector<std::string> metrics;  ///< "loss" first; those of validation start "validation_"
+  std::vector<LayerInfo> layers;
+
+  /// Throws InputError for settings that are valid alone but not together.
+  void (*check)(const Config&);
+  /// Whether a larger train.epochs leaves the earlier epochs as they were.
+  bool (*extendable)(const Config&);
+  /// A short name that shows the main settings.
+  std::string (*label)(const Config&);
+  /// Runs with the same data, length and shape can share a cohort.
+  std::string (*shape)(const Config&);
+  /// About how many bytes of device memory one member takes.
+  double (*memory)(const Config&);
+
+  std::unique_ptr<Cohort> (*make_cohort)(Backend&, std::span<const Config>, const DeviceData&);
+  std::unique_ptr<Encoder> (*make_encoder)(Backend&, const Config&, const Tensors& weights);
+};
+
+/// The first is the default.
+const std::vector<ModelType>& model_types();
+
+/// Throws InputError for an unknown name.
+const ModelType& model_type(const std::string& name);
+inline const ModelType& model_of(const Config& config) { return model_type(config.text("model")); }
+
+}  // namespace evs

@@ -1,0 +1,26 @@
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "host/models/evsnet/evsnet.h"
+#include "host/models/model.h"
+
+namespace evs {
+
+const std::vector<ModelType>& model_types() {
+  static const std::vector<ModelType> types{
+      evsnet::model_type(),
+  };
+  return types;
+}
+
+const ModelType& model_type(const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const ModelType& type : model_types()) {
+    if (type.name == name) return type;
+    names.push_back(type.name);
+  }
+  throw InputError(
+      fmt::format("model must be one of {}, not \"{}\"", fmt::join(names, ", "), name));
+}
+
+}  // namespace evs

@@ -1,0 +1,155 @@
+#include "host/run/folder.h"
+
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "host/config/request.h"
+#include "host/io/csv.h"
+#include "host/io/hash.h"
+#include "host/io/json.h"
+#include "host/io/npy.h"
+#include "host/models/model.h"
+
+namespace evs {
+namespace {
+
+constexpr const char* kCheckpoint = "checkpoint.safetensors";
+constexpr const char* kWeights = "model.safetensors";
+constexpr const char* kSample = "sample_patches.npy";
+constexpr const char* kSyntheticNotice = "SYNTHETIC.txt";
+constexpr const char* kHistory = "metrics";
+
+std::map<std::string, std::string> metadata_for(const Config& config) {
+  return {{"format_version", std::to_string(kFormatVersion)},
+          {"model", config.text("model")},
+          {"data", config.text("data.source")}};
+}
+
+std::string checksum_of(const Tensors& tensors) {
+  std::vector<std::string_view> parts;
+  for (const auto& [name, tensor] : tensors)
+    parts.insert(parts.end(), {name, bytes_of(tensor.values)});
+  return hash_of(parts);
+}
+
+}  // namespace
+
+bool RunFolder::holds_run() const {
+  std::error_code unreachable;
+  return fs::exists(summary_file(), unreachable);
+}
+
+void RunFolder::require_unused() const {
+  if (holds_run()) {
+    throw InputError(path_.string() +
+                     " already holds a run: add --resume to continue it, or choose another --out");
+  }
+  for (const char* name :
+       {"config.json", "metrics.csv", kWeights, kCheckpoint, kSample, "fields", "snapshots",
+        "units.csv", "figures", "report.html", "runs", kSyntheticNotice}) {
+    std::error_code unreachable;
+    if (!fs::exists(path_ / name, unreachable)) continue;
+    throw InputError(
+        fmt::format("{} already holds {}: choose another --out", path_.string(), name));
+  }
+}
+
+void RunFolder::write_config(const Config& config) const {
+  write_json(path_ / "config.json", config_to_json(config));
+  if (config.text("data.source") != "synthetic") return;
+  write_file(
+      path_ / kSyntheticNotice,
+      "Everything in this folder was learned from synthetic images of overlapping ellipses,\n"
+      "not from natural scenes. Give --data to train on photographs.\n");
+}
+
+void RunFolder::write_checkpoint(const Config& config, const Checkpoint& checkpoint) const {
+  TensorFile file{checkpoint.state, metadata_for(config)};
+  file.tensors[kHistory] = checkpoint.history;
+  file.metadata["metrics"] = fmt::to_string(fmt::join(model_of(config).metrics, ","));
+  file.metadata["checksum"] = checksum_of(file.tensors);
+  write_safetensors(path_ / kCheckpoint, file);
+  write_metrics(config, checkpoint.history);
+}
+
+std::optional<Checkpoint> RunFolder::read_checkpoint(const Config& config) const {
+  const fs::path path = path_ / kCheckpoint;
+  if (!fs::exists(path)) return std::nullopt;
+  TensorFile file = read_safetensors(path);
+  if (file.metadata["checksum"] != checksum_of(file.tensors)) {
+    throw InputError(path.string() + " is damaged: its contents do not match their checksum");
+  }
+  Array history = std::move(file.tensors[kHistory]);
+  if (history.cols() != std::ssize(model_of(config).metrics) ||
+      history.rows() > config.integer("train.epochs")) {
+    throw InputError(path.string() + " belongs to a run with other settings");
+  }
+  file.tensors.erase(kHistory);
+  return Checkpoint{std::move(file.tensors), std::move(history)};
+}
+
+void RunFolder::write_metrics(const Config& config, const Array& history) const {
+  Table table{model_of(config).metrics, {}};
+  table.columns.insert(table.columns.begin(), "epoch");
+  table.columns.emplace_back("data");
+  for (int epoch = 0; epoch < history.rows(); ++epoch) {
+    auto& row = table.rows.emplace_back(1, epoch + 1.0);
+    for (const double value : history.row(epoch)) row.emplace_back(value);
+    row.emplace_back(config.text("data.source"));
+  }
+  write_file(path_ / "metrics.csv", to_csv(table));
+}
+
+void RunFolder::write_weights(const Config& config, Tensors weights) const {
+  write_safetensors(path_ / kWeights, {std::move(weights), metadata_for(config)});
+}
+
+Tensors RunFolder::read_weights() const {
+  Tensors weights = read_safetensors(path_ / kWeights).tensors;
+  for (const auto& [name, tensor] : weights) {
+    if (!tensor.finite())
+      throw InputError(
+          fmt::format("{} is damaged: {} is not finite", (path_ / kWeights).string(), name));
+  }
+  return weights;
+}
+
+void RunFolder::write_fields(const std::vector<LayerFields>& layers) const {
+  fs::create_directories(path_ / "fields");
+  for (const auto& [layer, fields] : layers) write_npy(path_ / "fields" / (layer + ".npy"), fields);
+}
+
+Array RunFolder::read_fields(const std::string& layer) const {
+  return read_squares(path_ / "fields" / (layer + ".npy"), "fields");
+}
+
+void RunFolder::write_snapshot(int epoch, const std::vector<LayerFields>& layers) const {
+  fs::create_directories(path_ / "snapshots");
+  for (const auto& [layer, fields] : layers) {
+    write_npy(path_ / "snapshots" / fmt::format("{}-{}.npy", layer, epoch), fields);
+  }
+}
+
+std::vector<Snapshot> RunFolder::read_snapshots(const std::string& layer) const {
+  std::vector<Snapshot> snapshots;
+  std::error_code none;
+  for (const auto& entry : fs::directory_iterator(path_ / "snapshots", none)) {
+    const std::string name = entry.path().filename().string();
+    if (!name.starts_with(layer + "-")) continue;
+    const auto epoch = static_cast<int>(std::strtol(&name[layer.size() + 1], nullptr, 10));
+    if (name != fmt::format("{}-{}.npy", layer, epoch)) continue;
+    snapshots.push_back({epoch, read_squares(entry.path(), "fields")});
+  }
+  std::ranges::sort(snapshots, {}, &Snapshot::epoch);
+  return snapshots;
+}
+
+void RunFolder::write_sample(const Array& validation) const {
+  constexpr int kPatches = 2048;
+  // Sampled patches take the images in turn, so these come from all of them.
+  write_npy(path_ / kSample, validation.take_rows(0, std::min(kPatches, validation.rows())));
+}
+
+Array RunFolder::read_sample() const { return read_squares(path_ / kSample, "patches"); }
+
+}  // namespace evs

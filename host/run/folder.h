@@ -1,0 +1,72 @@
+#pragma once
+
+// The files of a run. docs/files.md describes them for users.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evs/array.h"
+#include "evs/config.h"
+#include "host/data/dataset.h"
+#include "host/io/files.h"
+#include "host/io/safetensors.h"
+
+namespace evs {
+
+/// Raised when a stored run needs a migration to open. Newer runs are refused.
+constexpr int kFormatVersion = 1;
+
+/// Where a run stands, and all that it takes to go on.
+struct Checkpoint {
+  Tensors state;
+  Array history;  ///< [epochs done, metrics]
+
+  [[nodiscard]] int epochs_done() const { return history.rows(); }
+};
+
+/// The fields after some epoch.
+struct Snapshot {
+  int epoch = 0;
+  Array fields;
+};
+
+class RunFolder {
+ public:
+  explicit RunFolder(fs::path path) : path_(std::move(path)) {}
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] fs::path summary_file() const { return path_ / "summary.json"; }
+  [[nodiscard]] bool holds_run() const;
+  /// Throws InputError if starting a run here would replace any file.
+  void require_unused() const;
+
+  /// config.json, and the notice that marks a synthetic run.
+  void write_config(const Config& config) const;
+
+  /// Also rewrites metrics.csv.
+  void write_checkpoint(const Config& config, const Checkpoint& checkpoint) const;
+  /// Empty before the first one. Throws InputError if it is damaged or from other settings.
+  [[nodiscard]] std::optional<Checkpoint> read_checkpoint(const Config& config) const;
+
+  void write_metrics(const Config& config, const Array& history) const;
+
+  void write_weights(const Config& config, Tensors weights) const;
+  [[nodiscard]] Tensors read_weights() const;
+
+  void write_fields(const std::vector<LayerFields>& layers) const;
+  [[nodiscard]] Array read_fields(const std::string& layer) const;
+
+  void write_snapshot(int epoch, const std::vector<LayerFields>& layers) const;
+  /// In order of epoch.
+  [[nodiscard]] std::vector<Snapshot> read_snapshots(const std::string& layer) const;
+
+  /// A few validation patches, which let a stored run be probed without its images.
+  void write_sample(const Array& validation) const;
+  [[nodiscard]] Array read_sample() const;
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace evs

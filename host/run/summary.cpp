@@ -1,0 +1,95 @@
+#include "host/run/summary.h"
+
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "evs/version.h"
+#include "host/config/resolve.h"
+#include "host/io/json.h"
+
+namespace evs {
+
+namespace {
+
+Json origin_to_json(const DataOrigin& data) {
+  return {{"source", data.source},
+          {"synthetic", data.synthetic()},
+          {"paths", data.paths},
+          {"images", data.images},
+          {"images_taken_as_srgb", data.srgb_images},
+          {"hash", data.hash},
+          {"notes", data.notes}};
+}
+
+DataOrigin origin_from_json(const Json& json) {
+  return {json.at("source"), json.at("paths"), json.at("images"), json.at("images_taken_as_srgb"),
+          json.at("hash"),   json.at("notes")};
+}
+
+Summary summary_from_json(const Json& json, const std::string& source) {
+  if (const int version = json.at("format_version"); version > kFormatVersion) {
+    throw InputError(
+        fmt::format("{} has format version {}, and this evs_cuda reads up to {}: upgrade it",
+                    source, version, kFormatVersion));
+  }
+  Summary summary{.config = config_from_json(json.at("settings"), source),
+                  .data = origin_from_json(json.at("data")),
+                  .status = json.at("status"),
+                  .failure = json.value("failure", ""),
+                  .epochs_done = json.at("epochs_done"),
+                  .devices = json.at("devices"),
+                  .training_seconds = json.at("timings").at("training_seconds"),
+                  .analysis_seconds = json.at("timings").at("analysis_seconds")};
+  for (const auto& item : json.at("measurements").items()) {
+    summary.measurements.emplace_back(item.key(),
+                                      item.value().is_null() ? NAN : item.value().get<double>());
+  }
+  return summary;
+}
+
+}  // namespace
+
+double measurement(const Measurements& measurements, const std::string& name) {
+  const auto found = std::ranges::find(measurements, name, &Measurements::value_type::first);
+  return found == measurements.end() ? NAN : found->second;
+}
+
+void write_summary(const RunFolder& folder, const Summary& summary) {
+  Json json = {{"format_version", kFormatVersion},
+               {"program_version", kVersion},
+               {"status", summary.status}};
+  if (!summary.failure.empty()) json["failure"] = summary.failure;
+  json["epochs_done"] = summary.epochs_done;
+  json["device"] = summary.devices.empty() ? "" : summary.devices.back();
+  json["devices"] = summary.devices;
+  json["data"] = origin_to_json(summary.data);
+  json["timings"] = {{"training_seconds", summary.training_seconds},
+                     {"analysis_seconds", summary.analysis_seconds}};
+  json["measurements"] = Json::object();
+  for (const auto& [name, value] : summary.measurements) json["measurements"][name] = value;
+  json["settings"] = config_to_json(summary.config);
+  write_json(folder.summary_file(), json);
+}
+
+Summary read_summary(const RunFolder& folder) {
+  if (!folder.holds_run())
+    throw InputError(folder.path().string() + " holds no run: it has no summary.json");
+  const std::string source = folder.summary_file().string();
+  try {
+    return summary_from_json(read_json(source), source);
+  } catch (const Json::exception& error) {
+    throw InputError(source + " is damaged: " + error.what());
+  }
+}
+
+Summary read_finished_summary(const RunFolder& folder) {
+  Summary summary = read_summary(folder);
+  if (summary.finished()) return summary;
+  const std::string path = folder.path().string();
+  if (summary.status == "failed")
+    throw InputError(fmt::format("the run in {} failed: {}", path, summary.failure));
+  throw InputError(fmt::format(
+      "the run in {0} has not finished: `evs_cuda train --resume --out {0}` continues it", path));
+}
+
+}  // namespace evs

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "host/run/folder.h"
+
+namespace evs {
+
+/// Headline figures by name, in the order in which they are shown. NaN is "not defined".
+using Measurements = std::vector<std::pair<std::string, double>>;
+
+/// The figure of that name, or NaN.
+double measurement(const Measurements& measurements, const std::string& name);
+
+/// summary.json. It is the first file of a run to be written, and the one that marks a folder as a
+/// run's, so it holds the settings too.
+struct Summary {
+  Config config;
+  DataOrigin data;
+  std::string status = "unfinished";  ///< or "finished" or "failed"
+  std::string failure;
+  int epochs_done = 0;
+  std::vector<std::string> devices;  ///< each that has trained it
+  double training_seconds = 0;
+  double analysis_seconds = 0;
+  Measurements measurements;
+
+  [[nodiscard]] bool finished() const { return status == "finished"; }
+};
+
+void write_summary(const RunFolder& folder, const Summary& summary);
+
+/// Throws InputError if there is no run, or it is damaged or from a newer format.
+Summary read_summary(const RunFolder& folder);
+
+/// Also throws InputError if the run has not finished.
+Summary read_finished_summary(const RunFolder& folder);
+
+}  // namespace evs

@@ -1,0 +1,80 @@
+#include "host/train/open_run.h"
+
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "host/config/resolve.h"
+#include "host/models/model.h"
+
+namespace evs {
+namespace {
+
+/// These change how a run is computed or watched, not what it learns.
+bool may_change(const std::string& key) {
+  return key == "train.checkpoint_every" || key == "train.stage_product" ||
+         key == "train.precision" || key.starts_with("analysis.");
+}
+
+void require_extension(const Config& stored, const Config& wanted) {
+  const int epochs = stored.integer("train.epochs");
+  if (wanted.integer("train.epochs") < epochs) {
+    throw InputError(fmt::format("the run has {} epochs, and --resume cannot shorten it", epochs));
+  }
+  if (!model_of(stored).extendable(stored)) {
+    throw InputError(
+        fmt::format("the run's learning rate falls over its {} epochs, so it cannot be "
+                    "extended; only one with train.schedule=constant can",
+                    epochs));
+  }
+}
+
+}  // namespace
+
+DataSource find_stored_data(const std::vector<std::string>& paths, const DataOrigin& stored) {
+  if (!paths.empty()) return find_data(paths);
+  try {
+    return find_data(stored.paths);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}; if the run's data has moved, give its new place with --data",
+                                 error.what()));
+  }
+}
+
+Config resumed_config(const Config& stored, const Request& request, const DataSource& source) {
+  Config wanted = overridden(stored, request);
+  adapt_to_source(wanted, source);
+  for (const Setting& setting : stored.schema()) {
+    const std::string& key = setting.key;
+    if (wanted.get(key) == stored.get(key) || may_change(key)) continue;
+    if (key != "train.epochs") {
+      throw InputError(fmt::format("--resume keeps the run's own settings: its {} is {}, not {}",
+                                   key, to_text(stored.get(key)), to_text(wanted.get(key))));
+    }
+    require_extension(stored, wanted);
+  }
+  return wanted;
+}
+
+void begin_training(OpenRun& run, const Config& config, const Dataset& data,
+                    const std::string& device) {
+  Summary& summary = run.summary;
+  if (summary.data.hash != data.origin.hash) {
+    throw InputError(
+        fmt::format("the run in {} learned from other data: these patches differ from its own",
+                    run.folder.path().string()));
+  }
+  run.checkpoint = run.folder.read_checkpoint(config);
+  summary.config = config;
+  summary.data = data.origin;  // the images may have moved
+  summary.status = "unfinished";
+  summary.failure.clear();
+  summary.measurements.clear();
+  summary.epochs_done = run.first_epoch();
+  if (summary.devices.empty() || summary.devices.back() != device)
+    summary.devices.push_back(device);
+  write_summary(run.folder, summary);
+  run.folder.write_config(config);
+  run.folder.write_sample(data.validation);
+}
+
+}  // namespace evs

@@ -1,0 +1,137 @@
+#include "evs/train.h"
+
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "host/config/resolve.h"
+#include "host/device/device.h"
+#include "host/io/memory.h"
+#include "host/run/results.h"
+#include "host/train/resident_data.h"
+#include "host/train/trainer.h"
+
+namespace evs {
+namespace {
+
+/// A run's settings and data, checked as far as they can be without loading anything.
+struct Plan {
+  Config config;
+  DataSource source;
+};
+
+Plan plan_new(const TrainOptions& options, const RunFolder& folder) {
+  Plan plan{resolve_config(options.configs, options.settings), find_data(options.data)};
+  adapt_to_source(plan.config, plan.source);
+  folder.require_unused();
+  return plan;
+}
+
+Plan plan_resumed(const TrainOptions& options, const Summary& stored) {
+  DataSource source = find_stored_data(options.data, stored.data);
+  Config config =
+      resumed_config(stored.config, read_request(options.configs, options.settings), source);
+  return {std::move(config), std::move(source)};
+}
+
+std::shared_ptr<OpenRun> open_stored(const RunFolder& folder) {
+  read_summary(folder);  // says what is wrong before a lock file is made
+  FolderLock lock = FolderLock::take(folder.path());
+  return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), read_summary(folder)});
+}
+
+std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
+                                  const Dataset& data) {
+  make_writable_folder(folder.path());
+  FolderLock lock = FolderLock::take(folder.path());
+  folder.require_unused();  // again, now that nobody else can start one
+  return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), {config, data.origin}});
+}
+
+void require_room(const Config& config, const Device& device) {
+  const double needed = model_of(config).memory(config) + dataset_bytes(config);
+  if (const double free = device.free_memory(); needed > free) {
+    throw InputError(fmt::format("the model and its patches need {} of memory, and {} has {}",
+                                 format_bytes(needed), device.name, format_bytes(free)));
+  }
+}
+
+void announce(const OpenRun& run, const Dataset& data, const DeviceChoice& device,
+              Observer& observer) {
+  const Config& config = run.summary.config;
+  observer.note("Device: " + describe(device));
+  observer.note(fmt::format("Data: {} training and {} validation patches from {}",
+                            data.training.rows(), data.validation.rows(), describe(data.origin)));
+  for (const std::string& note : data.origin.notes) observer.note("Note: " + note);
+  observer.note(fmt::format(
+      "Model: {}{}", model_of(config).label(config),
+      run.first_epoch() > 0 ? fmt::format(", resumed after epoch {}", run.first_epoch()) : ""));
+}
+
+/// Returns false if it was stopped first.
+bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backend& backend,
+                Observer& observer) {
+  const int epochs = run->summary.config.integer("train.epochs");
+  bool ended = false;
+  const ResidentData resident(backend, data);
+  JobQueue writer(1, 4);
+  const auto on_epoch = [&](int done, const std::vector<Metrics>& metrics) {
+    if (metrics.empty()) return;
+    observer.progress(static_cast<double>(done) / epochs,
+                      fmt::format("epoch {}/{}  loss {:.4f}", done, epochs, metrics[0][0]));
+  };
+  train_cohort(
+      backend, resident.view(), {run},
+      {.writer = writer, .stop = observer.stop, .on_epoch = on_epoch, .on_end = [&](const auto&) {
+         ended = true;
+       }});
+  writer.finish();
+  return ended;
+}
+
+[[noreturn]] void report_stop(const OpenRun& run) {
+  const Summary& summary = run.summary;
+  const std::string kept =
+      summary.epochs_done > 0
+          ? fmt::format("the checkpoint of epoch {} is kept", summary.epochs_done)
+          : "there was no checkpoint yet";
+  if (summary.status == "failed") {
+    throw std::runtime_error(
+        fmt::format("{}; {}. A lower train.learning_rate may help", summary.failure, kept));
+  }
+  throw std::runtime_error(fmt::format("stopped; {}. To continue: evs_cuda train --resume --out {}",
+                                       kept, run.folder.path().string()));
+}
+
+}  // namespace
+
+void train(const TrainOptions& options, Observer& observer) {
+  const RunFolder folder(options.out);
+  std::shared_ptr<OpenRun> run = options.resume ? open_stored(folder) : nullptr;
+  const auto [config, source] =
+      run ? plan_resumed(options, run->summary) : plan_new(options, folder);
+  model_of(config).check(config);
+  DeviceChoice choice = choose_devices(options.compute.device, options.compute.threads);
+  choice.devices.resize(1);
+  const Device& device = choice.devices.front();
+  require_room(config, device);
+
+  Dataset data = load_dataset(config, source, device.threads);
+  if (run && run->summary.finished() && run->summary.config == config &&
+      run->summary.data.hash == data.origin.hash) {
+    observer.note(fmt::format("The run in {} has already finished.", folder.path().string()));
+    return;
+  }
+  const auto backend = device.open();
+  if (!run) run = open_new(folder, config, data);
+  begin_training(*run, config, data, describe({{device}, ""}));
+  observer.training_begins();
+  announce(*run, data, choice, observer);
+
+  if (!run_epochs(run, data, *backend, observer) || run->summary.status == "failed")
+    report_stop(*run);
+  data = {};  // the analysis can use the memory
+  finish_run(run->folder, run->summary, *backend, device.threads);
+  for (const std::string& line : result_lines(run->folder, run->summary)) observer.note(line);
+}
+
+}  // namespace evs

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace evs {
+
+/// Whole numbers are doubles too, so 1e3 and 1000 are the same value.
+using Value = std::variant<bool, double, std::string>;
+
+/// A setting's definition. Its type is that of its default.
+struct Setting {
+  std::string key;
+  Value initial;
+  std::string help;
+  double lowest = 0;
+  double highest = 0;
+  bool whole = false;
+  std::vector<std::string> choices;
+};
+using Schema = std::vector<Setting>;
+
+/// Every setting of one run, each known to be valid.
+class Config {
+ public:
+  /// The defaults. The schema must outlive the configuration.
+  explicit Config(const Schema& schema);
+
+  /// Throws InputError for an unknown key, with the nearest known one, or a value out of range.
+  void set(std::string_view key, const Value& value);
+
+  [[nodiscard]] const Value& get(std::string_view key) const { return values_[index_of(key)]; }
+  [[nodiscard]] double number(std::string_view key) const { return std::get<double>(get(key)); }
+  [[nodiscard]] float real(std::string_view key) const { return static_cast<float>(number(key)); }
+  [[nodiscard]] int integer(std::string_view key) const { return static_cast<int>(number(key)); }
+  [[nodiscard]] bool flag(std::string_view key) const { return std::get<bool>(get(key)); }
+  [[nodiscard]] uint64_t seed(std::string_view key) const {
+    return static_cast<uint64_t>(number(key));
+  }
+  [[nodiscard]] const std::string& text(std::string_view key) const {
+    return std::get<std::string>(get(key));
+  }
+
+  [[nodiscard]] const Schema& schema() const { return *schema_; }
+  /// "key=value;" for every key that starts with `prefix`: equal settings give equal text.
+  [[nodiscard]] std::string canonical(std::string_view prefix = "") const;
+
+  bool operator==(const Config&) const = default;
+
+ private:
+  [[nodiscard]] size_t index_of(std::string_view key) const;
+
+  const Schema* schema_;
+  std::vector<Value> values_;
+};
+
+/// The shortest text that reads back as the same value.
+std::string to_text(const Value& value);
+
+/// Resolves the command line's CONFIG arguments (presets, JSON files, thesis-style names), then its
+/// KEY=VALUE settings. Later ones override earlier ones.
+Config resolve_config(const std::vector<std::string>& configs,
+                      const std::vector<std::string>& settings = {});
+
+}  // namespace evs

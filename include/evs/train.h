@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "evs/run.h"
+
+namespace evs {
+
+/// Hears how work is going. Calls may come from several threads, but one at a time.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void note(const std::string& /*message*/) {}
+  /// The input has been accepted, and from now on there is work that a stop would save.
+  virtual void training_begins() {}
+  /// `share` runs from 0 to 1.
+  virtual void progress(double /*share*/, const std::string& /*status*/) {}
+
+  /// Set it, from any thread or a signal handler, to stop at the next checkpoint.
+  std::atomic<bool> stop = false;
+};
+
+/// The arguments of `evs_cuda train`.
+struct TrainOptions {
+  std::vector<std::string> configs;   ///< presets, JSON files or thesis-style names
+  std::vector<std::string> settings;  ///< KEY=VALUE
+  std::vector<std::string> data;      ///< empty for the built-in synthetic images
+  std::filesystem::path out = "run";
+  bool resume = false;
+  Compute compute;
+};
+
+/// Trains one run and analyses it. Throws InputError before any training if the input is bad, and
+/// std::runtime_error if the run diverges or is stopped.
+void train(const TrainOptions& options, Observer& observer);
+
+}  // namespace evs

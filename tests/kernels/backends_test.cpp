@@ -1,0 +1,39 @@
+// The case table on the CPU and on a real GPU. tests/simt runs it on the emulator.
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "host/device/device.h"
+#include "host/selftest/cases.h"
+
+namespace evs {
+namespace {
+
+class Cases : public testing::TestWithParam<selftest::Case> {
+ protected:
+  static void expect_passes(const Device& device) {
+    const selftest::Outcome outcome = selftest::run_case(GetParam(), *device.open());
+    EXPECT_TRUE(outcome.passed()) << outcome.failure;
+  }
+};
+
+TEST_P(Cases, OnOneCpuThread) { expect_passes(cpu_device(1)); }
+
+TEST_P(Cases, OnThreeCpuThreads) { expect_passes(cpu_device(3)); }
+
+TEST_P(Cases, OnGpu) {
+  std::string why_none;
+  const std::vector<Device> gpus = find_gpus("cuda", 1, why_none);
+  if (gpus.empty()) {
+    ASSERT_EQ(std::getenv("EVS_REQUIRE_GPU"), nullptr) << why_none;
+    GTEST_SKIP();
+  }
+  expect_passes(gpus.front());
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Cases, testing::ValuesIn(selftest::cases()),
+                         [](const auto& test) { return test.param.name; });
+
+}  // namespace
+}  // namespace evs

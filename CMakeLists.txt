@@ -28,6 +28,7 @@ list(APPEND warnings $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # GCC 12 sees ove
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 include_directories(${PROJECT_SOURCE_DIR} include)
 
+find_package(Boost REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
@@ -60,7 +61,7 @@ add_library(evs STATIC ${cpu_sources} ${host_sources} ${resources_source})
 target_include_directories(evs SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(evs
   PUBLIC Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-  PRIVATE ${DNNL_LIBRARY} ${CMAKE_DL_LIBS} JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif
+  PRIVATE Boost::headers ${DNNL_LIBRARY} ${CMAKE_DL_LIBS} JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif
           PkgConfig::xxhash)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "evs/analyze.h"
 #include "evs/error.h"
 #include "host/cli/console.h"
 #include "host/config/resolve.h"
@@ -68,6 +69,12 @@ int encode(const Arguments& args) {
   console.note("Device: " + describe(choice));
   console.note(fmt::format("Wrote {} responses to {}, by a model that learned from {}",
                            format_shape(responses.shape), args.out, describe(summary.data)));
+  return 0;
+}
+
+int analyze(const Arguments& args) {
+  Console console(args.quiet);
+  evs::analyze({args.inputs, args.train.settings, args.out, args.train.compute}, console);
   return 0;
 }
 

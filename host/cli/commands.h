@@ -11,6 +11,7 @@ namespace evs::cli {
 struct Arguments {
   TrainOptions train;  ///< also the options that other commands share with it
   bool quiet = false;
+  std::vector<std::string> inputs;
   std::string run;
   std::string input;
   std::string layer;
@@ -20,6 +21,7 @@ struct Arguments {
 int train(const Arguments& args);
 int patches(const Arguments& args);
 int encode(const Arguments& args);
+int analyze(const Arguments& args);
 int presets(const Arguments& args);
 int settings(const Arguments& args);
 int devices(const Arguments& args);

@@ -22,6 +22,7 @@ class CommandLine {
     add_train();
     add_patches();
     add_encode();
+    add_analyze();
     add_listings();
   }
 
@@ -134,6 +135,19 @@ class CommandLine {
     app.add_option("--out", args_.out, "Where to write [count, units]")
         ->type_name("FILE.npy")
         ->required();
+    add_device(app);
+  }
+
+  void add_analyze() {
+    CLI::App& app =
+        command("analyze", analyze, "Measure a run, or your own filters, and write a report",
+                "analyze layer1.npy layer2.npy --out analysis");
+    list(app, "INPUT", args_.inputs,
+         "A run's folder, or .npy files of [units, n, n] or [units, n*n]")
+        ->required();
+    app.add_option("--out", args_.out, "Where to write (default: the run's folder, or analysis)")
+        ->type_name("DIR");
+    add_set(app);
     add_device(app);
   }
 

@@ -77,13 +77,27 @@ Setting flag_setting(std::string key, bool initial, std::string help) {
   return {std::move(key), initial, std::move(help), 0, 0, false, {}};
 }
 
+const Schema& analysis_schema() {
+  static const Schema schema{
+      whole_setting("analysis.resamples", 1999, 99, 1e6,
+                    "permutations and bootstrap samples behind a distance's p-value and interval"),
+      whole_setting("analysis.noise_stimuli", 16384, 1024, 1e8,
+                    "white-noise patterns in a spike-triggered average"),
+      whole_setting("analysis.curvature_units", 16, 0, 65536,
+                    "units of each layer whose iso-response curvature is measured"),
+      whole_setting("analysis.curvature_planes", 2, 1, 1000,
+                    "planes for each of them that are shared with a neighbour, and as many random"),
+  };
+  return schema;
+}
+
 Schema with_common_settings(const std::string& model, const Schema& own) {
   Schema all{
       choice_setting("model", {model}, "the kind of model"),
       whole_setting("seed", 0, 0, kLargestSeed,
                     "drives the first weights, the noise and the order"),
   };
-  for (const Schema& part : {data_settings(), own, loop_settings()}) {
+  for (const Schema& part : {data_settings(), own, loop_settings(), analysis_schema()}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;

@@ -15,6 +15,9 @@ Setting whole_setting(std::string key, double initial, double lowest, double hig
 Setting choice_setting(std::string key, std::vector<std::string> choices, std::string help);
 Setting flag_setting(std::string key, bool initial, std::string help);
 
+/// The analysis.* keys.
+const Schema& analysis_schema();
+
 /// A model's own settings, among those that every model has.
 Schema with_common_settings(const std::string& model, const Schema& own);
 

@@ -46,7 +46,7 @@ void RunFolder::require_unused() const {
   }
   for (const char* name :
        {"config.json", "metrics.csv", kWeights, kCheckpoint, kSample, "fields", "snapshots",
-        "units.csv", "figures", "report.html", "runs", kSyntheticNotice}) {
+        "units.csv", "figures", "probes", "report.html", "runs", kSyntheticNotice}) {
     std::error_code unreachable;
     if (!fs::exists(path_ / name, unreachable)) continue;
     throw InputError(

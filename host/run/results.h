@@ -5,15 +5,26 @@
 #include <string>
 #include <vector>
 
+#include "host/io/csv.h"
 #include "host/run/summary.h"
 #include "kernels/backend.h"
 
 namespace evs {
 
-/// Analyses the run, writes the results into its folder, and marks it finished.
-void finish_run(const RunFolder& folder, Summary& summary, Backend& backend, int threads);
+struct Results {
+  Measurements measurements;
+  std::vector<std::string> lines;  ///< for a terminal: what was found, and where it is
+};
 
-/// A few lines for the terminal: what was found, and where it is.
-std::vector<std::string> result_lines(const RunFolder& folder, const Summary& summary);
+/// Analyses a trained run with the analysis.* keys of `settings`, and writes the results to `out`.
+Results report_run(const RunFolder& folder, const Summary& summary, const Config& settings,
+                   const fs::path& out, Backend& backend, int threads);
+
+/// Reports the run in its own folder and marks it finished. Returns the lines for a terminal.
+std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, Backend& backend,
+                                    int threads);
+
+/// Every setting with its value and meaning, with those of `overrides` in the place of their own.
+Table settings_table(const Config& config, const Config& overrides);
 
 }  // namespace evs

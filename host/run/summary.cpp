@@ -49,9 +49,10 @@ Summary summary_from_json(const Json& json, const std::string& source) {
 
 }  // namespace
 
-double measurement(const Measurements& measurements, const std::string& name) {
-  const auto found = std::ranges::find(measurements, name, &Measurements::value_type::first);
-  return found == measurements.end() ? NAN : found->second;
+Json measurements_to_json(const Measurements& measurements) {
+  Json json = Json::object();
+  for (const auto& [name, value] : measurements) json[name] = value;
+  return json;
 }
 
 void write_summary(const RunFolder& folder, const Summary& summary) {
@@ -65,8 +66,7 @@ void write_summary(const RunFolder& folder, const Summary& summary) {
   json["data"] = origin_to_json(summary.data);
   json["timings"] = {{"training_seconds", summary.training_seconds},
                      {"analysis_seconds", summary.analysis_seconds}};
-  json["measurements"] = Json::object();
-  for (const auto& [name, value] : summary.measurements) json["measurements"][name] = value;
+  json["measurements"] = measurements_to_json(summary.measurements);
   json["settings"] = config_to_json(summary.config);
   write_json(folder.summary_file(), json);
 }

@@ -1,18 +1,16 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "host/analysis/measurements.h"
 #include "host/run/folder.h"
 
 namespace evs {
 
-/// Headline figures by name, in the order in which they are shown. NaN is "not defined".
-using Measurements = std::vector<std::pair<std::string, double>>;
-
-/// The figure of that name, or NaN.
-double measurement(const Measurements& measurements, const std::string& name);
+nlohmann::ordered_json measurements_to_json(const Measurements& measurements);
 
 /// summary.json. It is the first file of a run to be written, and the one that marks a folder as a
 /// run's, so it holds the settings too.

@@ -130,8 +130,9 @@ void train(const TrainOptions& options, Observer& observer) {
   if (!run_epochs(run, data, *backend, observer) || run->summary.status == "failed")
     report_stop(*run);
   data = {};  // the analysis can use the memory
-  finish_run(run->folder, run->summary, *backend, device.threads);
-  for (const std::string& line : result_lines(run->folder, run->summary)) observer.note(line);
+  for (const std::string& line : finish_run(run->folder, run->summary, *backend, device.threads)) {
+    observer.note(line);
+  }
 }
 
 }  // namespace evs

@@ -1,0 +1,138 @@
+#include "host/analysis/analysis.h"
+
+#include "host/analysis/orientedness.h"
+#include "host/io/parallel.h"
+
+namespace evs {
+namespace {
+
+/// Marks as dead the units whose spread is under 5% of the layer's 90th percentile.
+void mark_faint(std::vector<Unit>& units, const Sample& spreads) {
+  const double limit = 0.05 * quantile(spreads, 0.9);
+  for (size_t i = 0; i < units.size(); ++i) {
+    if (spreads[i] < limit || spreads[i] == 0) units[i].kind = Kind::kDead;
+  }
+}
+
+void mark_dead(LayerAnalysis& layer) {
+  Sample field_spreads;
+  for (int i = 0; i < layer.fields.rows(); ++i) {
+    field_spreads.push_back(deviation(to_sample(layer.fields.row(i))));
+  }
+  mark_faint(layer.units, field_spreads);
+  if (layer.activity.units.empty()) return;
+  // A unit that never responds can still have a large field. One that stays below zero is off,
+  // however its leak varies.
+  Sample response_spreads;
+  for (const Activity& unit : layer.activity.units) {
+    response_spreads.push_back(unit.peak <= 0 ? 0 : unit.deviation);
+  }
+  mark_faint(layer.units, response_spreads);
+}
+
+void measure_fields(LayerAnalysis& layer, Backend& backend, int threads) {
+  const Sample thesis = orientedness(backend, layer.fields);
+  layer.units.resize(thesis.size());
+  layer.spectra = layer.fits = Array(layer.fields.shape);
+  parallel_for(layer.fields.rows(), threads, [&](int i) {
+    const Field field{layer.fields.row(i), layer.size()};
+    layer.units[i] = measure_field(field);
+    layer.units[i].orientedness = thesis[i];
+    std::ranges::copy(amplitude_spectrum(field), layer.spectra.row(i).begin());
+    std::ranges::copy(draw_fit(layer.units[i], field.size), layer.fits.row(i).begin());
+  });
+}
+
+void measure_population(LayerAnalysis& layer) {
+  layer.on_contours = coverage_contours(layer.fields, layer.units, 1);
+  layer.off_contours = coverage_contours(layer.fields, layer.units, -1);
+  layer.on = measure_mosaic(layer.units, Kind::kOn, layer.size());
+  layer.off = measure_mosaic(layer.units, Kind::kOff, layer.size());
+  layer.tiling = measure_tiling(layer.units);
+}
+
+/// Up to `count` live units, evenly spaced.
+std::vector<int> sample_of(const std::vector<Unit>& units, size_t count) {
+  std::vector<int> live;
+  for (int i = 0; i < std::ssize(units); ++i) {
+    if (units[i].kind != Kind::kDead) live.push_back(i);
+  }
+  std::vector<int> chosen(std::min(count, live.size()));
+  for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = live[i * live.size() / chosen.size()];
+  return chosen;
+}
+
+void probe(LayerAnalysis& layer, const Subject& subject, const Config& settings) {
+  layer.tuning = measure_tuning(subject);
+  layer.averages = spike_triggered_averages(subject, settings.integer("analysis.noise_stimuli"));
+  for (int i = 0; i < layer.fields.rows(); ++i) {
+    layer.average_match.push_back(
+        correlation(to_sample(layer.averages.row(i)), to_sample(layer.fields.row(i))));
+  }
+  layer.curvature.resize(layer.units.size());
+  for (const int unit : sample_of(layer.units, settings.integer("analysis.curvature_units"))) {
+    layer.curvature[unit] = measure_curvature(subject, layer.fields, unit,
+                                              settings.integer("analysis.curvature_planes"));
+  }
+}
+
+Comparison compare(const std::vector<LayerAnalysis>& layers, size_t first, size_t second,
+                   int resamples) {
+  const LayerAnalysis& a = layers[first];
+  const LayerAnalysis& b = layers[second];
+  return {
+      first, second,
+      histogram_distance(a.orientedness(), b.orientedness(), kOrientednessBins, resamples),
+      histogram_distance(a.robust_orientedness(), b.robust_orientedness(), kRobustBins, resamples)};
+}
+
+}  // namespace
+
+double LayerAnalysis::share(Kind kind) const {
+  return static_cast<double>(std::ranges::count(units, kind, &Unit::kind)) /
+         static_cast<double>(units.size());
+}
+
+Sample LayerAnalysis::orientedness() const {
+  Sample values(units.size());
+  std::ranges::transform(units, values.begin(), &Unit::orientedness);
+  return values;
+}
+
+Sample LayerAnalysis::robust_orientedness() const {
+  return of_live([&](size_t i) { return units[i].robust_orientedness; });
+}
+
+Sample LayerAnalysis::tuned(double Tuning::* figure) const {
+  return of_live([&](size_t i) { return tuning[i].*figure; });
+}
+
+Sample LayerAnalysis::sparseness() const {
+  if (activity.units.empty()) return {};
+  return of_live([&](size_t i) { return activity.units[i].sparseness; });
+}
+
+Analysis analyse(std::vector<LayerSpecimen> layers, const Config& settings, Backend& backend,
+                 int threads) {
+  const ProfileRange range(backend, "analysis");
+  Analysis analysis;
+  for (LayerSpecimen& specimen : layers) {
+    LayerAnalysis layer{specimen.name, specimen.title, specimen.field_kind,
+                        std::move(specimen.fields)};
+    if (specimen.responses.rows() > 1) layer.activity = measure_activity(specimen.responses);
+    measure_fields(layer, backend, threads);
+    mark_dead(layer);
+    measure_population(layer);
+    probe(layer, specimen.subject, settings);
+    analysis.layers.push_back(std::move(layer));
+  }
+  for (size_t first = 0; first < layers.size(); ++first) {
+    for (size_t second = first + 1; second < layers.size(); ++second) {
+      analysis.comparisons.push_back(
+          compare(analysis.layers, first, second, settings.integer("analysis.resamples")));
+    }
+  }
+  return analysis;
+}
+
+}  // namespace evs

@@ -1,0 +1,80 @@
+#pragma once
+
+// Every measurement of a set of layers. It knows fields and responses, and no particular model.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evs/config.h"
+#include "host/analysis/distance.h"
+#include "host/analysis/population.h"
+#include "host/analysis/probes.h"
+#include "kernels/backend.h"
+
+namespace evs {
+
+struct LayerSpecimen {
+  std::string name;
+  std::string title;
+  std::string field_kind;  ///< completes "The fields are ..."
+  Array fields;
+  Subject subject;
+  Array responses;  ///< to natural patches, as [count, units]; empty if there are none
+};
+
+struct LayerAnalysis {
+  std::string name;
+  std::string title;
+  std::string field_kind;
+  Array fields;  ///< these four are [units, n, n]
+  Array spectra;
+  Array fits;
+  Array averages;  ///< spike-triggered
+  std::vector<Unit> units;
+  Sample average_match;  ///< each average's correlation with its field
+  std::vector<Tuning> tuning;
+  std::vector<Curvature> curvature;  ///< NaN for the units outside the sample
+  LayerActivity activity;            ///< has no units if there were no natural patches
+  std::vector<Contour> on_contours;
+  std::vector<Contour> off_contours;
+  Mosaic on;
+  Mosaic off;
+  Tiling tiling;
+
+  [[nodiscard]] int size() const { return static_cast<int>(fields.shape[1]); }
+  [[nodiscard]] double share(Kind kind) const;
+
+  /// of(index) for every unit, or NaN in the place of a dead one.
+  template <class Of>
+  [[nodiscard]] Sample of_live(const Of& of) const {
+    Sample values(units.size(), NAN);
+    for (size_t i = 0; i < units.size(); ++i) {
+      if (units[i].kind != Kind::kDead) values[i] = of(i);
+    }
+    return values;
+  }
+  /// The thesis's measure counts dead units too.
+  [[nodiscard]] Sample orientedness() const;
+  [[nodiscard]] Sample robust_orientedness() const;
+  [[nodiscard]] Sample tuned(double Tuning::* figure) const;
+  [[nodiscard]] Sample sparseness() const;
+};
+
+struct Comparison {
+  size_t first = 0;  ///< indices of layers
+  size_t second = 0;
+  Distance thesis;
+  Distance robust;
+};
+
+struct Analysis {
+  std::vector<LayerAnalysis> layers;
+  std::vector<Comparison> comparisons;  ///< of every pair
+};
+
+/// `settings` holds the analysis.* keys.
+Analysis analyse(std::vector<LayerSpecimen> layers, const Config& settings, Backend& backend,
+                 int threads);
+
+}  // namespace evs

@@ -1,0 +1,89 @@
+#pragma once
+
+// Experiments on a layer, as a physiologist would do them: stimuli go in, responses come out.
+
+#include <functional>
+#include <vector>
+
+#include "evs/array.h"
+#include "host/analysis/shapes.h"
+#include "host/analysis/statistics.h"
+
+namespace evs {
+
+/// [count, units] from [count, n, n].
+using Respond = std::function<Array(const Array& stimuli)>;
+
+/// A layer in front of a screen. Every stimulus is a pattern on the screen's uniform background.
+struct Subject {
+  Respond respond;
+  int size = 0;
+  float background = 0;
+  float contrast = 1;  ///< a pattern's standard deviation over its pixels
+
+  /// The responses to background + contrast * patterns.
+  [[nodiscard]] Array show(Array patterns) const;
+};
+
+/// Sets the screen to the mean level and contrast of the patches.
+Subject adapted_to(const Array& patches, Respond respond);
+
+/// Units that respond with their field's dot product, rectified.
+Subject rectified_filters(const Array& fields);
+
+/// The covariance of each unit's response with white noise, as [units, n, n].
+Array spike_triggered_averages(const Subject& subject, int stimuli);
+
+/// The gratings shown: each is the centre of a bin.
+constexpr Bins kGratingOrientations{-3.75, 176.25, 24};  ///< degrees, across the stripes
+constexpr Bins kGratingFrequencies{0.0125, 0.4625, 18};  ///< cycles per pixel
+constexpr Bins kGratingPhases{-5.625, 354.375, 32};      ///< degrees, at the patch's centre
+
+/// Responses above that to the blank screen. The three curves cross at the best grating, and the
+/// first two are means over phase. The rest is NaN for a unit that no grating excites.
+struct Tuning {
+  Sample by_orientation;
+  Sample by_frequency;
+  Sample by_phase;
+  double orientation = NAN;
+  double frequency = NAN;
+  double phase = NAN;
+  double half_width = NAN;  ///< degrees, at 1/√2 of the peak; 90 if the curve never falls so far
+  double circular_variance = NAN;
+  double f1_over_f0 = NAN;
+};
+std::vector<Tuning> measure_tuning(const Subject& subject);
+
+/// The curve on which a unit gives half of its range of responses, in the plane of two orthogonal
+/// patterns. x is along the first and y along the second, both in units of the screen's contrast.
+struct IsoResponse {
+  std::vector<Point> contour;
+  double curvature = NAN;  ///< c in x = a + b y + c y²
+};
+IsoResponse iso_response(const Subject& subject, int unit, const Sample& first,
+                         const Sample& second);
+
+struct Curvature {
+  double neighbours = NAN;     ///< mean over planes shared with the most similar fields
+  double random = NAN;         ///< mean over planes with a random second pattern
+  std::vector<Point> example;  ///< the contour in the first of the former
+};
+/// The first pattern is the unit's field.
+Curvature measure_curvature(const Subject& subject, const Array& fields, int unit, int planes);
+
+/// A unit's responses to natural patches.
+struct Activity {
+  double mean = NAN;
+  double deviation = NAN;
+  double peak = NAN;
+  double sparseness = NAN;  ///< over patches: 0 if all responses are equal, 1 if one has it all
+  Sample histogram;
+};
+struct LayerActivity {
+  Bins bins;
+  std::vector<Activity> units;
+  double population_sparseness = NAN;  ///< over units, and then the mean over patches
+};
+LayerActivity measure_activity(const Array& responses);
+
+}  // namespace evs

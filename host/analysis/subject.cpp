@@ -1,0 +1,58 @@
+#include <Eigen/Core>
+
+#include "host/analysis/probes.h"
+#include "kernels/cpu/noise.h"
+
+namespace evs {
+namespace {
+
+using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+Eigen::Map<RowMajor> as_matrix(Array& a) { return {a.values.data(), a.rows(), a.cols()}; }
+Eigen::Map<const RowMajor> as_matrix(const Array& a) {
+  return {a.values.data(), a.rows(), a.cols()};
+}
+
+}  // namespace
+
+Array Subject::show(Array patterns) const {
+  for (float& value : patterns.values) value = background + contrast * value;
+  return respond(patterns);
+}
+
+Subject adapted_to(const Array& patches, Respond respond) {
+  const Eigen::ArrayXXd pixels = as_matrix(patches).cast<double>();
+  const double contrast = std::sqrt((pixels.colwise() - pixels.rowwise().mean()).square().mean());
+  return {std::move(respond), static_cast<int>(patches.shape[1]), static_cast<float>(pixels.mean()),
+          static_cast<float>(contrast)};
+}
+
+Subject rectified_filters(const Array& fields) {
+  const auto respond = [fields](const Array& stimuli) {
+    Array responses({stimuli.rows(), fields.rows()});
+    as_matrix(responses) = (as_matrix(stimuli) * as_matrix(fields).transpose()).cwiseMax(0);
+    return responses;
+  };
+  return {respond, static_cast<int>(fields.shape[1])};
+}
+
+Array spike_triggered_averages(const Subject& subject, int stimuli) {
+  constexpr int kBatch = 512;
+  const int batches = ceil_div(stimuli, 2 * kBatch);
+  Array noise({kBatch, subject.size, subject.size});
+  Array averages;
+  for (int batch = 0; batch < batches; ++batch) {
+    cpu::fill_normals(noise.values.data(), {1, static_cast<uint64_t>(batch), Site::kAnalysis}, 0,
+                      kBatch / 4 * noise.cols());
+    // Each pattern is also shown negated, which cancels the mean response and its noise exactly.
+    Array responses = subject.show(noise);
+    as_matrix(noise) *= -1;
+    as_matrix(responses) = as_matrix(subject.show(noise)) - as_matrix(responses);
+    if (batch == 0) averages = Array({responses.cols(), subject.size, subject.size});
+    as_matrix(averages).noalias() += as_matrix(responses).transpose() * as_matrix(noise);
+  }
+  as_matrix(averages) /= static_cast<float>(2 * kBatch * batches);
+  return averages;
+}
+
+}  // namespace evs

@@ -1,0 +1,48 @@
+#include "host/analysis/unit.h"
+
+#include <algorithm>
+
+#include "host/analysis/fits.h"
+#include "host/analysis/orientedness.h"
+
+namespace evs {
+namespace {
+
+/// The share of variance that a fit must explain. On a small patch a Gabor's nine parameters can
+/// explain much of pure noise, so the bar rises to stay beyond what noise reaches.
+double good_fit(int size) {
+  const int spare_pixels = size * size - 9;
+  return spare_pixels > 0 ? std::max(0.6, 1 - std::exp(-64.0 / spare_pixels)) : 2;
+}
+
+Kind kind_of(const Dog& dog, const Gabor& gabor, int size) {
+  // A Gabor can imitate a round field and has more freedom, so it must win by a margin.
+  constexpr double kMargin = 0.15;
+  if (dog.explained >= good_fit(size) && dog.explained >= gabor.explained - kMargin) {
+    return dog.is_on() ? Kind::kOn : Kind::kOff;
+  }
+  const bool striped = gabor.n_y() >= 0.2;
+  const bool localised = gabor.sigma_x <= size / 4.0;
+  return gabor.explained >= good_fit(size) && striped && localised ? Kind::kOriented : Kind::kOther;
+}
+
+}  // namespace
+
+Unit measure_field(const Field& field) {
+  if (std::ranges::min(field.pixels) == std::ranges::max(field.pixels)) return {};
+  Unit unit{.skewness = skewness(to_sample(field.pixels)),
+            .dog = fit_dog(field),
+            .gabor = fit_gabor(field)};
+  unit.kind = kind_of(unit.dog, unit.gabor, field.size);
+  unit.robust_orientedness = robust_orientedness(field, {unit.dog.x, unit.dog.y});
+  return unit;
+}
+
+std::vector<float> draw_fit(const Unit& unit, int size) {
+  if (std::isnan(unit.dog.explained)) return std::vector<float>(int64_t{size} * size);
+  const bool round = unit.kind == Kind::kOn || unit.kind == Kind::kOff;
+  return round || unit.dog.explained > unit.gabor.explained ? draw(unit.dog, size)
+                                                            : draw(unit.gabor, size);
+}
+
+}  // namespace evs

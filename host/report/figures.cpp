@@ -1,0 +1,143 @@
+#include "host/report/figures.h"
+
+#include <fmt/format.h>
+
+#include <numbers>
+
+namespace evs {
+namespace {
+
+template <class X, class Y>
+Series oriented_units(const LayerAnalysis& layer, const X& x, const Y& y) {
+  return {fmt::format("{} oriented units", layer.tiling.count),
+          Mark::kPoints,
+          {path_of(of_kind(layer.units, Kind::kOriented, x),
+                   of_kind(layer.units, Kind::kOriented, y))}};
+}
+
+Series macaque_cells() {
+  Series series{"79 macaque cells; darker is more", Mark::kShaded};
+  const double most = std::ranges::max(kMacaqueCells[2]);
+  for (int x = 0; x < kMacaqueBins.count; ++x) {
+    for (int y = 0; y < kMacaqueBins.count; ++y) {
+      if (kMacaqueCells[x][y] == 0) continue;
+      series.paths.push_back({{kMacaqueBins.edge(x), kMacaqueBins.edge(y)},
+                              {kMacaqueBins.edge(x + 1), kMacaqueBins.edge(y + 1)}});
+      series.weights.push_back(kMacaqueCells[x][y] / most);
+    }
+  }
+  return series;
+}
+
+/// At most about 1,000 points of one column of the history.
+Path curve_of(const Array& history, int64_t column) {
+  Path all;
+  for (int epoch = 0; epoch < history.rows(); ++epoch) {
+    const double value = history.row(epoch)[column];
+    if (std::isfinite(value)) all.push_back({epoch + 1.0, value});
+  }
+  Path thinned;
+  const size_t step = 1 + all.size() / 1001;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (i % step == 0 || i + 1 == all.size()) thinned.push_back(all[i]);
+  }
+  return thinned;
+}
+
+}  // namespace
+
+Plot histogram_plot(const Analysis& analysis, const std::string& title, const std::string& label,
+                    const Bins& bins, const std::function<Sample(const LayerAnalysis&)>& of) {
+  Plot plot{title, {label, bins.low, bins.high, bins.logarithmic}, {"share of units", 0}};
+  for (const LayerAnalysis& layer : analysis.layers) {
+    const Sample values = of(layer);
+    if (std::isnan(mean(values))) continue;
+    plot.series.push_back(
+        {layer.title, Mark::kBars, {path_of(bins.centres(), bins.shares(values))}});
+  }
+  return plot;
+}
+
+Plot coverage_plot(const LayerAnalysis& layer, Kind polarity) {
+  const bool on = polarity == Kind::kOn;
+  const std::vector<Contour>& contours = on ? layer.on_contours : layer.off_contours;
+  const double edge = layer.size() - 0.5;
+  const std::string label =
+      fmt::format("{} units with skewness {}", contours.size(), on ? "above 1" : "below −1");
+  return {fmt::format("{}: {} coverage", layer.title, on ? "ON" : "OFF"),
+          {"x (pixels)", -0.5, edge},
+          {"y (pixels)", edge, -0.5},
+          {{label, Mark::kOutline, contours}},
+          /*square=*/true};
+}
+
+Plot orientation_frequency_plot(const LayerAnalysis& layer) {
+  const auto degrees = [](const Unit& u) { return u.gabor.orientation * 180 / std::numbers::pi; };
+  return {layer.title + ": orientation and frequency",
+          {"orientation (degrees; 0 is vertical stripes)", 0, 180},
+          {"frequency (cycles per pixel)", 0},
+          {oriented_units(layer, degrees, [](const Unit& u) { return u.gabor.frequency; })}};
+}
+
+Plot shape_plot(const LayerAnalysis& layer) {
+  return {layer.title + ": shapes beside the macaque's",
+          {.label = "n_x (cycles per σ, across the stripes)", .logarithmic = true},
+          {.label = "n_y (cycles per σ, along the stripes)", .logarithmic = true},
+          {macaque_cells(), oriented_units(
+                                layer, [](const Unit& u) { return u.gabor.n_x(); },
+                                [](const Unit& u) { return u.gabor.n_y(); })},
+          /*square=*/true};
+}
+
+Plot iso_response_plot(const LayerAnalysis& layer) {
+  constexpr size_t kMostContours = 32;
+  Series contours;
+  for (const Curvature& unit : layer.curvature) {
+    if (!unit.example.empty() && contours.paths.size() < kMostContours) {
+      contours.paths.push_back(unit.example);
+    }
+  }
+  contours.label = fmt::format("{} units, a contour each", contours.paths.size());
+  return {layer.title + ": iso-response contours",
+          {"contrast along the unit's field", -2, 2},
+          {"contrast towards its nearest neighbour's", -2, 2},
+          {contours},
+          /*square=*/true};
+}
+
+Plot activation_plot(const LayerAnalysis& layer) {
+  const LayerActivity& activity = layer.activity;
+  Plot plot{layer.title + ": activations",
+            {"response", activity.bins.low, activity.bins.high},
+            {"share of patches", 0}};
+  for (const Kind kind : {Kind::kOn, Kind::kOff, Kind::kOriented, Kind::kOther}) {
+    std::vector<size_t> members;
+    for (size_t i = 0; i < activity.units.size(); ++i) {
+      if (layer.units[i].kind == kind) members.push_back(i);
+    }
+    if (members.empty()) continue;
+    std::ranges::stable_sort(members, {}, [&](size_t i) { return activity.units[i].sparseness; });
+    const size_t unit = members[members.size() / 2];
+    plot.series.push_back({fmt::format("unit {} ({})", unit, name_of(kind)),
+                           Mark::kBars,
+                           {path_of(activity.bins.centres(), activity.units[unit].histogram)}});
+  }
+  return plot;
+}
+
+Plot training_plot(const std::vector<std::string>& metrics, const Array& history,
+                   const std::string& metric) {
+  Plot plot{"Training: " + metric, {"epoch", 0}, {.label = metric, .logarithmic = true}};
+  for (const bool validation : {false, true}) {
+    const auto found = std::ranges::find(metrics, (validation ? "validation_" : "") + metric);
+    if (found == metrics.end()) continue;
+    const Path curve = curve_of(history, found - metrics.begin());
+    if (curve.empty()) continue;
+    const bool sparse = curve.size() == 1 || (validation && curve.size() <= 100);
+    plot.series.push_back(
+        {validation ? "validation" : "training", sparse ? Mark::kPoints : Mark::kLine, {curve}});
+  }
+  return plot;
+}
+
+}  // namespace evs

@@ -1,0 +1,25 @@
+#pragma once
+
+// The plots of an analysis.
+
+#include "host/analysis/analysis.h"
+#include "host/report/plot.h"
+
+namespace evs {
+
+/// One series of bars for each layer, from of(layer).
+Plot histogram_plot(const Analysis& analysis, const std::string& title, const std::string& label,
+                    const Bins& bins, const std::function<Sample(const LayerAnalysis&)>& of);
+
+Plot coverage_plot(const LayerAnalysis& layer, Kind polarity);
+Plot orientation_frequency_plot(const LayerAnalysis& layer);
+Plot shape_plot(const LayerAnalysis& layer);
+Plot iso_response_plot(const LayerAnalysis& layer);
+/// Of the unit of median sparseness, for each kind.
+Plot activation_plot(const LayerAnalysis& layer);
+
+/// One metric by epoch, with its validation if it has one. `history` is [epochs, metrics].
+Plot training_plot(const std::vector<std::string>& metrics, const Array& history,
+                   const std::string& metric);
+
+}  // namespace evs

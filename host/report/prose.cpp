@@ -1,0 +1,118 @@
+#include "host/report/prose.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "host/analysis/tables.h"
+
+namespace evs {
+namespace {
+
+std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string verdict(const LayerAnalysis& layer) {
+  const double round = layer.share(Kind::kOn) + layer.share(Kind::kOff);
+  const double oriented = layer.share(Kind::kOriented);
+  const double dead = layer.share(Kind::kDead);
+  if (dead > 0.5) return fmt::format("{} is mostly dead ({})", layer.title, percent(dead));
+  if (round > 0.5)
+    return fmt::format("{} is mostly centre-surround ({})", layer.title, percent(round));
+  if (oriented > 0.5)
+    return fmt::format("{} is mostly oriented ({})", layer.title, percent(oriented));
+  return fmt::format("{} is {} centre-surround and {} oriented", layer.title, percent(round),
+                     percent(oriented));
+}
+
+const std::string& meaning_of(const std::string& name) {
+  static const std::map<std::string, std::string> meanings{
+      {"centre_surround", "share of units that are ON or OFF"},
+      {"oriented", "share of units that are oriented and localised"},
+      {"other", "share of units that neither fit describes"},
+      {"dead", "share of units with next to no field or no response"},
+      {"orientedness", "median of the thesis's measure"},
+      {"robust_orientedness", "median of the measure that allows for noise and the border"},
+      {"count", "units in the mosaic"},
+      {"centre_sigma", "median σ of the centre, in pixels"},
+      {"radius", "median radius at half height, in pixels"},
+      {"covered", "share of the patch within some unit's radius"},
+      {"coverage", "mean number of units over a point"},
+      {"regularity", "mean ÷ deviation of the nearest neighbour's distance; about 1.9 if random"},
+      {"orientation_evenness", "of the oriented units; 1 if all orientations are equally common"},
+      {"frequency", "their median frequency, in cycles per pixel"},
+      {"frequency_octaves", "their range of frequencies, from the 5th to the 95th percentile"},
+      {"n_x", "their median σ across the stripes, in cycles"},
+      {"n_y", "their median σ along the stripes, in cycles"},
+      {"macaque_distance", "χ² between their shapes and the macaque's, from 0 to 1"},
+      {"sta_correlation", "median correlation of the spike-triggered average with the field"},
+      {"circular_variance", "median; 0 is sharply tuned to orientation, and 1 is untuned"},
+      {"f1_over_f0", "median; above 1 is a simple cell, and below 1 a complex one"},
+      {"curvature_neighbours", "median iso-response curvature, towards similar fields"},
+      {"curvature_random", "median iso-response curvature, in random planes"},
+      {"sparseness", "median over units; 0 is dense, and 1 is sparse"},
+      {"population_sparseness", "the same index across the units, averaged over patches"}};
+  const bool polar = name.starts_with("on_") || name.starts_with("off_");
+  return meanings.at(polar ? name.substr(name.find('_') + 1) : name);
+}
+
+std::string pair_name(const Analysis& analysis, const Comparison& pair) {
+  return analysis.layers[pair.first].title + " and " + analysis.layers[pair.second].title;
+}
+
+}  // namespace
+
+std::string finding(const Analysis& analysis) {
+  std::string sentence;
+  for (const LayerAnalysis& layer : analysis.layers) {
+    if (!sentence.empty()) sentence += &layer == &analysis.layers.back() ? ", and " : ", ";
+    sentence += verdict(layer);
+  }
+  return sentence + ".";
+}
+
+std::vector<std::string> summary_lines(const Analysis& analysis) {
+  std::vector<std::string> lines;
+  for (const LayerAnalysis& layer : analysis.layers) {
+    lines.push_back(fmt::format(
+        "{}: {} centre-surround ({} ON, {} OFF), {} oriented, {} dead; median orientedness {:.2f}",
+        layer.title, percent(layer.share(Kind::kOn) + layer.share(Kind::kOff)), layer.on.count,
+        layer.off.count, percent(layer.share(Kind::kOriented)), percent(layer.share(Kind::kDead)),
+        median(layer.orientedness())));
+  }
+  for (const Comparison& pair : analysis.comparisons) {
+    const Distance& d = pair.thesis;
+    lines.push_back(
+        fmt::format("{}: chi-squared {:.3f} (95% interval {:.3f} to {:.3f}, p = {:.2g})",
+                    pair_name(analysis, pair), d.value, d.low, d.high, d.p_value));
+  }
+  return lines;
+}
+
+Table layers_table(const Analysis& analysis) {
+  Table table{{"measurement"}, {}};
+  for (const LayerAnalysis& layer : analysis.layers) {
+    table.columns.push_back(layer.title);
+    const Measurements figures = layer_measurements(layer);
+    table.rows.resize(figures.size());
+    for (size_t i = 0; i < figures.size(); ++i) {
+      if (table.rows[i].empty()) table.rows[i].emplace_back(figures[i].first);
+      table.rows[i].emplace_back(figures[i].second);
+    }
+  }
+  table.columns.emplace_back("meaning");
+  for (auto& row : table.rows) row.emplace_back(meaning_of(std::get<std::string>(row[0])));
+  return table;
+}
+
+Table distances_table(const Analysis& analysis) {
+  Table table{{"layers", "measure", "χ²", "95% from", "to", "χ² by chance", "p"}, {}};
+  for (const Comparison& pair : analysis.comparisons) {
+    for (const Distance* d : {&pair.thesis, &pair.robust}) {
+      table.rows.push_back({pair_name(analysis, pair), d == &pair.thesis ? "thesis" : "robust",
+                            d->value, d->low, d->high, d->chance, d->p_value});
+    }
+  }
+  return table;
+}
+
+}  // namespace evs

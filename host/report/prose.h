@@ -1,0 +1,20 @@
+#pragma once
+
+// An analysis in words and small tables.
+
+#include "host/analysis/analysis.h"
+#include "host/io/csv.h"
+
+namespace evs {
+
+/// One sentence.
+std::string finding(const Analysis& analysis);
+
+/// For a terminal: a line for each layer and for each pair.
+std::vector<std::string> summary_lines(const Analysis& analysis);
+
+/// A row for each of a layer's measurements, and a column for each layer.
+Table layers_table(const Analysis& analysis);
+Table distances_table(const Analysis& analysis);
+
+}  // namespace evs

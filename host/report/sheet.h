@@ -1,0 +1,38 @@
+#pragma once
+
+// Grids of square fields as pictures.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "evs/array.h"
+
+namespace evs {
+
+/// Each tile is scaled to its own peak. Zero is mid-grey where there are signs, and else black.
+enum class Shading : uint8_t { kSigned, kMagnitude };
+
+std::vector<uint8_t> shade(std::span<const float> tile, Shading shading);
+
+struct Sheet {
+  Array tiles;  ///< [count, n, n], row by row
+  Shading shading = Shading::kSigned;
+  int columns = 0;       ///< 0 for about as many as rows
+  int tile_pixels = 48;  ///< about how wide a tile is drawn
+};
+
+struct SheetPicture {
+  std::string png;
+  int columns = 0;
+  int pitch = 0;  ///< pixels from a tile to the next
+};
+
+/// `synthetic` adds a line below that says so.
+SheetPicture draw_sheet(const Sheet& sheet, bool synthetic);
+
+/// The rows of `array` with these indices.
+Array select_rows(const Array& array, const std::vector<int>& indices);
+
+}  // namespace evs

@@ -1,0 +1,161 @@
+#include "evs/analyze.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "evs/error.h"
+#include "evs/version.h"
+#include "host/analysis/tables.h"
+#include "host/config/resolve.h"
+#include "host/config/schema.h"
+#include "host/device/device.h"
+#include "host/io/json.h"
+#include "host/io/npy.h"
+#include "host/report/probe_files.h"
+#include "host/report/prose.h"
+#include "host/report/report.h"
+#include "host/run/results.h"
+
+namespace evs {
+namespace {
+
+constexpr const char* kRecord = "analysis.json";
+
+Json absolute_paths(const std::vector<std::string>& inputs) {
+  Json paths;
+  for (const std::string& input : inputs) paths.push_back(fs::canonical(input).string());
+  return Json::parse(dump_json(paths));  // as they will read back
+}
+
+/// Only an earlier analysis of the same inputs may be replaced.
+FolderLock claim_folder(const fs::path& out, const std::vector<std::string>& inputs) {
+  std::error_code unreachable;
+  if (fs::exists(out / kRecord, unreachable)) {
+    const Json record = read_json(out / kRecord);
+    if (!record.contains("inputs") || record["inputs"] != absolute_paths(inputs)) {
+      throw InputError(out.string() + " holds the analysis of other files: choose another --out");
+    }
+  } else {
+    for (const char* name : {"summary.json", "units.csv", "report.html", "figures", "probes"}) {
+      if (!fs::exists(out / name, unreachable)) continue;
+      throw InputError(
+          fmt::format("{} already holds {}: choose another --out", out.string(), name));
+    }
+  }
+  make_writable_folder(out);
+  FolderLock lock = FolderLock::take(out);
+  write_json(out / kRecord, {{"inputs", absolute_paths(inputs)}});
+  return lock;
+}
+
+void write_record(const fs::path& out, const AnalyzeOptions& options, const std::string& data,
+                  const Config& settings, const Measurements& measurements) {
+  write_json(out / kRecord, {{"format_version", kFormatVersion},
+                             {"program_version", kVersion},
+                             {"inputs", absolute_paths(options.inputs)},
+                             {"data", data},
+                             {"measurements", measurements_to_json(measurements)},
+                             {"settings", config_to_json(settings)}});
+}
+
+Config analysis_config(const AnalyzeOptions& options, const Config* stored) {
+  Config config(analysis_schema());
+  for (const Setting& setting : config.schema()) {
+    if (stored != nullptr) config.set(setting.key, stored->get(setting.key));
+  }
+  return overridden(config, read_request({}, options.settings));
+}
+
+std::vector<std::string> analyze_run(const AnalyzeOptions& options, const Device& device) {
+  const RunFolder folder(options.inputs.front());
+  Summary summary = read_finished_summary(folder);
+  const Config settings = analysis_config(options, &summary.config);
+  std::error_code missing;
+  const bool in_place = options.out.empty() || fs::equivalent(options.out, folder.path(), missing);
+  const fs::path out = in_place ? folder.path() : options.out;
+  const FolderLock lock = in_place ? FolderLock::take(out) : claim_folder(out, options.inputs);
+  summary = read_finished_summary(folder);  // again, now that nobody can change it
+  const Results results =
+      report_run(folder, summary, settings, out, *device.open(), device.threads);
+  if (in_place) {
+    summary.measurements = results.measurements;
+    write_summary(folder, summary);
+  } else {
+    write_record(out, options, summary.data.source, settings, results.measurements);
+  }
+  return results.lines;
+}
+
+/// The files' own names, numbered if their figures would otherwise share a name.
+std::vector<std::string> layer_names(const std::vector<std::string>& inputs) {
+  std::vector<std::string> names;
+  std::set<std::string> stems;
+  for (const std::string& input : inputs) {
+    stems.insert(file_stem(names.emplace_back(fs::path(input).stem().string())));
+  }
+  for (size_t i = 0; stems.size() < names.size() && i < names.size(); ++i) {
+    names[i] = fmt::format("{}_{}", i + 1, names[i]);
+  }
+  return names;
+}
+
+LayerSpecimen read_filters(const std::string& path, const std::string& name) {
+  constexpr int kLargest = 128;
+  constexpr int kMostUnits = 65536;
+  if (fs::is_directory(path))
+    throw InputError("give one run's folder, or .npy files: " + path + " is a folder");
+  const Shape shape = read_npy_shape(path);
+  const int size = square_size(shape, path, "filters");
+  if (size < 2 || size > kLargest || shape[0] > kMostUnits) {
+    throw InputError(
+        fmt::format("{} has the shape {}; the limits are {} filters, and 2 to {} pixels a side",
+                    path, format_shape(shape), kMostUnits, kLargest));
+  }
+  Array fields = read_squares(path, "filters");
+  Subject subject = rectified_filters(fields);
+  return {name, name, "the filters as they were given", std::move(fields), std::move(subject)};
+}
+
+std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const Device& device) {
+  constexpr size_t kMostFiles = 7;  // a plot has no more colours that all readers can tell apart
+  if (options.inputs.size() > kMostFiles) {
+    throw InputError(
+        fmt::format("{} files were given, and the limit is {}", options.inputs.size(), kMostFiles));
+  }
+  const Config settings = analysis_config(options, nullptr);
+  const std::vector<std::string> names = layer_names(options.inputs);
+  Provenance provenance{
+      .title = fmt::format("Filters: {}", fmt::join(names, ", ")),
+      .data = "filters",
+      .responses = "Each filter is probed as a linear cell whose response is rectified.",
+      .origin = {{"layer", "file"}, {}},
+      .settings = settings_table(settings, settings)};
+  std::vector<LayerSpecimen> specimens;
+  for (size_t i = 0; i < names.size(); ++i) {
+    specimens.push_back(read_filters(options.inputs[i], names[i]));
+    provenance.origin.rows.push_back({names[i], options.inputs[i]});
+  }
+  const fs::path out = options.out.empty() ? "analysis" : options.out;
+  const FolderLock lock = claim_folder(out, options.inputs);
+  const Analysis analysis = analyse(std::move(specimens), settings, *device.open(), device.threads);
+  write_report(out, analysis, provenance);
+  write_record(out, options, provenance.data, settings, all_measurements(analysis));
+  std::vector<std::string> lines = summary_lines(analysis);
+  lines.push_back("Report: " + (out / "report.html").string());
+  return lines;
+}
+
+}  // namespace
+
+void analyze(const AnalyzeOptions& options, Observer& observer) {
+  if (options.inputs.empty()) throw InputError("give a run's folder, or .npy files of filters");
+  DeviceChoice choice = choose_devices(options.compute.device, options.compute.threads);
+  choice.devices.resize(1);
+  const bool is_run = options.inputs.size() == 1 && fs::is_directory(options.inputs.front());
+  const auto lines = (is_run ? analyze_run : analyze_filters)(options, choice.devices.front());
+  observer.note("Device: " + describe(choice));
+  for (const std::string& line : lines) observer.note(line);
+}
+
+}  // namespace evs

@@ -1,7 +1,8 @@
-# Compiles the presets and the report's page, style and script into the library.
+# Compiles the presets, the report's page and the Slurm script into the library.
 # Sets `resources_source`.
 
-file(GLOB resources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} configs/*.json host/report/page/*)
+file(GLOB resources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} configs/*.json host/report/page/*
+  host/sweep/*.sbatch)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${resources})
 
 set(entries "")

@@ -41,6 +41,8 @@ class Backend {
   /// True if operations can read host arrays where they lie, with any pitch.
   [[nodiscard]] virtual bool reads_host_memory() const = 0;
 
+  [[nodiscard]] virtual bool offers(Precision precision) const = 0;
+
   virtual void run(const Op& op) = 0;
   /// The program must have been run once, so that libraries have done their lazy set-up.
   virtual std::unique_ptr<Graph> record(const Program& program) = 0;

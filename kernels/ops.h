@@ -23,6 +23,9 @@ struct Noise {
   Site site = Site::kInput;
 };
 
+/// How a product's factors are rounded. Its sums are always formed in single precision.
+enum class Precision : uint8_t { kFp32, kTf32, kBf16 };
+
 /// c = a b, with either factor transposed, optionally added to what c holds.
 struct Matmul {
   static constexpr const char* kName = "matmul";
@@ -32,6 +35,7 @@ struct Matmul {
   bool transpose_a = false;
   bool transpose_b = false;
   bool accumulate = false;
+  Precision precision = Precision::kFp32;
 
   [[nodiscard]] int depth() const { return transpose_a ? a.rows : a.cols; }
 };
@@ -87,6 +91,7 @@ struct StageForward {
   Noise noise;
   bool training = false;  ///< use and record the batch's statistics, not the running ones
   StageProduct product = StageProduct::kAuto;
+  Precision precision = Precision::kFp32;  ///< of a library's product; the fused one is FP32
 };
 
 /// From the gradient at a stage's output to those of its summed input, gain and shift. It adds the
@@ -167,7 +172,21 @@ inline const char* name_of(const Op& op) {
 
 /// The product that StageForward starts with, for back ends that leave it to a library.
 inline Matmul residual_product(const StageForward& op) {
-  return {.c = op.sum, .a = op.hidden, .b = op.residual, .transpose_b = true, .accumulate = true};
+  return {.c = op.sum,
+          .a = op.hidden,
+          .b = op.residual,
+          .transpose_b = true,
+          .accumulate = true,
+          .precision = op.precision};
+}
+
+/// The program with all of its products at that precision.
+inline Program with_precision(Program program, Precision precision) {
+  for (Op& op : program) {
+    if (auto* product = std::get_if<Matmul>(&op)) product->precision = precision;
+    if (auto* stage = std::get_if<StageForward>(&op)) stage->precision = precision;
+  }
+  return program;
 }
 
 }  // namespace evs

@@ -16,9 +16,10 @@ namespace evs::cli {
 namespace {
 
 /// Checked before the work, and so that a slip cannot replace an input or a file of another kind.
-void prepare_npy_output(const fs::path& out, const std::vector<std::string>& inputs) {
-  if (extension_of(out) != ".npy")
-    throw InputError("--out must name a .npy file, not " + out.string());
+void prepare_output(const fs::path& out, const std::string& extension,
+                    const std::vector<std::string>& inputs) {
+  if (extension_of(out) != extension)
+    throw InputError("--out must name a " + extension + " file, not " + out.string());
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (fs::equivalent(out, input, missing))
@@ -33,6 +34,13 @@ DeviceChoice chosen_devices(const Arguments& args) {
   return choose_devices(args.train.compute.device, args.train.compute.threads);
 }
 
+SweepOptions sweep_options(const Arguments& args) {
+  SweepOptions options = args.sweep;
+  options.train = args.train;
+  options.train.out = args.out.empty() ? args.sweep.train.out : fs::path(args.out);
+  return options;
+}
+
 }  // namespace
 
 int train(const Arguments& args) {
@@ -41,11 +49,42 @@ int train(const Arguments& args) {
   return 0;
 }
 
+int sweep(const Arguments& args) {
+  if (args.dry_run) {
+    for (const std::string& line : describe_sweep(sweep_options(args))) fmt::print("{}\n", line);
+    return 0;
+  }
+  Console console(args.quiet);
+  evs::sweep(sweep_options(args), console);
+  return 0;
+}
+
+int slurm(const Arguments& args) {
+  const fs::path script = write_slurm_job(sweep_options(args));
+  Console(args.quiet).note("To submit it: sbatch " + script.string());
+  return 0;
+}
+
+int gather(const Arguments& args) {
+  Console console(args.quiet);
+  evs::gather(args.run, console);
+  return 0;
+}
+
+int bench(const Arguments& args) {
+  if (!args.out.empty()) prepare_output(args.out, ".json", args.train.configs);
+  Console console(args.quiet);
+  const Benchmark results = run_benchmark(args.bench, args.train, console);
+  fmt::print("{}", benchmark_table(results));
+  if (!args.out.empty()) write_benchmark(args.out, results);
+  return 0;
+}
+
 int patches(const Arguments& args) {
   Config config = resolve_config(args.train.configs, args.train.settings);
   const DataSource source = find_data(args.train.data);
   adapt_to_source(config, source);
-  prepare_npy_output(args.out, args.train.data);
+  prepare_output(args.out, ".npy", args.train.data);
   const Dataset data = load_dataset(config, source, cpu_device(args.train.compute.threads).threads);
   write_npy(args.out, data.training);
 
@@ -59,7 +98,7 @@ int patches(const Arguments& args) {
 int encode(const Arguments& args) {
   const Summary summary = read_finished_summary(RunFolder(args.run));
   const Array patches = read_squares(args.input, "patches");
-  prepare_npy_output(args.out, {args.input});
+  prepare_output(args.out, ".npy", {args.input});
   const Array responses = evs::encode(args.run, patches, args.layer, args.train.compute);
   write_npy(args.out, responses);
 

@@ -4,12 +4,16 @@
 
 #include <string>
 
-#include "evs/train.h"
+#include "evs/sweep.h"
+#include "host/bench/bench.h"
 
 namespace evs::cli {
 
 struct Arguments {
   TrainOptions train;  ///< also the options that other commands share with it
+  SweepOptions sweep;  ///< but for its `train`
+  BenchOptions bench;
+  bool dry_run = false;
   bool quiet = false;
   std::vector<std::string> inputs;
   std::string run;
@@ -19,6 +23,10 @@ struct Arguments {
 };
 
 int train(const Arguments& args);
+int sweep(const Arguments& args);
+int slurm(const Arguments& args);
+int gather(const Arguments& args);
+int bench(const Arguments& args);
 int patches(const Arguments& args);
 int encode(const Arguments& args);
 int analyze(const Arguments& args);

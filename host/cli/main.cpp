@@ -1,7 +1,10 @@
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
 #include <map>
+#include <regex>
 
 #include "evs/error.h"
 #include "evs/version.h"
@@ -20,9 +23,11 @@ class CommandLine {
                           std::string("evs_cuda ") + kVersion + " (" EVS_CUDA_BUILD ")");
     app_.require_subcommand(0, 1);
     add_train();
+    add_sweeps();
     add_patches();
     add_encode();
     add_analyze();
+    add_bench();
     add_listings();
   }
 
@@ -40,11 +45,21 @@ class CommandLine {
     }
     if (!seed_.empty()) args_.train.settings.push_back("seed=" + seed_);
     if (!epochs_.empty()) args_.train.settings.push_back("train.epochs=" + epochs_);
+    read_shard();
     return actions_.at(app_.get_subcommands().front())(args_);
   }
 
  private:
   using Action = int (*)(const Arguments&);
+
+  void read_shard() {
+    std::smatch parts;
+    if (!std::regex_match(shard_, parts, std::regex(R"((\d{1,6})/(\d{1,6}))"))) {
+      throw InputError("--shard must be I/N, as 0/4 is, not \"" + shard_ + '"');
+    }
+    args_.sweep.shard = std::stoi(parts[1]);
+    args_.sweep.shards = std::stoi(parts[2]);
+  }
 
   CLI::App& command(const char* name, Action action, const char* purpose,
                     const std::string& example) {
@@ -79,9 +94,8 @@ class CommandLine {
   }
 
   void add_threads(CLI::App& app) {
-    app.add_option("--threads", args_.train.compute.threads, "CPU threads (default: all cores)")
-        ->check(CLI::Range(1, 1024).description(""))
-        ->type_name("N");
+    add_count(app, "--threads", args_.train.compute.threads, 1024,
+              "CPU threads (default: all cores)");
     app.add_flag("--quiet", args_.quiet, "Print nothing but errors");
   }
 
@@ -108,6 +122,69 @@ class CommandLine {
     app.add_option("--out", args_.train.out, "The run's folder (default: run)")->type_name("DIR");
     app.add_flag("--resume", args_.train.resume,
                  "Continue the run in --out, with its own settings");
+  }
+
+  static CLI::Option* add_count(CLI::App& app, const char* name, int& value, int most,
+                                const char* help) {
+    return app.add_option(name, value, help)
+        ->check(CLI::Range(1, most).description(""))
+        ->type_name("N");
+  }
+
+  void add_grid(CLI::App& app) {
+    add_training(app);
+    app.add_option("--out", args_.out, "The sweep's folder (default: sweep)")->type_name("DIR");
+    app.add_flag("--resume", args_.train.resume,
+                 "Skip what is finished and continue the rest; with no CONFIG, of the stored grid");
+    add_count(app, "--cohort", args_.sweep.cohort, 1024, "Most models that share a GPU stream");
+    add_count(app, "--streams", args_.sweep.streams, 256, "Most streams on each GPU");
+    app.add_option("--checkpoint-seconds", args_.sweep.checkpoint_seconds,
+                   "Time between a run's checkpoints (default: 60)")
+        ->check(CLI::Range(1e-6, 1e9).description(""))
+        ->type_name("S");
+  }
+
+  void add_sweeps() {
+    CLI::App& app =
+        command("sweep", sweep, "Train every run of a grid",
+                "sweep sweep-default --set grid.seed=0,1,2 --data vanhateren --out sweep");
+    add_grid(app);
+    app.add_flag("--dry-run", args_.dry_run, "List the runs and the memory that they need");
+    app.add_option("--shard", shard_, "Train share I of N, counted from 0")->type_name("I/N");
+
+    CLI::App& job = command("slurm", slurm, "Write a Slurm job array that trains a grid in shards",
+                            "slurm sweep-thesis thesis --data vanhateren --shards 4 --device cuda");
+    add_grid(job);
+    add_count(job, "--shards", args_.sweep.shards, 100'000, "Tasks in the array")->required();
+
+    CLI::App& results = command(
+        "gather", gather, "Write a sweep's results from its runs as they stand", "gather sweep");
+    results.add_option("SWEEP", args_.run, "A sweep's folder")->required();
+    results.add_flag("--quiet", args_.quiet, "Print nothing but errors");
+  }
+
+  void add_bench() {
+    CLI::App& app =
+        command("bench", bench, "Time training, with each operation's share and the floor",
+                "bench --models 1,36 --batch 256 --out bench.json");
+    add_configs(app);
+    const auto add_counts = [&](const char* name, std::vector<int>& values, const char* help) {
+      app.add_option(name, values, help)
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+          ->check(CLI::Range(1, 65536).description(""))
+          ->type_name("N,...");
+    };
+    add_counts("--models", args_.bench.models, "Sizes of the grid (default: 1,4,36,171)");
+    add_counts("--batch", args_.bench.batches, "Batch sizes (default: 128,256,1024)");
+    add_count(app, "--cohort", args_.bench.concurrency.cohort, 1024,
+              "Most models that share a GPU stream");
+    add_count(app, "--streams", args_.bench.concurrency.streams, 256, "Most streams on the GPU");
+    add_count(app, "--steps", args_.bench.steps, 1000,
+              "Only run this many steps, with no graph, for a profiler");
+    app.add_option("--out", args_.out, "Also write the figures here")->type_name("FILE.json");
+    add_device(app);
   }
 
   void add_patches() {
@@ -166,6 +243,7 @@ class CommandLine {
   Arguments args_;
   std::string seed_;  // as text: the settings check them
   std::string epochs_;
+  std::string shard_ = "0/1";
 };
 
 int fail(int status, std::string message) {
@@ -175,11 +253,22 @@ int fail(int status, std::string message) {
   return status;
 }
 
+/// A sweep keeps a lock file open for each run in training, and a GPU stream for each cohort.
+void raise_limits() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
+}
+
 }  // namespace
 }  // namespace evs::cli
 
 int main(int argc, char** argv) {
   using evs::cli::fail;
+  evs::cli::raise_limits();
   try {
     return evs::cli::CommandLine().run(argc, argv);
   } catch (const evs::InputError& error) {

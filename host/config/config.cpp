@@ -39,6 +39,10 @@ void Config::set(std::string_view key, const Value& value) {
   values_[index] = value == Value(0.0) ? Value(0.0) : value;
 }
 
+bool Config::has(std::string_view key) const {
+  return std::ranges::find(*schema_, key, &Setting::key) != schema_->end();
+}
+
 std::string Config::canonical(std::string_view prefix) const {
   std::vector<std::string> entries;
   for (size_t i = 0; i < values_.size(); ++i) {

@@ -31,6 +31,9 @@ class Cohort {
   /// result depends on nothing but the state and the epoch, which is what makes resuming exact.
   virtual std::vector<Metrics> advance(int epoch, bool validate) = 0;
 
+  /// The operations that advance() repeats, for a benchmark to time.
+  [[nodiscard]] virtual Program step() const = 0;
+
   /// All that a checkpoint holds.
   virtual Tensors state(int member) = 0;
   virtual void restore(int member, const Tensors& state) = 0;
@@ -76,6 +79,9 @@ struct ModelType {
   std::unique_ptr<Cohort> (*make_cohort)(Backend&, std::span<const Config>, const DeviceData&);
   std::unique_ptr<Encoder> (*make_encoder)(Backend&, const Config&, const Tensors& weights);
 };
+
+/// Of a model that has the setting train.precision.
+Precision precision_of(const Config& config);
 
 /// The first is the default.
 const std::vector<ModelType>& model_types();

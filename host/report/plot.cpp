@@ -112,11 +112,17 @@ class Drawing {
       }
     }
     const double below = bottom_ + 24 + (upright ? widest : 12);
-    text({(kLeft + right_) / 2, below}, plot_.x.label, R"(text-anchor="middle")");
+    const double room = right_ - kLeft - text_width(plot_.x.label);
+    if (room < 0) {
+      text({kLeft, below}, plot_.x.label);
+    } else {
+      text({(kLeft + right_) / 2, below}, plot_.x.label, R"(text-anchor="middle")");
+    }
     return below;
   }
 
   double draw_legend(double below) {
+    if (!plot_.legend.empty()) text({kLeft, below += kLegendRow + 2}, plot_.legend + ":");
     double x = INFINITY;
     for (const Series& series : plot_.series) {
       if (series.label.empty()) continue;
@@ -169,6 +175,7 @@ class Drawing {
       if (other.mark != Mark::kBars) continue;
       if (&other <= &series) place = bars;
       ++bars;
+      if (!plot_.x.categories.empty()) continue;
       const Path& path = other.paths.front();
       for (size_t i = 1; i < path.size(); ++i)
         room = std::min(room, x_(path[i].x) - x_(path[i - 1].x));

@@ -43,6 +43,7 @@ struct Plot {
   Axis y;  ///< it runs downwards if low is above high
   std::vector<Series> series;
   bool square = false;
+  std::string legend;  ///< a heading for it, or empty
 };
 
 /// Pairs up the values, and leaves out those that are not finite.

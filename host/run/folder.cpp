@@ -34,6 +34,13 @@ std::string checksum_of(const Tensors& tensors) {
 
 }  // namespace
 
+void require_known_format(int version, const std::string& source) {
+  if (version <= kFormatVersion) return;
+  throw InputError(
+      fmt::format("{} has format version {}, and this evs_cuda reads up to {}: upgrade it", source,
+                  version, kFormatVersion));
+}
+
 bool RunFolder::holds_run() const {
   std::error_code unreachable;
   return fs::exists(summary_file(), unreachable);
@@ -46,7 +53,7 @@ void RunFolder::require_unused() const {
   }
   for (const char* name :
        {"config.json", "metrics.csv", kWeights, kCheckpoint, kSample, "fields", "snapshots",
-        "units.csv", "figures", "probes", "report.html", "runs", kSyntheticNotice}) {
+        "units.csv", "figures", "probes", "report.html", "runs", "sweep.json", kSyntheticNotice}) {
     std::error_code unreachable;
     if (!fs::exists(path_ / name, unreachable)) continue;
     throw InputError(
@@ -117,6 +124,10 @@ Tensors RunFolder::read_weights() const {
 void RunFolder::write_fields(const std::vector<LayerFields>& layers) const {
   fs::create_directories(path_ / "fields");
   for (const auto& [layer, fields] : layers) write_npy(path_ / "fields" / (layer + ".npy"), fields);
+}
+
+bool RunFolder::has_fields(const std::string& layer) const {
+  return fs::exists(path_ / "fields" / (layer + ".npy"));
 }
 
 Array RunFolder::read_fields(const std::string& layer) const {

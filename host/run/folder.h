@@ -17,6 +17,9 @@ namespace evs {
 /// Raised when a stored run needs a migration to open. Newer runs are refused.
 constexpr int kFormatVersion = 1;
 
+/// Throws InputError, naming `source`, for a version newer than this program's.
+void require_known_format(int version, const std::string& source);
+
 /// Where a run stands, and all that it takes to go on.
 struct Checkpoint {
   Tensors state;
@@ -55,6 +58,7 @@ class RunFolder {
   [[nodiscard]] Tensors read_weights() const;
 
   void write_fields(const std::vector<LayerFields>& layers) const;
+  [[nodiscard]] bool has_fields(const std::string& layer) const;
   [[nodiscard]] Array read_fields(const std::string& layer) const;
 
   void write_snapshot(int epoch, const std::vector<LayerFields>& layers) const;

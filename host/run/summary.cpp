@@ -27,11 +27,7 @@ DataOrigin origin_from_json(const Json& json) {
 }
 
 Summary summary_from_json(const Json& json, const std::string& source) {
-  if (const int version = json.at("format_version"); version > kFormatVersion) {
-    throw InputError(
-        fmt::format("{} has format version {}, and this evs_cuda reads up to {}: upgrade it",
-                    source, version, kFormatVersion));
-  }
+  require_known_format(json.at("format_version"), source);
   Summary summary{.config = config_from_json(json.at("settings"), source),
                   .data = origin_from_json(json.at("data")),
                   .status = json.at("status"),

@@ -14,6 +14,9 @@ namespace ref = reference;
 constexpr std::array<Size, 5> kSizes{
     {{1, 2, 1}, {2, 7, 5}, {1, 130, 100}, {3, 261, 19}, {43, 35, 67}}};
 
+constexpr std::array<std::pair<Precision, double>, 3> kTolerances{
+    {{Precision::kFp32, 1e-5}, {Precision::kTf32, 4e-3}, {Precision::kBf16, 3e-2}}};
+
 // Past 32 bits, so that both words of each reach the generator.
 constexpr int64_t kStep = (int64_t{1} << 32) + 6;
 uint64_t seed_of(int model) { return (uint64_t{5} << 32U) + 17 * static_cast<uint64_t>(model); }
@@ -43,19 +46,23 @@ Noise noise_for(Trial& t, int models, Site site) {
 
 Size vector_of(Size s) { return {s.models, 1, s.cols}; }
 
+/// At every precision that the back end offers.
 void matmul(Trial& t, Size s, bool transpose_a, bool transpose_b, bool accumulate) {
   const int depth = s.cols + 3;
   const Buffer a =
       t.input(transpose_a ? Size{s.models, depth, s.rows} : Size{s.models, s.rows, depth});
   const Buffer b =
       t.input(transpose_b ? Size{s.models, s.cols, depth} : Size{s.models, depth, s.cols});
-  const Buffer c = accumulate ? t.input(s) : t.output(s);
-  t.backend().run(Matmul{c, a, b, transpose_a, transpose_b, accumulate});
-  for (int m = 0; m < s.models; ++m) {
-    Mat product =
-        (transpose_a ? Mat(a[m].transpose()) : a[m]) * (transpose_b ? Mat(b[m].transpose()) : b[m]);
-    if (accumulate) product += c[m];
-    t.expect("product", c, m, product);
+  for (const auto& [precision, tolerance] : kTolerances) {
+    if (!t.backend().offers(precision)) continue;
+    const Buffer c = accumulate ? t.input(s) : t.output(s);
+    t.backend().run(Matmul{c, a, b, transpose_a, transpose_b, accumulate, precision});
+    for (int m = 0; m < s.models; ++m) {
+      Mat product = (transpose_a ? Mat(a[m].transpose()) : a[m]) *
+                    (transpose_b ? Mat(b[m].transpose()) : b[m]);
+      if (accumulate) product += c[m];
+      t.expect("product", c, m, product, tolerance);
+    }
   }
 }
 

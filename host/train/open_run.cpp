@@ -30,13 +30,37 @@ void require_extension(const Config& stored, const Config& wanted) {
 
 }  // namespace
 
-DataSource find_stored_data(const std::vector<std::string>& paths, const DataOrigin& stored) {
+std::shared_ptr<OpenRun> open_stored(const RunFolder& folder) {
+  read_summary(folder);  // says what is wrong before a lock file is made
+  FolderLock lock = FolderLock::take(folder.path());
+  return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), read_summary(folder)});
+}
+
+std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
+                                  const Dataset& data) {
+  make_writable_folder(folder.path());
+  FolderLock lock = FolderLock::take(folder.path());
+  folder.require_unused();  // again, now that nobody else can start one
+  return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), {config, data.origin}});
+}
+
+void require_precision(const Config& config, const Device& device) {
+  if (!config.has("train.precision")) return;
+  const std::string& name = config.text("train.precision");
+  if (device.open()->offers(precision_of(config))) return;
+  throw InputError(fmt::format("train.precision={} needs {}, and the device is {}", name,
+                               name == "tf32" ? "a GPU" : "a CPU with AVX-512 BF16 instructions",
+                               describe({{device}, ""})));
+}
+
+DataSource find_stored_data(const std::vector<std::string>& paths,
+                            const std::vector<std::string>& stored) {
   if (!paths.empty()) return find_data(paths);
   try {
-    return find_data(stored.paths);
+    return find_data(stored);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}; if the run's data has moved, give its new place with --data",
-                                 error.what()));
+    throw InputError(
+        fmt::format("{}; if the data has moved, give its new place with --data", error.what()));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "host/config/request.h"
+#include "host/device/device.h"
 #include "host/run/summary.h"
 
 namespace evs {
@@ -18,8 +19,17 @@ struct OpenRun {
   [[nodiscard]] int first_epoch() const { return checkpoint ? checkpoint->epochs_done() : 0; }
 };
 
+/// Both throw InputError if another process has the folder.
+std::shared_ptr<OpenRun> open_stored(const RunFolder& folder);
+std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
+                                  const Dataset& data);
+
+/// Throws InputError if the device lacks the run's train.precision.
+void require_precision(const Config& config, const Device& device);
+
 /// The data at `paths` or, if there are none, where the stored run found it.
-DataSource find_stored_data(const std::vector<std::string>& paths, const DataOrigin& stored);
+DataSource find_stored_data(const std::vector<std::string>& paths,
+                            const std::vector<std::string>& stored);
 
 /// The stored settings with the request's laid over them. Throws InputError for any change that
 /// would make the result differ from a run that had those settings from the start.

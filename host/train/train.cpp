@@ -27,24 +27,10 @@ Plan plan_new(const TrainOptions& options, const RunFolder& folder) {
 }
 
 Plan plan_resumed(const TrainOptions& options, const Summary& stored) {
-  DataSource source = find_stored_data(options.data, stored.data);
+  DataSource source = find_stored_data(options.data, stored.data.paths);
   Config config =
       resumed_config(stored.config, read_request(options.configs, options.settings), source);
   return {std::move(config), std::move(source)};
-}
-
-std::shared_ptr<OpenRun> open_stored(const RunFolder& folder) {
-  read_summary(folder);  // says what is wrong before a lock file is made
-  FolderLock lock = FolderLock::take(folder.path());
-  return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), read_summary(folder)});
-}
-
-std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
-                                  const Dataset& data) {
-  make_writable_folder(folder.path());
-  FolderLock lock = FolderLock::take(folder.path());
-  folder.require_unused();  // again, now that nobody else can start one
-  return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), {config, data.origin}});
 }
 
 void require_room(const Config& config, const Device& device) {
@@ -114,6 +100,7 @@ void train(const TrainOptions& options, Observer& observer) {
   choice.devices.resize(1);
   const Device& device = choice.devices.front();
   require_room(config, device);
+  require_precision(config, device);
 
   Dataset data = load_dataset(config, source, device.threads);
   if (run && run->summary.finished() && run->summary.config == config &&

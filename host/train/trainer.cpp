@@ -37,6 +37,7 @@ class Trainer {
     std::vector<Config> configs;
     configs.reserve(runs.size());
     for (const auto& run : runs) configs.push_back(run->summary.config);
+    while (std::ssize(configs) < hooks.width) configs.push_back(config_);
     cohort_ = model_.make_cohort(backend, configs, data);
     for (const auto& run : runs) join(run);
   }

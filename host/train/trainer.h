@@ -18,6 +18,8 @@ struct TrainingHooks {
   const std::atomic<bool>& stop;
   /// If positive, it spaces the checkpoints in place of train.checkpoint_every.
   double checkpoint_seconds = 0;
+  /// Copies of the first run, whose results are dropped, fill the cohort up to this many.
+  int width = 1;
   /// After each epoch, with the number done and the metrics of each member that is still healthy.
   std::function<void(int, const std::vector<Metrics>&)> on_epoch;
   /// From the writer, when a run has failed or has all of its trained files. The latter is still

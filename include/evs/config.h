@@ -32,6 +32,7 @@ class Config {
   /// Throws InputError for an unknown key, with the nearest known one, or a value out of range.
   void set(std::string_view key, const Value& value);
 
+  [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] const Value& get(std::string_view key) const { return values_[index_of(key)]; }
   [[nodiscard]] double number(std::string_view key) const { return std::get<double>(get(key)); }
   [[nodiscard]] float real(std::string_view key) const { return static_cast<float>(number(key)); }

@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "kernels/cpu/bf16.h"
 #include "kernels/cpu/kernels.h"
 
 namespace evs::cpu {
@@ -41,6 +42,10 @@ class CpuBackend final : public Backend {
   void upload(const Copy& copy) override { copy_rows(copy); }
   void download(const Copy& copy) override { copy_rows(copy); }
   [[nodiscard]] bool reads_host_memory() const override { return true; }
+
+  [[nodiscard]] bool offers(Precision precision) const override {
+    return precision == Precision::kFp32 || (precision == Precision::kBf16 && has_bf16());
+  }
 
   void run(const Op& op) override {
     std::visit([this](const auto& o) { cpu::run(o, team_); }, op);

@@ -3,12 +3,14 @@
 #include <atomic>
 #include <stdexcept>
 
+#include "kernels/cpu/bf16.h"
 #include "kernels/cpu/kernels.h"
 
 namespace evs::cpu {
 namespace {
 
 bool multiply_rows(const Matmul& op, const Rows& rows) {
+  if (op.precision == Precision::kBf16) return multiply_rows_as<Bf16>(op, rows);
   const float* a =
       op.transpose_a ? op.a.row(rows.model) + rows.first : op.a.row(rows.model, rows.first);
   return dnnl_sgemm(op.transpose_a ? 'T' : 'N', op.transpose_b ? 'T' : 'N', rows.end - rows.first,

@@ -70,6 +70,10 @@ class CudaBackend final : public Backend {
   void download(const Copy& copy) override { transfer(copy, cudaMemcpyDeviceToHost); }
   [[nodiscard]] bool reads_host_memory() const override { return false; }
 
+  [[nodiscard]] bool offers(Precision precision) const override {
+    return precision != Precision::kBf16;
+  }
+
   void run(const Op& op) override {
     context_.activate();
     const ProfileRange range(*this, name_of(op));

@@ -11,7 +11,8 @@ void run(const Matmul& op, Context& context) {
       op.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, op.c.cols, op.c.rows, op.depth(), &alpha,
       op.b.data, CUDA_R_32F, op.b.pitch, op.b.stride, op.a.data, CUDA_R_32F, op.a.pitch,
       op.a.stride, &beta, op.c.data, CUDA_R_32F, op.c.pitch, op.c.stride, op.c.models,
-      CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+      op.precision == Precision::kTf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
+      CUBLAS_GEMM_DEFAULT));
 }
 
 }  // namespace evs::cuda

@@ -2,6 +2,8 @@
 
 #include <cublas_v2.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +21,11 @@ using simt::require;
 
 namespace {
 
+/// Keeps 10 bits of the fraction.
+float to_tf32(float value) {
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(value) + 0x1000U) & 0xFFFFE000U);
+}
+
 /// A batch of matrices that are rows x cols after any transposition.
 struct Operand {
   const float* data;
@@ -27,6 +34,7 @@ struct Operand {
   int64_t cols;
   int64_t leading;
   int64_t stride;
+  bool tf32 = false;
 
   [[nodiscard]] int64_t stored_rows() const { return transposed ? cols : rows; }
   [[nodiscard]] int64_t extent() const {
@@ -50,6 +58,7 @@ struct Operand {
             data[batch * stride + (transposed ? i * leading + j : j * leading + i)];
       }
     }
+    if (tf32) std::ranges::transform(values, values.begin(), to_tf32);
     return values;
   }
 };
@@ -103,14 +112,15 @@ cublasStatus_t cublasGemmStridedBatchedEx(
     cudaDataType Btype, int ldb, long long strideB, const void* beta, void* C, cudaDataType Ctype,
     int ldc, long long strideC, int batchCount, cublasComputeType_t computeType,
     cublasGemmAlgo_t /*algo*/) {
+  const bool tf32 = computeType == CUBLAS_COMPUTE_32F_FAST_TF32;
   require(handle->device == simt::current_device(), "the cuBLAS handle belongs to another device");
   require(handle->has_workspace, "the cuBLAS handle has no workspace of its own");
   require(Atype == CUDA_R_32F && Btype == CUDA_R_32F && Ctype == CUDA_R_32F &&
-              computeType == CUBLAS_COMPUTE_32F,
+              (computeType == CUBLAS_COMPUTE_32F || tf32),
           "these types are not emulated");
   auto* out = static_cast<float*>(C);
-  const Operand a{static_cast<const float*>(A), transa != CUBLAS_OP_N, m, k, lda, strideA};
-  const Operand b{static_cast<const float*>(B), transb != CUBLAS_OP_N, k, n, ldb, strideB};
+  const Operand a{static_cast<const float*>(A), transa != CUBLAS_OP_N, m, k, lda, strideA, tf32};
+  const Operand b{static_cast<const float*>(B), transb != CUBLAS_OP_N, k, n, ldb, strideB, tf32};
   const Operand c{out, false, m, n, ldc, strideC};
   a.check(batchCount, "A");
   b.check(batchCount, "B");

@@ -46,7 +46,7 @@ class EvsnetCohort final : public Cohort {
       : backend_(backend),
         configs_(configs.begin(), configs.end()),
         learner_(backend, configs, data),
-        training_(backend, learner_.training_step()),
+        training_(backend, EvsnetCohort::step()),
         validation_(backend, learner_.validation_step(learner_.batch_size)) {
     for (int member = 0; member < size(); ++member) {
       net().load(member, net().layout.initial_weights(configs[member].seed("seed")));
@@ -67,6 +67,10 @@ class EvsnetCohort final : public Cohort {
       metrics.emplace_back(row.begin(), row.end());
     }
     return metrics;
+  }
+
+  [[nodiscard]] Program step() const override {
+    return with_precision(learner_.training_step(), precision_of(configs_[0]));
   }
 
   Tensors state(int member) override {

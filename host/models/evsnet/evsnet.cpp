@@ -38,7 +38,9 @@ Schema objective_settings() {
       choice_setting(
           "train.schedule", {"linear_decay", "constant"},
           "`linear_decay` holds the rate for half of the epochs, then lowers it towards zero"),
-      choice_setting("train.precision", {"fp32"}, "arithmetic of the products in training"),
+      choice_setting("train.precision", {"fp32", "tf32", "bf16"},
+                     "how training rounds the factors of its products; `tf32` needs a GPU, and "
+                     "`bf16` a CPU with AVX-512 BF16"),
       choice_setting("train.stage_product", {"auto", "fused", "cublas"},
                      "on a GPU, whether a stage's second linear map runs inside its fused kernel; "
                      "`auto` decides by size"),

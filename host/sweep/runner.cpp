@@ -1,0 +1,171 @@
+#include "host/sweep/runner.h"
+
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "host/run/results.h"
+#include "host/sweep/data_cache.h"
+#include "host/train/trainer.h"
+
+namespace evs {
+namespace {
+
+using RunHandle = std::shared_ptr<OpenRun>;
+
+class Runner {
+ public:
+  Runner(const SweepPlan& plan, const Schedule& schedule, const std::vector<Device>& devices,
+         double checkpoint_seconds, Observer& observer)
+      : plan_(plan),
+        schedule_(schedule),
+        devices_(devices),
+        checkpoint_seconds_(checkpoint_seconds),
+        observer_(observer),
+        data_(plan.source, devices[0].threads),
+        // On the CPU every core is taken, so each writes and analyses its own runs.
+        analysts_(devices[0].is_cpu() ? 0 : devices[0].threads, kMostWaiting),
+        writer_(devices[0].is_cpu() ? 0 : 1, kMostWaiting) {
+    for (const CohortPlan& cohort : schedule.cohorts) {
+      for (const SweepRun* run : cohort.runs) {
+        epochs_wanted_ +=
+            run->config.integer("train.epochs") - (run->stored ? run->stored->epochs_done : 0);
+        ++runs_wanted_;
+      }
+    }
+  }
+
+  std::vector<std::string> run() {
+    const size_t workers = std::min(schedule_.cohorts.size(), schedule_.streams * devices_.size());
+    next_ = workers;
+    std::vector<std::jthread> threads;
+    threads.reserve(workers);
+    for (size_t i = 0; i < workers; ++i)
+      threads.emplace_back([this, i] { guarded([&] { work(i); }); });
+    threads.clear();
+    guarded([&] { writer_.finish(); });
+    guarded([&] { analysts_.finish(); });
+    if (failure_) std::rethrow_exception(failure_);
+    return problems_;
+  }
+
+ private:
+  static constexpr size_t kMostWaiting = 512;
+
+  template <class Work>
+  void guarded(const Work& body) {
+    try {
+      body();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      observer_.stop = true;
+    }
+  }
+
+  void work(size_t worker) {
+    // One thread a model on the CPU, even with cores to spare, so that its neighbours never matter.
+    const Device device = devices_[0].is_cpu() ? cpu_device(1) : devices_[worker % devices_.size()];
+    const auto backend = device.open();
+    std::shared_ptr<const DataCache::Entry> data;
+    std::string key;
+    for (size_t i = worker; i < schedule_.cohorts.size() && !observer_.stop; i = next_++) {
+      const CohortPlan& cohort = schedule_.cohorts[i];
+      const Config& config = cohort.runs.front()->config;
+      if (key != data_key(config)) data.reset();  // before the next one is loaded
+      key = data_key(config);
+      data = data_.get(config, device.name, *backend);
+      // A kill can fall between two members' checkpoints.
+      std::map<int, std::vector<RunHandle>> by_first_epoch;
+      for (const SweepRun* run : cohort.runs) {
+        if (auto opened = open(*run, *data->host, device)) {
+          by_first_epoch[opened->first_epoch()].push_back(std::move(opened));
+        }
+      }
+      for (auto& [epoch, runs] : by_first_epoch) {
+        train_cohort(*backend, data->resident.view(), std::exchange(runs, {}), hooks(cohort.width));
+      }
+    }
+  }
+
+  /// Null if it cannot be trained, or if another process has finished it meanwhile.
+  RunHandle open(const SweepRun& run, const Dataset& data, const Device& device) {
+    const RunFolder folder = plan_.folder.run(run.name);
+    try {
+      RunHandle opened =
+          folder.holds_run() ? open_stored(folder) : open_new(folder, run.config, data);
+      if (opened->summary.config != run.config) {
+        throw InputError(folder.path().string() + " holds a run with other settings");
+      }
+      if (opened->summary.status != "unfinished") return nullptr;
+      begin_training(*opened, run.config, data, describe({{device}, ""}));
+      return opened;
+    } catch (const InputError& error) {
+      const std::lock_guard lock(mutex_);
+      observer_.note(problems_.emplace_back(error.what()));
+      return nullptr;
+    }
+  }
+
+  TrainingHooks hooks(int width) {
+    return {
+        .writer = writer_,
+        .stop = observer_.stop,
+        .checkpoint_seconds = checkpoint_seconds_,
+        .width = width,
+        .on_epoch = [this](int, const auto& metrics) { advance(std::ssize(metrics), 0); },
+        .on_end = [this](const RunHandle& run) { analysts_.add([this, run] { conclude(*run); }); }};
+  }
+
+  void conclude(OpenRun& run) {
+    if (run.summary.status == "failed") {
+      const std::lock_guard lock(mutex_);
+      observer_.note(run.folder.path().filename().string() + " failed: " + run.summary.failure);
+      epochs_wanted_ -= run.summary.config.integer("train.epochs") - run.summary.epochs_done;
+    } else if (observer_.stop) {
+      return;  // resuming will analyse it
+    } else {
+      finish_run(run.folder, run.summary, *cpu_device(1).open(), 1);
+    }
+    advance(0, 1);
+  }
+
+  void advance(int64_t epochs, int runs) {
+    const std::lock_guard lock(mutex_);
+    epochs_done_ += epochs;
+    runs_done_ += runs;
+    // A run's analysis counts as one more epoch.
+    const double share = static_cast<double>(epochs_done_ + runs_done_) /
+                         static_cast<double>(std::max<int64_t>(epochs_wanted_, 0) + runs_wanted_);
+    observer_.progress(runs_done_ == runs_wanted_ ? 1 : std::min(share, 0.999),
+                       fmt::format("{}/{} runs done", runs_done_, runs_wanted_));
+  }
+
+  const SweepPlan& plan_;
+  const Schedule& schedule_;
+  const std::vector<Device>& devices_;
+  double checkpoint_seconds_;
+  Observer& observer_;
+  DataCache data_;
+  std::atomic<size_t> next_ = 0;
+
+  std::mutex mutex_;  ///< guards the observer and the rest of this group
+  int64_t epochs_wanted_ = 0;
+  int64_t epochs_done_ = 0;
+  int runs_wanted_ = 0;
+  int runs_done_ = 0;
+  std::vector<std::string> problems_;
+  std::exception_ptr failure_;
+
+  JobQueue analysts_;
+  JobQueue writer_;  // last, since its jobs use all of the above
+};
+
+}  // namespace
+
+std::vector<std::string> run_schedule(const SweepPlan& plan, const Schedule& schedule,
+                                      const std::vector<Device>& devices, double checkpoint_seconds,
+                                      Observer& observer) {
+  return Runner(plan, schedule, devices, checkpoint_seconds, observer).run();
+}
+
+}  // namespace evs

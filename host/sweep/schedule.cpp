@@ -1,0 +1,107 @@
+#include "host/sweep/schedule.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "evs/error.h"
+#include "host/io/memory.h"
+#include "host/models/model.h"
+
+namespace evs {
+namespace {
+
+// A few wide cohorts keep a GPU busy while each waits for its own launches.
+constexpr int kCohortsPerGpu = 4;
+constexpr int kWidestCohort = 64;
+constexpr int kMostStreams = 32;  // a GPU has no more hardware queues
+constexpr int kMostOpenRuns = 512;
+constexpr double kStreamBytes = 64e6;  // cuBLAS's workspace and handle, and the graphs
+constexpr double kUsableShare = 0.9;
+
+std::string cohort_key(const Config& config) {
+  std::string key = data_key(config) + config.text("model") + model_of(config).shape(config);
+  for (const char* shared :
+       {"train.epochs", "train.validate_every", "train.checkpoint_every", "train.snapshots"}) {
+    key += config.canonical(shared);
+  }
+  return key;
+}
+
+/// The widest that splits the group evenly, and fits.
+int width_for(const std::vector<const SweepRun*>& group, int widest, double room) {
+  const Config& config = group.front()->config;
+  const double fitting = (room - dataset_bytes(config)) / model_of(config).memory(config);
+  if (fitting < 1) {
+    throw InputError(fmt::format(
+        "{} and its patches need {} of memory, and the device has {} to spare", group.front()->name,
+        format_bytes(dataset_bytes(config) + model_of(config).memory(config)), format_bytes(room)));
+  }
+  const auto count = static_cast<int>(group.size());
+  return ceil_div(count, ceil_div(count, static_cast<int>(std::min<double>(widest, fitting))));
+}
+
+void add_cohorts(std::vector<CohortPlan>& cohorts, const std::vector<const SweepRun*>& group,
+                 int width) {
+  std::map<int, std::vector<const SweepRun*>, std::greater<>> by_progress;
+  for (const SweepRun* run : group) {
+    if (!run->is_over()) by_progress[run->stored ? run->stored->epochs_done : 0].push_back(run);
+  }
+  for (const auto& [epochs, runs] : by_progress) {
+    for (size_t i = 0; i < runs.size(); ++i) {
+      if (i % width == 0) cohorts.push_back({{}, width});
+      cohorts.back().runs.push_back(runs[i]);
+    }
+  }
+}
+
+/// Lowers the number of streams until the largest cohorts and data sets fit together. The cohorts
+/// that are left over wait their turn.
+void fit_streams(Schedule& schedule, double memory, double stream_bytes) {
+  double cohort_bytes = 0;
+  double data_bytes = 0;
+  std::set<std::string> data_sets;
+  for (const CohortPlan& cohort : schedule.cohorts) {
+    const Config& config = cohort.runs.front()->config;
+    cohort_bytes = std::max(cohort_bytes, cohort.width * model_of(config).memory(config));
+    data_bytes = std::max(data_bytes, dataset_bytes(config));
+    data_sets.insert(data_key(config));
+  }
+  for (;; --schedule.streams) {
+    const double resident =
+        data_bytes * std::min(schedule.streams, static_cast<int>(data_sets.size()));
+    schedule.peak_bytes = schedule.streams * (cohort_bytes + stream_bytes) + resident;
+    if (schedule.streams <= 1 || (schedule.peak_bytes <= memory && resident <= host_memory() / 2))
+      return;
+  }
+}
+
+}  // namespace
+
+Schedule make_schedule(const std::vector<SweepRun>& runs, const std::vector<Device>& devices,
+                       double memory, Concurrency wanted) {
+  const bool cpu = devices.front().is_cpu();
+  const auto count = static_cast<int>(devices.size());
+  const double stream_bytes = cpu ? 0 : kStreamBytes;
+  if (wanted.cohort == 0) {
+    wanted.cohort = std::clamp(ceil_div(static_cast<int>(runs.size()), kCohortsPerGpu * count), 1,
+                               kWidestCohort);
+  }
+  if (wanted.streams == 0)
+    wanted.streams = std::clamp(kMostOpenRuns / wanted.cohort, 1, kMostStreams);
+  if (cpu) wanted = {1, devices.front().threads};
+
+  std::map<std::string, std::vector<const SweepRun*>> groups;
+  for (const SweepRun& run : runs) groups[cohort_key(run.config)].push_back(&run);
+  Schedule schedule;
+  for (const auto& [key, group] : groups) {
+    add_cohorts(schedule.cohorts, group,
+                width_for(group, wanted.cohort, kUsableShare * memory - stream_bytes));
+  }
+  schedule.streams =
+      std::min(wanted.streams, ceil_div(static_cast<int>(schedule.cohorts.size()), count));
+  fit_streams(schedule, kUsableShare * memory, stream_bytes);
+  return schedule;
+}
+
+}  // namespace evs

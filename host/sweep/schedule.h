@@ -1,0 +1,35 @@
+#pragma once
+
+// Which runs train together, and how many groups of them at a time.
+
+#include <vector>
+
+#include "host/device/device.h"
+#include "host/sweep/folder.h"
+
+namespace evs {
+
+struct CohortPlan {
+  std::vector<const SweepRun*> runs;
+  /// Copies of its first run fill it up to this. A GPU's rounding depends on a cohort's width, so
+  /// the width comes from the whole grid, and a resumed sweep keeps it however few runs are left.
+  int width = 1;
+};
+
+struct Schedule {
+  std::vector<CohortPlan> cohorts;  ///< of the runs that are not over; those on one data set adjoin
+  int streams = 0;                  ///< on each device; on the CPU, cores
+  double peak_bytes = 0;            ///< on each device
+};
+
+/// 0 leaves the choice open.
+struct Concurrency {
+  int cohort = 0;
+  int streams = 0;
+};
+
+/// `memory` is what each device has free. Throws InputError if one model does not fit in it.
+Schedule make_schedule(const std::vector<SweepRun>& runs, const std::vector<Device>& devices,
+                       double memory, Concurrency wanted);
+
+}  // namespace evs

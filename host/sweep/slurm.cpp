@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "evs/sweep.h"
+#include "host/device/device.h"
+#include "host/io/resources.h"
+#include "host/sweep/plan.h"
+
+namespace evs {
+namespace {
+
+std::string shell_word(const std::string& text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string task_options(const SweepOptions& options) {
+  std::string text =
+      fmt::format("--device {} --checkpoint-seconds {}", shell_word(options.train.compute.device),
+                  options.checkpoint_seconds);
+  if (options.cohort > 0) text += fmt::format(" --cohort {}", options.cohort);
+  if (options.streams > 0) text += fmt::format(" --streams {}", options.streams);
+  return text;
+}
+
+}  // namespace
+
+fs::path write_slurm_job(const SweepOptions& options) {
+  // The tasks' devices cannot be seen from the machine that submits them.
+  const auto& [device, threads] = options.train.compute;
+  if (device != "auto" && device != "cpu" && device != "cuda") {
+    throw InputError(fmt::format("a job's --device must be auto, cpu or cuda, not \"{}\"", device));
+  }
+  const SweepPlan plan = plan_sweep({.train = options.train});
+  Observer silent;
+  register_sweep(plan, cpu_device(0).threads, silent);
+  const int shards = std::min(options.shards, static_cast<int>(plan.folder.read_grid().size()));
+  fs::path script = plan.folder.path() / "job.sbatch";
+  write_file(script,
+             fmt::format(fmt::runtime(resources().at("host/sweep/job.sbatch")),
+                         fmt::arg("last_shard", shards - 1), fmt::arg("shards", shards),
+                         fmt::arg("threads", threads > 0 ? threads : 4),
+                         fmt::arg("gpu_request", device == "cuda" ? "\n#SBATCH --gres=gpu:1" : ""),
+                         fmt::arg("program", shell_word(fs::read_symlink("/proc/self/exe"))),
+                         fmt::arg("out", shell_word(fs::canonical(plan.folder.path()))),
+                         fmt::arg("options", task_options(options))));
+  return script;
+}
+
+}  // namespace evs

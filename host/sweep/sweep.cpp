@@ -1,0 +1,108 @@
+#include "evs/sweep.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "host/io/memory.h"
+#include "host/models/model.h"
+#include "host/sweep/results.h"
+#include "host/sweep/runner.h"
+#include "host/train/open_run.h"
+
+namespace evs {
+namespace {
+
+Schedule schedule_for(const SweepPlan& plan, const DeviceChoice& choice,
+                      const SweepOptions& options) {
+  double memory = INFINITY;
+  for (const Device& device : choice.devices) memory = std::min(memory, device.free_memory());
+  std::set<std::string> precisions;
+  for (const SweepRun& run : plan.runs) {
+    if (run.is_over() || !precisions.insert(run.config.canonical("train.precision")).second)
+      continue;
+    require_precision(run.config, choice.devices.front());
+  }
+  return make_schedule(plan.runs, choice.devices, memory, {options.cohort, options.streams});
+}
+
+std::string describe_work(const SweepPlan& plan, const Schedule& schedule,
+                          const DeviceChoice& choice) {
+  const auto over = std::ranges::count_if(plan.runs, &SweepRun::is_over);
+  const std::string runs =
+      fmt::format("Runs: {} to train, {} over", std::ssize(plan.runs) - over, over);
+  if (schedule.cohorts.empty()) return runs;
+  const std::string memory = format_bytes(schedule.peak_bytes);
+  if (choice.devices.front().is_cpu()) {
+    return fmt::format("{}; {} at a time, in about {}", runs, schedule.streams, memory);
+  }
+  return fmt::format("{}; {} cohorts of up to {}, with {} at a time on each GPU, in about {}", runs,
+                     schedule.cohorts.size(),
+                     std::ranges::max(schedule.cohorts, {}, &CohortPlan::width).width,
+                     schedule.streams, memory);
+}
+
+void require_all_finished(const SweepPlan& plan, const std::vector<std::string>& problems) {
+  std::vector<std::string> failures = problems;
+  for (const SweepRun& run : plan.runs) {
+    const RunFolder folder = plan.folder.run(run.name);
+    if (!folder.holds_run()) continue;
+    const Summary summary = read_summary(folder);
+    if (summary.status == "failed") failures.push_back(run.name + ": " + summary.failure);
+  }
+  if (failures.empty()) return;
+  throw std::runtime_error(fmt::format("{} of {} runs did not finish; {}{}", failures.size(),
+                                       plan.runs.size(), failures.size() > 1 ? "the first is " : "",
+                                       failures.front()));
+}
+
+}  // namespace
+
+std::vector<std::string> describe_sweep(const SweepOptions& options) {
+  const SweepPlan plan = plan_sweep(options);
+  const DeviceChoice choice =
+      choose_devices(options.train.compute.device, options.train.compute.threads);
+  const Schedule schedule = schedule_for(plan, choice, options);
+  std::vector<std::string> lines;
+  for (const SweepRun& run : plan.runs) {
+    lines.push_back(fmt::format("{}  {:<10}  model {}, patches {}", run.name, run.status(),
+                                format_bytes(model_of(run.config).memory(run.config)),
+                                format_bytes(dataset_bytes(run.config))));
+  }
+  lines.push_back("Device: " + describe(choice));
+  lines.push_back(describe_work(plan, schedule, choice));
+  return lines;
+}
+
+void sweep(const SweepOptions& options, Observer& observer) {
+  const SweepPlan plan = plan_sweep(options);
+  const DeviceChoice choice =
+      choose_devices(options.train.compute.device, options.train.compute.threads);
+  const Schedule schedule = schedule_for(plan, choice, options);
+  register_sweep(plan, choice.devices.front().threads, observer);
+  observer.training_begins();
+  observer.note("Device: " + describe(choice));
+  observer.note(describe_work(plan, schedule, choice));
+  const std::vector<std::string> problems =
+      run_schedule(plan, schedule, choice.devices, options.checkpoint_seconds, observer);
+  if (observer.stop) {
+    const std::string shard =
+        options.shards > 1 ? fmt::format(" --shard {}/{}", options.shard, options.shards) : "";
+    throw std::runtime_error(fmt::format(
+        "stopped, with every run's progress kept. To continue: evs_cuda sweep --resume{} --out {}",
+        shard, plan.folder.path().string()));
+  }
+  gather(plan.folder.path(), observer);
+  require_all_finished(plan, problems);
+}
+
+void gather(const fs::path& folder, Observer& observer) {
+  const SweepFolder sweep_folder(folder);
+  std::ignore = sweep_folder.read_record();  // says what is wrong before a lock file is made
+  const FolderLock lock = FolderLock::wait_for(folder);
+  observer.note(
+      write_sweep_results(sweep_folder, sweep_folder.find_runs(sweep_folder.read_grid())));
+  observer.note("Report: " + (folder / "report.html").string());
+}
+
+}  // namespace evs

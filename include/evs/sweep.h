@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "evs/train.h"
+
+namespace evs {
+
+/// The arguments of `evs_cuda sweep`.
+struct SweepOptions {
+  TrainOptions train{.out = "sweep"};  ///< resuming with no configs continues the stored grid
+  int shard = 0;                       ///< takes every `shards`-th run, from this one
+  int shards = 1;
+  int cohort = 0;   ///< models that share a GPU stream; 0 to choose
+  int streams = 0;  ///< on each GPU; 0 to choose
+  double checkpoint_seconds = 60;
+};
+
+/// Trains and analyses every run of a grid, then gathers them. Throws InputError before any
+/// training if any run's input is bad, and std::runtime_error at the end if any run did not finish.
+void sweep(const SweepOptions& options, Observer& observer);
+
+/// What sweep() would do, as lines of text. It writes nothing.
+std::vector<std::string> describe_sweep(const SweepOptions& options);
+
+/// Writes a sweep's results.csv and report.html from its runs as they stand.
+void gather(const std::filesystem::path& folder, Observer& observer);
+
+/// Stores the grid, and writes a Slurm job array with a task for each shard. Returns its path.
+std::filesystem::path write_slurm_job(const SweepOptions& options);
+
+}  // namespace evs

@@ -47,8 +47,11 @@ class Arena {
 
   template <class T = float>
   View<T> matrix(int rows, int cols) {
-    const int64_t stride = stride_for(rows, cols);
-    return {array<T>(models_ * stride), models_, rows, cols, pitch_for(cols), stride};
+    // Rows that lie a multiple of 512 bytes apart fall on the same few sets of a CPU's cache, which
+    // slows a product that reads down the columns by a quarter.
+    const int pitch = pitch_for(cols) + (rows > 1 && pitch_for(cols) % 128 == 0 ? 32 : 0);
+    const int64_t stride = stride_for(rows, pitch);
+    return {array<T>(models_ * stride), models_, rows, cols, pitch, stride};
   }
   Totals totals(int cols) { return matrix<double>(1, cols); }
 

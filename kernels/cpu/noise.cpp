@@ -5,6 +5,8 @@
 #include <numbers>
 #include <vector>
 
+#include "kernels/cpu/philox.h"
+
 namespace evs::cpu {
 namespace {
 
@@ -39,18 +41,23 @@ EVS_HD void box_muller(float& first, float& second, uint32_t radius_word, uint32
   second = signed_radius * cosine;
 }
 
-EVS_VECTORIZED void generate(float* out, RandomKey key, uint32_t first_group, int groups) {
+EVS_VECTORIZED void to_normals(float* out, const PhiloxWords& words, int groups) {
+#pragma omp simd
   for (int64_t i = 0; i < groups; ++i) {
-    const auto words = philox(key, first_group + static_cast<uint32_t>(i));
-    box_muller(out[4 * i], out[4 * i + 1], words[0], words[1]);
-    box_muller(out[4 * i + 2], out[4 * i + 3], words[2], words[3]);
+    box_muller(out[4 * i], out[4 * i + 1], words[0][i], words[1][i]);
+    box_muller(out[4 * i + 2], out[4 * i + 3], words[2][i], words[3][i]);
   }
 }
 
 }  // namespace
 
 void fill_normals(float* out, const RandomKey& key, uint32_t first_group, int groups) {
-  generate(out, key, first_group, groups);
+  alignas(64) PhiloxWords words;
+  for (int done = 0; done < groups; done += kPhiloxBatch) {
+    const int count = std::min(kPhiloxBatch, groups - done);
+    fill_words(words, key, first_group + done, count);
+    to_normals(out + int64_t{kQuad} * done, words, count);
+  }
 }
 
 const float* block_noise(const Noise& noise, const Rows& rows, int cols) {

@@ -1,0 +1,112 @@
+"""The default EVSNet in JAX: a whole epoch is one jitted scan, and a grid is a vmap of that."""
+
+import functools
+from typing import Any
+
+import common
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+Tree = dict[str, Array]
+State = tuple[Tree, Tree, Tree, Tree, Array]  # parameters, two moments, statistics, step count
+STAGES = {"retina": (common.PIXELS, common.RETINA), "v1": (common.RETINA, common.V1)}
+
+
+def initial_state(key: Array) -> State:
+    keys = iter(jax.random.split(key, 10))
+
+    def uniform(inputs: int, *shape: int) -> Array:
+        return jax.random.uniform(next(keys), shape, minval=-1) / inputs**0.5
+
+    p = {"decoder.w": uniform(common.V1, common.V1, common.PIXELS)}
+    p["decoder.b"] = uniform(common.V1, common.PIXELS)
+    statistics = {}
+    for name, (inputs, units) in STAGES.items():
+        p[name + ".hidden.w"] = uniform(inputs, inputs, units)
+        p[name + ".hidden.b"] = uniform(inputs, units)
+        p[name + ".residual.w"] = uniform(units, units, units)
+        p[name + ".skip.w"] = uniform(inputs, inputs, units)
+        p[name + ".gain"], p[name + ".shift"] = jnp.ones(units), jnp.zeros(units)
+        statistics[name] = jnp.stack([jnp.zeros(units), jnp.ones(units)])
+    zeros = jax.tree.map(jnp.zeros_like, p)
+    return p, zeros, zeros, statistics, jnp.zeros(())
+
+
+def stage(p: Tree, name: str, x: Array) -> tuple[Array, Array]:
+    hidden = jax.nn.relu(x @ p[name + ".hidden.w"] + p[name + ".hidden.b"])
+    total = hidden @ p[name + ".residual.w"] + x @ p[name + ".skip.w"]
+    mean, variance = total.mean(0), total.var(0)
+    drive = (total - mean) * jax.lax.rsqrt(variance + 1e-5) * p[name + ".gain"] + p[name + ".shift"]
+    return drive, jnp.stack([mean, variance])
+
+
+def loss(p: Tree, x: Array, key: Array) -> tuple[Array, tuple[Array, Tree]]:
+    keys = iter(jax.random.split(key, 3))
+
+    def noisy(values: Array, level: float) -> Array:
+        return values + level * jax.random.normal(next(keys), values.shape)
+
+    drive, retina_statistics = stage(p, "retina", noisy(x, common.INPUT_NOISE))
+    retina = jax.nn.sigmoid(noisy(drive, common.RETINA_NOISE))
+    drive, v1_statistics = stage(p, "v1", retina)
+    v1 = jax.nn.leaky_relu(noisy(drive, common.V1_NOISE), common.SLOPE)
+    error = jnp.square(v1 @ p["decoder.w"] + p["decoder.b"] - x).sum(1).mean()
+    cost = retina.mean() + jax.nn.leaky_relu(v1, -common.BETA).mean()
+    batch = {"retina": retina_statistics, "v1": v1_statistics}
+    return error + common.METABOLIC_WEIGHT * cost, (error, batch)
+
+
+def step(patches: Array, state: State, work: Any) -> tuple[State, Array]:
+    p, first, second, statistics, count = state
+    rows, key = work
+    gradients, (error, batch) = jax.grad(loss, has_aux=True)(p, patches[rows], key)
+    g = {n: d + 2 * common.L2 * p[n] if n.endswith(".w") else d for n, d in gradients.items()}
+    count += 1
+    first = {n: 0.9 * first[n] + 0.1 * g[n] for n in p}
+    second = {n: 0.999 * second[n] + 0.001 * g[n] ** 2 for n in p}
+    rate, scale = common.LEARNING_RATE / (1 - 0.9**count), 1 / (1 - 0.999**count)
+    p = {n: p[n] - rate * first[n] / (jnp.sqrt(second[n] * scale) + 1e-8) for n in p}
+    statistics = {n: 0.9 * statistics[n] + 0.1 * batch[n] for n in batch}
+    return (p, first, second, statistics, count), error
+
+
+def one_epoch(batch: int, patches: Array, state: State, key: Array) -> tuple[State, Array]:
+    batches = len(patches) // batch
+    order_key, noise_key = jax.random.split(key)
+    rows = jax.random.permutation(order_key, len(patches))[: batches * batch].reshape(batches, -1)
+    work = rows, jax.random.split(noise_key, batches)
+    state, errors = jax.lax.scan(functools.partial(step, patches), state, work)
+    return state, errors.mean()
+
+
+def main() -> None:
+    args = common.arguments(["scan", "vmap"])
+    jax.config.update("jax_platforms", args.device)
+    precision = "tensorfloat32" if args.precision == "tf32" else "float32"
+    jax.config.update("jax_default_matmul_precision", precision)
+    stored = np.load(args.patches)
+    patches = jnp.asarray(stored[: len(stored) - len(stored) // 10].reshape(-1, common.PIXELS))
+
+    train = functools.partial(one_epoch, args.batch)
+    keys = jax.random.split(jax.random.key(0), args.models)
+    together = args.mode == "vmap"
+    compiled = jax.jit(jax.vmap(train, (None, 0, 0)) if together else train)
+    states = [jax.vmap(initial_state)(keys)] if together else [initial_state(k) for k in keys]
+    seeds = iter(range(1, 2**31))
+
+    def epoch() -> float:
+        errors = []
+        for i, state in enumerate(states):
+            key = jax.random.key(next(seeds))
+            own = jax.random.split(key, args.models) if together else key
+            states[i], error = compiled(patches, state, own)
+            errors.append(error)
+        return float(np.mean(errors))
+
+    common.report(epoch, args.epochs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""The default EVSNet in PyTorch. Its state_dict has the names of model.safetensors."""
+
+import copy
+import functools
+from collections.abc import Callable
+
+import common
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call, stack_module_state, vmap
+
+Step = Callable[[Tensor], Tensor]
+
+
+class Stage(nn.Module):
+    def __init__(self, inputs: int, units: int, noise: float, activation: nn.Module) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(inputs, units)
+        self.residual = nn.Linear(units, units, bias=False)
+        self.skip = nn.Linear(inputs, units, bias=False)
+        self.norm = nn.BatchNorm1d(units)
+        self.noise = noise
+        self.activation = activation
+
+    def forward(self, x: Tensor) -> Tensor:
+        drive = self.norm(self.residual(self.hidden(x).relu()) + self.skip(x))
+        if self.training:
+            drive = torch.add(drive, torch.randn_like(drive), alpha=self.noise)
+        return self.activation(drive)
+
+
+class EVSNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.retina = Stage(common.PIXELS, common.RETINA, common.RETINA_NOISE, nn.Sigmoid())
+        self.v1 = Stage(common.RETINA, common.V1, common.V1_NOISE, nn.LeakyReLU(common.SLOPE))
+        self.decoder = nn.Linear(common.V1, common.PIXELS)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss without its penalty, which Adam's weight decay supplies, and the error."""
+        retina = self.retina(torch.add(x, torch.randn_like(x), alpha=common.INPUT_NOISE))
+        v1 = self.v1(retina)
+        error = nn.functional.mse_loss(self.decoder(v1), x) * common.PIXELS
+        cost = retina.mean() + nn.functional.leaky_relu(v1, -common.BETA).mean()
+        return error + common.METABOLIC_WEIGHT * cost, error.detach()
+
+
+def make_step(forward: Callable, parameters: dict[str, Tensor], capturable: bool) -> Step:
+    penalised = [n for n in parameters if n.endswith("weight") and "norm" not in n]
+    groups = [
+        {"params": [parameters[n] for n in penalised], "weight_decay": 2 * common.L2},
+        {"params": [p for n, p in parameters.items() if n not in penalised]},
+    ]
+    adam = torch.optim.Adam(groups, common.LEARNING_RATE, fused=True, capturable=capturable)
+
+    def step(x: Tensor) -> Tensor:
+        adam.zero_grad()
+        loss, error = forward(x)
+        loss.sum().backward()
+        adam.step()
+        return error.mean()
+
+    return step
+
+
+def stacked(models: list[EVSNet]) -> tuple[Callable, dict[str, Tensor]]:
+    parameters, buffers = stack_module_state(models)
+    template = copy.deepcopy(models[0]).to("meta")
+    each = vmap(lambda p, b, x: functional_call(template, (p, b), x), randomness="different")
+    return functools.partial(each, parameters, buffers), parameters
+
+
+def graphed(step: Step, example: Tensor) -> Step:
+    batch = example.clone()
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):  # capture needs a few steps on another stream first
+        for _ in range(3):
+            step(batch)
+    torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        error = step(batch)
+
+    def replay(x: Tensor) -> Tensor:
+        batch.copy_(x)
+        graph.replay()
+        return error
+
+    return replay
+
+
+def main() -> None:
+    args = common.arguments(["eager", "compile", "graphs", "vmap", "vmap-graphs"])
+    torch.manual_seed(0)
+    torch.set_num_threads(args.threads)
+    torch.set_flush_denormal(True)
+    torch.set_float32_matmul_precision("high" if args.precision == "tf32" else "highest")
+    patches = torch.from_numpy(np.load(args.patches)).flatten(1)
+    patches = patches[: len(patches) - len(patches) // 10].to(args.device)
+    models = [EVSNet().to(args.device) for _ in range(args.models)]
+
+    together, graphs = "vmap" in args.mode, "graphs" in args.mode
+    lead = [args.models] if together else []
+    learners = [stacked(models)] if together else [(m, dict(m.named_parameters())) for m in models]
+    steps = []
+    for forward, parameters in learners:
+        fastest = torch.compile(forward) if args.mode == "compile" else forward
+        step = make_step(fastest, parameters, graphs)
+        steps.append(graphed(step, patches[: args.batch].expand(*lead, -1, -1)) if graphs else step)
+
+    def epoch() -> float:
+        batches = len(patches) // args.batch
+        total = torch.zeros((), device=args.device)
+        for step in steps:
+            order = torch.rand(*lead, len(patches), device=args.device).argsort()
+            for rows in order.split(args.batch, -1)[:batches]:
+                total += step(patches.index_select(0, rows.flatten()).view(*rows.shape, -1))
+        return total.item() / batches / len(steps)
+
+    common.report(epoch, args.epochs)
+
+
+if __name__ == "__main__":
+    main()

@@ -45,7 +45,7 @@ class CommandLine {
     }
     if (!seed_.empty()) args_.train.settings.push_back("seed=" + seed_);
     if (!epochs_.empty()) args_.train.settings.push_back("train.epochs=" + epochs_);
-    read_shard();
+    if (!shard_.empty()) read_shard();
     return actions_.at(app_.get_subcommands().front())(args_);
   }
 
@@ -243,7 +243,7 @@ class CommandLine {
   Arguments args_;
   std::string seed_;  // as text: the settings check them
   std::string epochs_;
-  std::string shard_ = "0/1";
+  std::string shard_;
 };
 
 int fail(int status, std::string message) {

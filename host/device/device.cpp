@@ -43,7 +43,7 @@ const GpuModule* load_module(const std::string& kind, std::string& why_none) {
     why_none = kind == "cuda"
                    ? "this build has no CUDA code; to use the GPU, install the toolkit from "
                      "developer.nvidia.com/cuda-downloads and build again"
-                   : "the emulator is only built in a checkout with the CUDA toolkit";
+                   : "tools/test builds the emulator, in a checkout with the CUDA toolkit";
     return nullptr;
   }
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

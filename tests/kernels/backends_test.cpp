@@ -22,14 +22,18 @@ TEST_P(Cases, OnOneCpuThread) { expect_passes(cpu_device(1)); }
 
 TEST_P(Cases, OnThreeCpuThreads) { expect_passes(cpu_device(3)); }
 
-TEST_P(Cases, OnGpu) {
+TEST(AllCases, OnGpu) {
   std::string why_none;
   const std::vector<Device> gpus = find_gpus("cuda", 1, why_none);
   if (gpus.empty()) {
     ASSERT_EQ(std::getenv("EVS_REQUIRE_GPU"), nullptr) << why_none;
-    GTEST_SKIP();
+    GTEST_SKIP() << why_none;
   }
-  expect_passes(gpus.front());
+  const auto backend = gpus.front().open();
+  for (const selftest::Case& test : selftest::cases()) {
+    const selftest::Outcome outcome = selftest::run_case(test, *backend);
+    EXPECT_TRUE(outcome.passed()) << test.name << ": " << outcome.failure;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Cases, testing::ValuesIn(selftest::cases()),

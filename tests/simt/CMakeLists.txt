@@ -30,4 +30,3 @@ target_link_libraries(evs_emulator_tests PRIVATE emulator_flags evs GTest::gmock
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=null -fno-sanitize-recover=all)
 target_compile_options(evs_emulator_tests PRIVATE ${sanitizers} -O1 -g1)
 target_link_options(evs_emulator_tests PRIVATE ${sanitizers})
-add_test(NAME emulator COMMAND evs_emulator_tests --gtest_brief=1)

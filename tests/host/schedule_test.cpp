@@ -1,0 +1,75 @@
+#include "host/sweep/schedule.h"
+
+#include <gtest/gtest.h>
+
+#include "evs/error.h"
+#include "host/config/resolve.h"
+#include "host/models/model.h"
+
+namespace evs {
+namespace {
+
+class NoModule final : public GpuModule {
+ public:
+  std::vector<GpuInfo> devices(std::string& /*why_none*/) const override { return {}; }
+  [[nodiscard]] size_t free_memory(int /*device*/) const override { return 0; }
+  [[nodiscard]] std::unique_ptr<Backend> open(int /*device*/) const override { return nullptr; }
+};
+
+class ThesisGrid : public testing::Test {
+ protected:
+  Schedule schedule(double memory, Concurrency wanted = {}, int gpus = 1) {
+    return make_schedule(runs_, std::vector<Device>(gpus, {.module = &module_}), memory, wanted);
+  }
+
+  static size_t run_count(const Schedule& schedule) {
+    size_t count = 0;
+    for (const CohortPlan& cohort : schedule.cohorts) count += cohort.runs.size();
+    return count;
+  }
+
+  NoModule module_;
+  std::vector<SweepRun> runs_ =
+      SweepFolder("/nonexistent").find_runs(resolve_runs(read_request({"sweep-thesis"}, {})));
+};
+
+TEST_F(ThesisGrid, RunsAtOnceInAFewCohortsOfOneShapeEach) {
+  const Schedule all = schedule(80e9);
+  EXPECT_EQ(run_count(all), 171);
+  EXPECT_EQ(all.cohorts.size(), 5);
+  EXPECT_EQ(all.streams, 5);
+  for (const CohortPlan& cohort : all.cohorts) {
+    for (const SweepRun* run : cohort.runs) {
+      EXPECT_EQ(run->config.get("retina.units"), cohort.runs[0]->config.get("retina.units"));
+    }
+  }
+}
+
+TEST_F(ThesisGrid, RunsInWavesOnASmallCard) {
+  for (const double memory : {0.4e9, 1e9}) {
+    const Schedule waves = schedule(memory);
+    EXPECT_EQ(run_count(waves), 171);
+    EXPECT_LT(waves.streams, waves.cohorts.size());
+    EXPECT_LE(waves.peak_bytes, memory);
+  }
+  EXPECT_THROW(schedule(0.1e9), InputError);
+}
+
+TEST_F(ThesisGrid, FollowsTheUsersChoices) {
+  EXPECT_EQ(schedule(80e9, {.cohort = 1}).cohorts.size(), 171);
+  EXPECT_EQ(schedule(80e9, {.cohort = 1, .streams = 171}).streams, 171);
+  EXPECT_EQ(schedule(80e9, {.streams = 2}).streams, 2);
+  EXPECT_GE(schedule(80e9, {}, 8).cohorts.size(), 8);
+}
+
+TEST_F(ThesisGrid, KeepsItsWidthsWhenResumed) {
+  const int width = schedule(80e9).cohorts.front().width;
+  for (size_t i = 1; i < runs_.size(); ++i)
+    runs_[i].stored = Summary{runs_[i].config, {}, "finished"};
+  const Schedule rest = schedule(80e9);
+  ASSERT_EQ(run_count(rest), 1);
+  EXPECT_EQ(rest.cohorts.front().width, width);
+}
+
+}  // namespace
+}  // namespace evs

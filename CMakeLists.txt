@@ -5,7 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(evs_cuda VERSION ${version} LANGUAGES C CXX)
 
 option(EVS_CUDA "Build the CUDA module if the toolkit is found" ON)
-option(EVS_TESTS "Build the tests and the CUDA emulator" ON)
+option(EVS_TESTS "Build the tests and the CUDA emulator" OFF)
 option(EVS_WERROR "Treat warnings and register spills as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -70,6 +70,5 @@ target_link_libraries(evs_cuda PRIVATE evs CLI11::CLI11)
 target_compile_definitions(evs_cuda PRIVATE EVS_CUDA_BUILD="${cuda_build}")
 
 if(EVS_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -43,9 +43,13 @@ def peer(args: argparse.Namespace, patches: Path, models: int, name: str) -> Res
     library, mode = name.split()
     # On a GPU, models that train one after another are timed on one, to save the minutes.
     timed = 1 if args.device == "cuda" and "vmap" not in mode else models
-    options = [f"--{k}={vars(args)[k]}" for k in ("batch", "epochs", "threads", "device", "precision")]
+    options = [
+        f"--{k}={vars(args)[k]}" for k in ("batch", "epochs", "threads", "device", "precision")
+    ]
     script = HERE / f"evsnet_{library}.py"
-    output = run(sys.executable, script, mode, patches, f"--models={timed}", *options, timeout=args.limit)
+    output = run(
+        sys.executable, script, mode, patches, f"--models={timed}", *options, timeout=args.limit
+    )
     result = json.loads(output.splitlines()[-1])
     result["epoch_seconds"] *= models / timed
     return result
@@ -63,7 +67,9 @@ def peers_for(device: str, models: int) -> list[str]:
 def compare(args: argparse.Namespace, patches: Path, models: int) -> bool:
     """Prints a table. False if a peer reached another error."""
     own = ours(args, patches, models)
-    print(f"\n{models} x batch {args.batch}, {args.precision}, {args.device}, {args.threads} threads")
+    print(
+        f"\n{models} x batch {args.batch}, {args.precision}, {args.device}, {args.threads} threads"
+    )
     print(f"{'':18} {'s/epoch':>9} {'x ours':>8} {'error':>8}")
     agree = True
     for name in ["evs_cuda", *peers_for(args.device, models)]:
@@ -81,7 +87,10 @@ def compare(args: argparse.Namespace, patches: Path, models: int) -> bool:
         same = abs(error / own["reconstruction"] - 1) <= SAME_ERROR
         agree &= same
         ratio = seconds / own["epoch_seconds"]
-        print(f"{name:18} {seconds:9.4f} {ratio:8.2f} {error:8.3f}{'' if same else '  DIFFERS'}", flush=True)
+        print(
+            f"{name:18} {seconds:9.4f} {ratio:8.2f} {error:8.3f}{'' if same else '  DIFFERS'}",
+            flush=True,
+        )
     return agree
 
 

@@ -1,0 +1,44 @@
+"""Runs clang-tidy on every source file of a build, or on those named after it.
+
+Clang cannot parse the toolkit's device headers, so CUDA files are checked as the emulator compiles
+them.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def host_commands(build: Path) -> dict[str, dict[str, str]]:
+    entries = json.loads((build / "compile_commands.json").read_text())
+    return {
+        entry["file"]: entry
+        for entry in entries
+        if "evs_cuda_gpu.dir" not in entry["command"] and build not in Path(entry["file"]).parents
+    }
+
+
+def main() -> int:
+    commands = host_commands(Path(sys.argv[1]).resolve())
+    files = [str(Path(name).resolve()) for name in sys.argv[2:]] or list(commands)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
+
+        def passes(file: str) -> bool:
+            options = ["--quiet", "-p", folder, "--extra-arg=-Wno-unknown-warning-option"]
+            done = subprocess.run(["clang-tidy-19", *options, file], capture_output=True, text=True)
+            if done.returncode != 0:
+                print(done.stdout or done.stderr, flush=True)
+            return done.returncode == 0
+
+        failures = list(pool.map(passes, files)).count(False)
+    print(f"clang-tidy: {len(files)} files, {failures} with findings")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

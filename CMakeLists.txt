@@ -19,7 +19,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 # Host code gains nothing from -O3 but compile time; the CPU kernels ask for it themselves.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-# The program looks for its modules beside itself.
+# The program finds its modules through its run path.
+set(CMAKE_BUILD_RPATH $ORIGIN)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -28,21 +29,8 @@ list(APPEND warnings $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # GCC 12 sees ove
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 include_directories(${PROJECT_SOURCE_DIR} include)
 
-find_package(Boost REQUIRED CONFIG)
+include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(PkgConfig REQUIRED)
-find_package(PNG REQUIRED)
-find_package(TIFF 4.5 REQUIRED)
-pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-# Debian's package file for oneDNN demands OpenCL's headers, which nothing here uses.
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 
 # Our own threads share the work; Eigen's would multiply them and change the order of sums.
 add_compile_definitions(EIGEN_DONT_PARALLELIZE)
@@ -58,16 +46,17 @@ set_source_files_properties(${cpu_sources} PROPERTIES
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.cpp)
 list(FILTER host_sources EXCLUDE REGEX "/host/cli/[^/]*$")
 add_library(evs STATIC ${cpu_sources} ${host_sources} ${resources_source})
-target_include_directories(evs SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(evs
   PUBLIC Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-  PRIVATE Boost::headers ${DNNL_LIBRARY} ${CMAKE_DL_LIBS} JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif
-          PkgConfig::xxhash)
+  PRIVATE Boost::headers evs::dnnl ${CMAKE_DL_LIBS} JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif
+          PkgConfig::matio PkgConfig::xxhash)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)
 add_executable(evs_cuda ${cli_sources})
 target_link_libraries(evs_cuda PRIVATE evs CLI11::CLI11)
 target_compile_definitions(evs_cuda PRIVATE EVS_CUDA_BUILD="${cuda_build}")
+
+include(cmake/install.cmake)
 
 if(EVS_TESTS)
   add_subdirectory(tests)

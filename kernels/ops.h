@@ -10,6 +10,7 @@
 
 #include "kernels/math/adam.h"
 #include "kernels/math/philox.h"
+#include "kernels/math/rules.h"
 #include "kernels/math/stage.h"
 #include "kernels/view.h"
 
@@ -26,7 +27,7 @@ struct Noise {
 /// How a product's factors are rounded. Its sums are always formed in single precision.
 enum class Precision : uint8_t { kFp32, kTf32, kBf16 };
 
-/// c = a b, with either factor transposed, optionally added to what c holds.
+/// c = scale a b, with either factor transposed, and with keep c added if it accumulates.
 struct Matmul {
   static constexpr const char* kName = "matmul";
   Matrix c;
@@ -36,6 +37,9 @@ struct Matmul {
   bool transpose_b = false;
   bool accumulate = false;
   Precision precision = Precision::kFp32;
+  float scale = 1;
+  float keep = 1;
+  bool sparse_a = false;  ///< a hint that it is mostly zeros
 
   [[nodiscard]] int depth() const { return transpose_a ? a.rows : a.cols; }
 };
@@ -162,8 +166,58 @@ struct Orientedness {
   int size = 0;
 };
 
+/// out = rule(a, b, c), element by element. `out` may be one of the others.
+struct Map {
+  static constexpr const char* kName = "map";
+  Matrix out;
+  Rule rule = Rule::kLinear;
+  Matrix a;
+  Matrix b;
+  Matrix c;
+  RuleConstants constants;
+};
+
+/// Adds each column's sum to its total.
+struct AddUp {
+  static constexpr const char* kName = "add_up";
+  Totals totals;
+  Matrix values;
+};
+
+/// Multiplies each row by length / (offset + its own length). A row of zeros stays so.
+struct NormalizeRows {
+  static constexpr const char* kName = "normalize_rows";
+  Matrix values;
+  float length = 1;
+  float offset = 0;
+
+  [[nodiscard]] EVS_HD float factor(float squares) const {
+    return squares == 0 ? 0 : length / (offset + sqrtf(squares));
+  }
+};
+
+/// Sets the first of each row's largest elements to 1, and the others to 0.
+struct PickWinners {
+  static constexpr const char* kName = "pick_winners";
+  Matrix values;
+};
+
+/// For each row g of `gains`, inverts M = diag(g) signal diag(g) + noise I, which must be positive
+/// definite: the covariance of noisy channels with those gains.
+struct InvertChannel {
+  static constexpr const char* kName = "invert_channel";
+  static constexpr int kLargest = 1024;
+  Matrix inverses;   ///< a row is diag(g) M⁻¹ diag(g), laid out with the pitch of `signal`
+  Matrix diagonals;  ///< of M⁻¹
+  Matrix log_determinants;
+  Matrix signal;
+  Matrix gains;
+  float noise = 0;
+};
+
 using Op = std::variant<Matmul, Shuffle, GatherBatch, BiasRelu, StageForward, StageBackward,
-                        ReluBackward, SquaredError, NextStep, Adam, Orientedness>;
+                        ReluBackward, SquaredError, NextStep, Adam, Orientedness, Map, AddUp,
+                        NormalizeRows, PickWinners, InvertChannel>;
 using Program = std::vector<Op>;
 
 inline const char* name_of(const Op& op) {

@@ -30,6 +30,8 @@ struct View {
   [[nodiscard]] View col_range(int first, int count) const {
     return {data + first, models, rows, count, pitch, stride};
   }
+  /// The first row, `count` times over. It is only for reading.
+  [[nodiscard]] View repeated(int count) const { return {data, models, count, cols, 0, stride}; }
   [[nodiscard]] View member(int model) const { return {row(model), 1, rows, cols, pitch, stride}; }
 };
 

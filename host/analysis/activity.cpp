@@ -24,8 +24,8 @@ LayerActivity measure_activity(const Array& responses) {
   for (int unit = 0; unit < units; ++unit) {
     Sample own(responses.rows());
     for (size_t i = 0; i < own.size(); ++i) own[i] = responses.values[i * units + unit];
-    layer.units.push_back({mean(own), deviation(own), std::ranges::max(own), sparseness(own),
-                           layer.bins.shares(own)});
+    layer.units.push_back({mean(own), deviation(own), std::ranges::max(own), excess_kurtosis(own),
+                           sparseness(own), layer.bins.shares(own)});
   }
   Sample by_patch(responses.rows());
   for (int i = 0; i < responses.rows(); ++i) by_patch[i] = sparseness(to_sample(responses.row(i)));

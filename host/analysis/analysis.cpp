@@ -51,17 +51,6 @@ void measure_population(LayerAnalysis& layer) {
   layer.tiling = measure_tiling(layer.units);
 }
 
-/// Up to `count` live units, evenly spaced.
-std::vector<int> sample_of(const std::vector<Unit>& units, size_t count) {
-  std::vector<int> live;
-  for (int i = 0; i < std::ssize(units); ++i) {
-    if (units[i].kind != Kind::kDead) live.push_back(i);
-  }
-  std::vector<int> chosen(std::min(count, live.size()));
-  for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = live[i * live.size() / chosen.size()];
-  return chosen;
-}
-
 void probe(LayerAnalysis& layer, const Subject& subject, const Config& settings) {
   layer.tuning = measure_tuning(subject);
   layer.averages = spike_triggered_averages(subject, settings.integer("analysis.noise_stimuli"));
@@ -70,7 +59,7 @@ void probe(LayerAnalysis& layer, const Subject& subject, const Config& settings)
         correlation(to_sample(layer.averages.row(i)), to_sample(layer.fields.row(i))));
   }
   layer.curvature.resize(layer.units.size());
-  for (const int unit : sample_of(layer.units, settings.integer("analysis.curvature_units"))) {
+  for (const int unit : layer.live_sample(settings.integer("analysis.curvature_units"))) {
     layer.curvature[unit] = measure_curvature(subject, layer.fields, unit,
                                               settings.integer("analysis.curvature_planes"));
   }
@@ -93,6 +82,16 @@ double LayerAnalysis::share(Kind kind) const {
          static_cast<double>(units.size());
 }
 
+std::vector<int> LayerAnalysis::live_sample(size_t count) const {
+  std::vector<int> live;
+  for (int i = 0; i < std::ssize(units); ++i) {
+    if (units[i].kind != Kind::kDead) live.push_back(i);
+  }
+  std::vector<int> chosen(std::min(count, live.size()));
+  for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = live[i * live.size() / chosen.size()];
+  return chosen;
+}
+
 Sample LayerAnalysis::orientedness() const {
   Sample values(units.size());
   std::ranges::transform(units, values.begin(), &Unit::orientedness);
@@ -105,6 +104,11 @@ Sample LayerAnalysis::robust_orientedness() const {
 
 Sample LayerAnalysis::tuned(double Tuning::* figure) const {
   return of_live([&](size_t i) { return tuning[i].*figure; });
+}
+
+Sample LayerAnalysis::control_tuned(double Tuning::* figure) const {
+  if (control_tuning.empty()) return {};
+  return of_live([&](size_t i) { return control_tuning[i].*figure; });
 }
 
 Sample LayerAnalysis::sparseness() const {
@@ -124,6 +128,10 @@ Analysis analyse(std::vector<LayerSpecimen> layers, const Config& settings, Back
     mark_dead(layer);
     measure_population(layer);
     probe(layer, specimen.subject, settings);
+    if (specimen.control) layer.control_tuning = measure_tuning(*specimen.control);
+    for (int i = 0; i < specimen.pooling.rows(); ++i) {
+      layer.pools.push_back(measure_pool(specimen.pooling.row(i), analysis.layers.back().units));
+    }
     analysis.layers.push_back(std::move(layer));
   }
   for (size_t first = 0; first < layers.size(); ++first) {

@@ -8,6 +8,7 @@
 
 #include "evs/config.h"
 #include "host/analysis/distance.h"
+#include "host/analysis/pooling.h"
 #include "host/analysis/population.h"
 #include "host/analysis/probes.h"
 #include "kernels/backend.h"
@@ -21,6 +22,8 @@ struct LayerSpecimen {
   Array fields;
   Subject subject;
   Array responses;  ///< to natural patches, as [count, units]; empty if there are none
+  Array pooling;    ///< [units, units of the layer before], or empty
+  std::optional<Subject> control;  ///< the same cells with their weights shuffled
 };
 
 struct LayerAnalysis {
@@ -34,6 +37,8 @@ struct LayerAnalysis {
   std::vector<Unit> units;
   Sample average_match;  ///< each average's correlation with its field
   std::vector<Tuning> tuning;
+  std::vector<Tuning> control_tuning;  ///< these two may be empty
+  std::vector<Pool> pools;
   std::vector<Curvature> curvature;  ///< NaN for the units outside the sample
   LayerActivity activity;            ///< has no units if there were no natural patches
   std::vector<Contour> on_contours;
@@ -44,6 +49,9 @@ struct LayerAnalysis {
 
   [[nodiscard]] int size() const { return static_cast<int>(fields.shape[1]); }
   [[nodiscard]] double share(Kind kind) const;
+
+  /// Up to `count` live units, evenly spaced.
+  [[nodiscard]] std::vector<int> live_sample(size_t count) const;
 
   /// of(index) for every unit, or NaN in the place of a dead one.
   template <class Of>
@@ -58,6 +66,7 @@ struct LayerAnalysis {
   [[nodiscard]] Sample orientedness() const;
   [[nodiscard]] Sample robust_orientedness() const;
   [[nodiscard]] Sample tuned(double Tuning::* figure) const;
+  [[nodiscard]] Sample control_tuned(double Tuning::* figure) const;
   [[nodiscard]] Sample sparseness() const;
 };
 

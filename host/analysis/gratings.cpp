@@ -93,7 +93,7 @@ Tuning summarise(const Record& record) {
   t.phase = kGratingPhases.centres()[std::ranges::max_element(t.by_phase) - t.by_phase.begin()];
   t.half_width = half_width(t.by_orientation, record.best_orientation);
   t.circular_variance = 1 - modulation(t.by_orientation);
-  t.f1_over_f0 = 2 * modulation(t.by_phase);
+  t.f1_f0 = 2 * modulation(t.by_phase);
   return t;
 }
 

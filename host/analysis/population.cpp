@@ -112,6 +112,17 @@ std::vector<Contour> coverage_contours(const Array& fields, const std::vector<Un
   return contours;
 }
 
+bool is_gabor_like(const Unit& unit, int size) {
+  const Gabor& g = unit.gabor;
+  const auto clear = [&](double centre, double across, double along) {
+    return std::min(centre + 0.5, size - 0.5 - centre) >=
+           std::hypot(g.sigma_x * across, g.sigma_y * along);
+  };
+  const double c = std::cos(g.orientation);
+  const double s = std::sin(g.orientation);
+  return unit.kind != Kind::kDead && g.explained >= 0.6 && clear(g.x, c, s) && clear(g.y, s, c);
+}
+
 Mosaic measure_mosaic(const std::vector<Unit>& units, Kind polarity, int size) {
   std::vector<Dog> cells;
   for (const Unit& unit : units) {

@@ -41,6 +41,16 @@ struct Tiling {
 };
 Tiling measure_tiling(const std::vector<Unit>& units);
 
+/// Whether a field passes the rule of Lian et al. (2019): a Gabor explains 60% of it, and the fit's
+/// centre is at least one σ of its envelope from every edge.
+bool is_gabor_like(const Unit& unit, int size);
+
+/// F1/F0 of 308 cells in macaque V1, in bins of 0.1 (Ringach, Shapley and Hawken 2002, Journal of
+/// Neuroscience 22:5639).
+constexpr Bins kModulationBins{0, 2, 20};
+inline constexpr std::array kMacaqueModulation{22, 48, 33, 15, 19, 19, 10, 7,  6,  5,
+                                               5,  6,  8,  10, 18, 22, 16, 24, 15, 0};
+
 /// Shapes of 79 simple cells in macaque V1, by n_x and then n_y (Ringach 2002, Journal of
 /// Neurophysiology 88:455).
 constexpr Bins kMacaqueBins{0.1, 1.5849, 5, true};

@@ -19,14 +19,15 @@ struct Subject {
   Respond respond;
   int size = 0;
   float background = 0;
-  float contrast = 1;  ///< a pattern's standard deviation over its pixels
+  float contrast = 1;         ///< a pattern's standard deviation over its pixels
+  std::vector<float> window;  ///< multiplies every stimulus; may be empty
 
   /// The responses to background + contrast * patterns.
   [[nodiscard]] Array show(Array patterns) const;
 };
 
-/// Sets the screen to the mean level and contrast of the patches.
-Subject adapted_to(const Array& patches, Respond respond);
+/// Sets the screen to the mean level and contrast that the patches had before their window.
+Subject adapted_to(const Array& patches, std::vector<float> window, Respond respond);
 
 /// Units that respond with their field's dot product, rectified.
 Subject rectified_filters(const Array& fields);
@@ -50,7 +51,7 @@ struct Tuning {
   double phase = NAN;
   double half_width = NAN;  ///< degrees, at 1/√2 of the peak; 90 if the curve never falls so far
   double circular_variance = NAN;
-  double f1_over_f0 = NAN;
+  double f1_f0 = NAN;
 };
 std::vector<Tuning> measure_tuning(const Subject& subject);
 
@@ -76,6 +77,7 @@ struct Activity {
   double mean = NAN;
   double deviation = NAN;
   double peak = NAN;
+  double kurtosis = NAN;    ///< in excess of a Gaussian's
   double sparseness = NAN;  ///< over patches: 0 if all responses are equal, 1 if one has it all
   Sample histogram;
 };

@@ -49,6 +49,12 @@ double skewness(const Sample& sample) {
   return moment(sample, centre, 3).first / count / std::pow(squares / count, 1.5);
 }
 
+double excess_kurtosis(const Sample& sample) {
+  const double centre = mean(sample);
+  const auto [squares, count] = moment(sample, centre, 2);
+  return squares > 0 ? moment(sample, centre, 4).first * count / (squares * squares) - 3 : NAN;
+}
+
 double correlation(const Sample& a, const Sample& b) {
   const double mean_a = mean(a);
   const double mean_b = mean(b);

@@ -19,6 +19,7 @@ double quantile(Sample sample, double share);
 inline double median(const Sample& sample) { return quantile(sample, 0.5); }
 /// The standardised third moment, and 0 for a constant sample.
 double skewness(const Sample& sample);
+double excess_kurtosis(const Sample& sample);
 /// Pearson's, of two samples with no NaN.
 double correlation(const Sample& a, const Sample& b);
 

@@ -17,14 +17,22 @@ Eigen::Map<const RowMajor> as_matrix(const Array& a) {
 
 Array Subject::show(Array patterns) const {
   for (float& value : patterns.values) value = background + contrast * value;
+  if (!window.empty()) {
+    as_matrix(patterns).array().rowwise() *=
+        Eigen::Map<const Eigen::RowVectorXf>(window.data(), patterns.cols()).array();
+  }
   return respond(patterns);
 }
 
-Subject adapted_to(const Array& patches, Respond respond) {
-  const Eigen::ArrayXXd pixels = as_matrix(patches).cast<double>();
-  const double contrast = std::sqrt((pixels.colwise() - pixels.rowwise().mean()).square().mean());
-  return {std::move(respond), static_cast<int>(patches.shape[1]), static_cast<float>(pixels.mean()),
-          static_cast<float>(contrast)};
+Subject adapted_to(const Array& patches, std::vector<float> window, Respond respond) {
+  const Eigen::MatrixXd pixels = as_matrix(patches).cast<double>();
+  const Eigen::VectorXd shape =
+      Eigen::Map<Eigen::VectorXf>(window.data(), std::ssize(window)).cast<double>();
+  const Eigen::VectorXd levels = pixels * shape / shape.squaredNorm();
+  const double contrast =
+      (pixels - levels * shape.transpose()).norm() / (shape.norm() * std::sqrt(patches.rows()));
+  return {std::move(respond), static_cast<int>(patches.shape[1]), static_cast<float>(levels.mean()),
+          static_cast<float>(contrast), std::move(window)};
 }
 
 Subject rectified_filters(const Array& fields) {

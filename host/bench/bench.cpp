@@ -4,12 +4,11 @@
 
 #include <future>
 
+#include "evs/error.h"
 #include "host/analysis/statistics.h"
 #include "host/bench/costs.h"
 #include "host/config/resolve.h"
-#include "host/data/random.h"
 #include "host/device/repeater.h"
-#include "host/io/memory.h"
 #include "host/train/open_run.h"
 #include "host/train/resident_data.h"
 #include "host/train/stopwatch.h"
@@ -21,16 +20,6 @@ struct Stream {
   std::unique_ptr<Backend> backend;
   std::unique_ptr<Cohort> cohort;
 };
-
-Dataset random_patches(const Config& config) {
-  const int n = config.integer("data.patch_size");
-  Dataset data{Array({config.integer("data.patches"), n, n}),
-               Array({config.integer("train.batch_size"), n, n}),
-               {}};
-  Random random({0, 0, Site::kTest});
-  for (float& value : data.training.values) value = static_cast<float>(random.uniform());
-  return data;
-}
 
 /// The wall time of work(index) on all streams at once, each from its own thread as in a sweep.
 template <class Work>
@@ -161,6 +150,10 @@ Benchmark run_benchmark(const BenchOptions& options, const TrainOptions& train,
                         Observer& observer) {
   Config config = resolve_config(train.configs, train.settings);
   config.set("train.epochs", 1e6);  // so that no schedule runs out
+  if (config.has("source")) throw InputError("a model with a source cannot be timed alone");
+  config.set("data.validation_patches", 1.0);
+  const DataSource source = find_data(train.data);
+  adapt_to_source(config, source);
   DeviceChoice choice = choose_devices(train.compute.device, train.compute.threads);
   choice.devices.resize(1);
   const Device& device = choice.devices.front();
@@ -170,11 +163,10 @@ Benchmark run_benchmark(const BenchOptions& options, const TrainOptions& train,
     config.set("train.batch_size", static_cast<double>(batch));
     model_of(config).check(config);
   }
-  require_host_memory(dataset_bytes(config), "the patches");
   observer.note("Device: " + describe(choice));
 
   const auto backend = device.open();
-  const Dataset data = random_patches(config);
+  const Dataset data = load_dataset(config, source, device.threads);
   const ResidentData resident(*backend, data);
   const std::vector<int> usual = options.steps > 0 ? std::vector{1} : std::vector{1, 4, 36, 171};
   const std::vector<int>& grids = options.models.empty() ? usual : options.models;

@@ -37,7 +37,7 @@ struct Benchmark {
   std::vector<Timing> timings;
 };
 
-/// Times training as `train` and `sweep` do it, on random patches, without validation or files.
+/// Times training as `train` and `sweep` do it, without validation or files.
 Benchmark run_benchmark(const BenchOptions& options, const TrainOptions& train, Observer& observer);
 
 std::string benchmark_table(const Benchmark& benchmark);

@@ -18,6 +18,8 @@ double moved(const StageBackward& o) { return 4 * size_of(o.output); }
 double moved(const ReluBackward& o) { return 3 * size_of(o.values); }
 double moved(const SquaredError& o) { return 3 * size_of(o.target); }
 double moved(const Adam& o) { return 7 * size_of(o.parameters); }
+double moved(const Map& o) { return 3 * size_of(o.out); }
+double moved(const InvertChannel& o) { return size_of(o.inverses); }
 double moved(const auto& /*small_or_rare*/) { return 0; }
 
 }  // namespace

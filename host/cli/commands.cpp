@@ -11,6 +11,7 @@
 #include "host/io/npy.h"
 #include "host/run/summary.h"
 #include "host/selftest/cases.h"
+#include "host/train/source.h"
 
 namespace evs::cli {
 namespace {
@@ -83,6 +84,7 @@ int bench(const Arguments& args) {
 int patches(const Arguments& args) {
   Config config = resolve_config(args.train.configs, args.train.settings);
   const DataSource source = find_data(args.train.data);
+  adopt_source(config);
   adapt_to_source(config, source);
   prepare_output(args.out, ".npy", args.train.data);
   const Dataset data = load_dataset(config, source, cpu_device(args.train.compute.threads).threads);
@@ -97,7 +99,7 @@ int patches(const Arguments& args) {
 
 int encode(const Arguments& args) {
   const Summary summary = read_finished_summary(RunFolder(args.run));
-  const Array patches = read_squares(args.input, "patches");
+  const Array patches = read_rows(args.input);
   prepare_output(args.out, ".npy", {args.input});
   const Array responses = evs::encode(args.run, patches, args.layer, args.train.compute);
   write_npy(args.out, responses);
@@ -114,6 +116,12 @@ int encode(const Arguments& args) {
 int analyze(const Arguments& args) {
   Console console(args.quiet);
   evs::analyze({args.inputs, args.train.settings, args.out, args.train.compute}, console);
+  return 0;
+}
+
+int compare(const Arguments& args) {
+  Console console(args.quiet);
+  evs::compare({args.inputs, args.train.settings, args.out, args.train.compute}, console);
   return 0;
 }
 

@@ -30,6 +30,7 @@ int bench(const Arguments& args);
 int patches(const Arguments& args);
 int encode(const Arguments& args);
 int analyze(const Arguments& args);
+int compare(const Arguments& args);
 int presets(const Arguments& args);
 int settings(const Arguments& args);
 int devices(const Arguments& args);

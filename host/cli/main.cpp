@@ -27,6 +27,7 @@ class CommandLine {
     add_patches();
     add_encode();
     add_analyze();
+    add_compare();
     add_bench();
     add_listings();
   }
@@ -89,7 +90,8 @@ class CommandLine {
 
   CLI::Option* add_data(CLI::App& app) {
     return list(app, "--data", args_.train.data,
-                "Folders of images, single images, or a .npy of patches")
+                "Folders of images, single images, or a .npy; it takes all words up to the next "
+                "option")
         ->type_name("PATH");
   }
 
@@ -168,6 +170,7 @@ class CommandLine {
         command("bench", bench, "Time training, with each operation's share and the floor",
                 "bench --models 1,36 --batch 256 --out bench.json");
     add_configs(app);
+    add_data(app);
     const auto add_counts = [&](const char* name, std::vector<int>& values, const char* help) {
       app.add_option(name, values, help)
           ->delimiter(',')
@@ -206,7 +209,7 @@ class CommandLine {
     app.add_option("--input", args_.input, "Patches, as `patches` writes them")
         ->type_name("FILE.npy")
         ->required();
-    app.add_option("--layer", args_.layer, "retina, v1 or reconstruction")
+    app.add_option("--layer", args_.layer, "Such as retina, v1, reconstruction or code")
         ->type_name("NAME")
         ->required();
     app.add_option("--out", args_.out, "Where to write [count, units]")
@@ -224,6 +227,15 @@ class CommandLine {
         ->required();
     app.add_option("--out", args_.out, "Where to write (default: the run's folder, or analysis)")
         ->type_name("DIR");
+    add_set(app);
+    add_device(app);
+  }
+
+  void add_compare() {
+    CLI::App& app = command("compare", compare, "Set runs of any models side by side on one page",
+                            "compare evsnet lca ica");
+    list(app, "RUN", args_.inputs, "Finished runs' folders")->required();
+    app.add_option("--out", args_.out, "Where to write (default: comparison)")->type_name("DIR");
     add_set(app);
     add_device(app);
   }

@@ -30,6 +30,10 @@ Config::Config(const Schema& schema) : schema_(&schema) {
 void Config::set(std::string_view key, const Value& value) {
   const size_t index = index_of(key);
   const Setting& setting = (*schema_)[index];
+  if (std::holds_alternative<std::string>(setting.initial) && setting.choices.empty()) {
+    values_[index] = to_text(value);  // a path may look like a number
+    return;
+  }
   if (!allows(setting, value)) {
     const bool quoted = std::holds_alternative<std::string>(value);
     throw InputError(fmt::format("{} must be {}, not {}", key, allowed_values(setting),

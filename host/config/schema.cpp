@@ -15,6 +15,13 @@ Schema data_settings() {
   return {
       choice_setting("data.source", {"synthetic", "images", "patches"},
                      "a record of what `--data` named; it is set for you"),
+      whole_setting(
+          "data.channels", 0, 0, 4096,
+          "a record of the width of a .npy that is not square patches; it is set for you"),
+      choice_setting("data.built_in", {"ellipses", "bars"},
+                     "the synthetic data that is used without `--data`"),
+      choice_setting("data.npy", {"patches", "frames"},
+                     "what a .npy holds: ready patches, or a movie"),
       whole_setting("data.seed", 0, 0, kLargestSeed, "drives the choice of patches"),
       whole_setting("data.patch_size", 16, 2, 64, "pixels on a side"),
       whole_setting("data.patches", 83340, 2, 1e8, "training patches, shared evenly by the images"),
@@ -24,10 +31,34 @@ Schema data_settings() {
       choice_setting("data.transfer", {"auto", "srgb", "linear"},
                      "how PNG, JPEG and TIFF values encode light; `auto` takes 8 bits as sRGB and "
                      "more as linear"),
-      choice_setting("data.normalization", {"max", "zero_mean", "standardized"},
+      flag_setting("data.logarithm", false, "whether to take the logarithm of each image"),
+      whole_setting("data.halvings", 0, 0, 8, "how often each image is then halved in size"),
+      choice_setting("data.filter", {"none", "standardize", "whiten", "divisive"},
+                     "what comes next: bringing it to mean 0 and data.variance; Olshausen and "
+                     "Field's whitening before that; or centre minus surround, over the surround"),
+      real_setting("data.variance", 0.1, 1e-9, 1e9, "of a standardized or whitened image"),
+      choice_setting("data.normalization", {"max", "zero_mean", "standardized", "centered", "none"},
                      "divide a patch by its maximum; also subtract its mean; also divide by its "
-                     "standard deviation"),
+                     "standard deviation; only subtract its mean; or leave it"),
+      real_setting("data.window", 0, 0, 1000,
+                   "σ of a Gaussian that multiplies each patch; 0 for none"),
       real_setting("data.scale", 1, 1e-9, 1e9, "multiplies every patch last, ready ones too"),
+      flag_setting("data.check_scale", true,
+                   "whether to refuse ready patches whose scale is far from 1"),
+  };
+}
+
+Schema sequence_settings() {
+  return {
+      whole_setting("data.frames", 1, 1, 1000,
+                    "patches in a sequence; data.patches then counts sequences"),
+      choice_setting("data.motion", {"auto", "drift", "movie"},
+                     "whether a sequence is a window that drifts over a still image, or frames of "
+                     "a movie; `auto` takes numbered pictures that resemble each other as a movie"),
+      real_setting("data.drift", 1, 0, 100,
+                   "standard deviation of the window's step along each axis, in pixels"),
+      flag_setting("data.shuffle_frames", false,
+                   "a control: deals all frames anew among the sequences"),
   };
 }
 
@@ -73,8 +104,18 @@ Setting choice_setting(std::string key, std::vector<std::string> choices, std::s
   return {std::move(key), initial, std::move(help), 0, 0, false, std::move(choices)};
 }
 
+Setting text_setting(std::string key, std::string help) {
+  return {std::move(key), std::string(), std::move(help), 0, 0, false, {}};
+}
+
 Setting flag_setting(std::string key, bool initial, std::string help) {
   return {std::move(key), initial, std::move(help), 0, 0, false, {}};
+}
+
+int input_size(const Config& config) {
+  const int channels = config.integer("data.channels");
+  return channels > 0 ? channels
+                      : config.integer("data.patch_size") * config.integer("data.patch_size");
 }
 
 const Schema& analysis_schema() {
@@ -97,7 +138,8 @@ Schema with_common_settings(const std::string& model, const Schema& own) {
       whole_setting("seed", 0, 0, kLargestSeed,
                     "drives the first weights, the noise and the order"),
   };
-  for (const Schema& part : {data_settings(), own, loop_settings(), analysis_schema()}) {
+  for (const Schema& part :
+       {data_settings(), sequence_settings(), own, loop_settings(), analysis_schema()}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;
@@ -106,6 +148,7 @@ Schema with_common_settings(const std::string& model, const Schema& own) {
 std::string allowed_values(const Setting& setting) {
   if (std::holds_alternative<bool>(setting.initial)) return "true or false";
   if (!setting.choices.empty()) return fmt::format("one of {}", fmt::join(setting.choices, ", "));
+  if (std::holds_alternative<std::string>(setting.initial)) return "any text";
   return fmt::format("a {}number from {} to {}", setting.whole ? "whole " : "",
                      to_text(setting.lowest), to_text(setting.highest));
 }

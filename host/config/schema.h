@@ -13,7 +13,12 @@ Setting whole_setting(std::string key, double initial, double lowest, double hig
                       std::string help);
 /// The first choice is the default.
 Setting choice_setting(std::string key, std::vector<std::string> choices, std::string help);
+/// Any text, and at first none.
+Setting text_setting(std::string key, std::string help);
 Setting flag_setting(std::string key, bool initial, std::string help);
+
+/// How many values one input has.
+int input_size(const Config& config);
 
 /// The analysis.* keys.
 const Schema& analysis_schema();

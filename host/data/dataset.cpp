@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
-#include "host/data/ellipses.h"
+#include "host/config/schema.h"
+#include "host/data/bars.h"
 #include "host/data/sampler.h"
 #include "host/io/hash.h"
 #include "host/io/memory.h"
@@ -12,24 +13,45 @@
 namespace evs {
 namespace {
 
-Transfer transfer_of(const Config& config) {
-  const std::string& name = config.text("data.transfer");
-  if (name == "auto") return Transfer::kAuto;
-  return name == "srgb" ? Transfer::kSrgb : Transfer::kLinear;
+Dataset from_bars(const Config& config) {
+  const auto draw = [&](const char* key, Site site) {
+    return bar_patterns(config.integer(key), config.integer("data.patch_size"),
+                        Random({config.seed("data.seed"), 0, site}));
+  };
+  return {draw("data.patches", Site::kTrainingPatches),
+          draw("data.validation_patches", Site::kValidationPatches),
+          {}};
+}
+
+void shuffle_rows(Array& rows, Random random) {
+  for (int left = rows.rows(); left > 1; --left)
+    std::ranges::swap_ranges(rows.row(left - 1), rows.row(random.below(left)));
 }
 
 Dataset from_images(const Config& config, const DataSource& source, int threads) {
-  const bool synthetic = source.kind == "synthetic";
-  const int images = synthetic ? kSyntheticImages : static_cast<int>(source.images.size());
-  const auto load = [&](int i) {
-    return synthetic ? Image{ellipse_image(config.seed("data.seed"), i), false}
-                     : read_image(source.images[i], transfer_of(config));
-  };
-  SampledPatches sampled = sample_patches(config, images, load, threads);
+  const Footage footage(config, source);
+  const int images = footage.clips();
+  SampledPatches sampled = sample_patches(config, footage, threads);
 
   Dataset data{std::move(sampled.training), std::move(sampled.validation), {}};
-  data.origin.images = images;
-  data.origin.srgb_images = sampled.srgb_images;
+  data.origin.images = footage.pictures();
+  data.origin.srgb_images =
+      sampled.srgb_images == images ? footage.pictures() : sampled.srgb_images;
+  if (config.integer("data.frames") > 1) {
+    data.origin.notes.emplace_back(footage.is_movie()
+                                       ? "sequences are successive frames of a movie"
+                                       : "sequences are simulated: a window drifts over still "
+                                         "images, as in small eye movements");
+  }
+  if (config.flag("data.shuffle_frames")) {
+    shuffle_rows(data.training, Random({config.seed("data.seed"), 0, Site::kOrder}));
+    data.origin.notes.emplace_back("as a control, the frames are shuffled in time");
+  }
+  if (sampled.signed_images > 0) {
+    data.origin.notes.push_back(fmt::format(
+        "{} of {} images have many negative values, so they were taken as whitened already",
+        sampled.signed_images, images));
+  }
   const auto note = [&](int count, std::string_view problem) {
     if (count == 0) return;
     data.origin.notes.push_back(fmt::format(
@@ -48,7 +70,8 @@ void require_usable_scale(const Array& patches, double scale, const std::string&
   double variance = 0;
   for (int i = 0; i < patches.rows(); ++i) {
     const auto patch = patches.row(i);
-    const double mean = std::accumulate(patch.begin(), patch.end(), 0.0) / patches.cols();
+    const double sum = std::accumulate(patch.begin(), patch.end(), 0.0);
+    const double mean = patches.shape.size() == 3 ? sum / patches.cols() : 0;
     for (const double value : patch) {
       squares += value * value;
       variance += (value - mean) * (value - mean);
@@ -67,8 +90,8 @@ void require_usable_scale(const Array& patches, double scale, const std::string&
 }
 
 Dataset from_patches(const Config& config, const std::string& path) {
-  Array all = read_squares(path, "patches");
-  require_usable_scale(all, config.number("data.scale"), path);
+  Array all = read_rows(path);
+  if (config.flag("data.check_scale")) require_usable_scale(all, config.number("data.scale"), path);
   const int training = config.integer("data.patches");
   Array validation = all.take_rows(training, all.rows() - training);
   all.values.resize(all.values.size() - validation.values.size());
@@ -80,13 +103,25 @@ Dataset from_patches(const Config& config, const std::string& path) {
 
 Dataset load_dataset(const Config& config, const DataSource& source, int threads) {
   require_host_memory(dataset_bytes(config), "the patches");
-  Dataset data = source.kind == "patches" ? from_patches(config, source.paths.front())
-                                          : from_images(config, source, threads);
+  const std::string kind = kind_for(config, source);
+  Dataset data;
+  if (kind == "patches") {
+    data = from_patches(config, source.paths.front());
+  } else if (kind == "synthetic" && config.text("data.built_in") == "bars") {
+    data = from_bars(config);
+  } else {
+    data = from_images(config, source, threads);
+  }
+  if (data.training.rows() > 1 &&
+      std::equal(data.training.values.begin() + data.training.cols(), data.training.values.end(),
+                 data.training.values.begin())) {
+    throw InputError("the data has too little contrast: it is constant");
+  }
   const float scale = config.real("data.scale");
   for (Array* patches : {&data.training, &data.validation}) {
     for (float& value : patches->values) value *= scale;
   }
-  data.origin.source = source.kind;
+  data.origin.source = kind;
   data.origin.paths = source.paths;
   data.origin.hash = hash_of({bytes_of(data.training.values), bytes_of(data.validation.values)});
   return data;
@@ -94,7 +129,7 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
 
 double dataset_bytes(const Config& config) {
   return (config.number("data.patches") + config.number("data.validation_patches")) *
-         std::pow(config.number("data.patch_size"), 2) * sizeof(float);
+         config.number("data.frames") * input_size(config) * sizeof(float);
 }
 
 std::string describe(const DataOrigin& origin) {

@@ -6,7 +6,7 @@
 namespace evs {
 namespace {
 
-enum class Format : uint8_t { kNone, kVanHateren, kPng, kJpeg, kTiff };
+enum class Format : uint8_t { kNone, kVanHateren, kPng, kJpeg, kTiff, kMatlab };
 
 Format format_of(const fs::path& path) {
   const std::string extension = extension_of(path);
@@ -14,6 +14,7 @@ Format format_of(const fs::path& path) {
   if (extension == ".png") return Format::kPng;
   if (extension == ".jpg" || extension == ".jpeg") return Format::kJpeg;
   if (extension == ".tif" || extension == ".tiff") return Format::kTiff;
+  if (extension == ".mat") return Format::kMatlab;
   return Format::kNone;
 }
 
@@ -32,6 +33,8 @@ auto naming_the_file(const fs::path& path, const Read& read) {
 bool has_image_extension(const fs::path& path) { return format_of(path) != Format::kNone; }
 
 int count_pages(const fs::path& path) {
+  if (format_of(path) == Format::kMatlab)
+    return naming_the_file(path, [&] { return count_matlab_pages(path); });
   if (format_of(path) != Format::kTiff) return 1;
   return naming_the_file(path, [&] { return count_tiff_pages(path); });
 }
@@ -45,6 +48,8 @@ Image read_image(const ImageFile& file, Transfer transfer) {
         return read_png(file.path, transfer);
       case Format::kJpeg:
         return read_jpeg(file.path, transfer);
+      case Format::kMatlab:
+        return read_matlab(file, transfer);
       default:
         return read_tiff(file, transfer);
     }

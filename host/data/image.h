@@ -17,7 +17,7 @@ struct Image {
   bool was_srgb = false;
 };
 
-/// One picture: a file, or a page of a TIFF file.
+/// One picture: a file, or a page of a TIFF or MATLAB file.
 struct ImageFile {
   fs::path path;
   int page = 0;

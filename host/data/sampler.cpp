@@ -5,6 +5,7 @@
 #include <array>
 
 #include "evs/error.h"
+#include "host/data/cutter.h"
 #include "host/data/random.h"
 #include "host/io/parallel.h"
 
@@ -15,47 +16,6 @@ namespace {
 constexpr int64_t kFreeTries = 2000;
 constexpr int64_t kTriesPerPatch = 200;
 constexpr int kMostImagesInMemory = 8;
-
-/// Cuts patches out of images and normalises them.
-class Cutter {
- public:
-  explicit Cutter(const Config& config)
-      : size_(config.integer("data.patch_size")),
-        min_contrast_(config.number("data.min_contrast")),
-        centered_(config.text("data.normalization") != "max"),
-        standardized_(config.text("data.normalization") == "standardized") {}
-
-  [[nodiscard]] int size() const { return size_; }
-
-  /// False if the patch has too little contrast or a pixel that is not a number.
-  bool cut(std::span<float> patch, const Array& image, int x, int y) const {
-    for (int64_t row = 0; row < size_; ++row) {
-      std::copy_n(&image.row(y + row)[x], size_, &patch[row * size_]);
-    }
-    double sum = 0;
-    double squares = 0;
-    float peak = 0;
-    for (const float value : patch) {
-      sum += value;
-      squares += double{value} * value;
-      peak = std::max(peak, value);
-    }
-    const auto count = static_cast<double>(patch.size());
-    const double mean = sum / count;
-    const double deviation = std::sqrt(std::max(squares / count - mean * mean, 0.0));
-    const double divisor = standardized_ ? deviation : peak;
-    if (!(peak > 0 && divisor > 0 && deviation >= min_contrast_ * peak)) return false;
-    for (float& value : patch)
-      value = static_cast<float>((value - (centered_ ? mean : 0)) / divisor);
-    return true;
-  }
-
- private:
-  int size_;
-  double min_contrast_;
-  bool centered_;
-  bool standardized_;
-};
 
 /// One image's part in one set of patches.
 struct Supply {
@@ -70,9 +30,14 @@ struct Supply {
 class PatchSet {
  public:
   PatchSet(const Config& config, bool validation, int images)
-      : cutter_(config), seed_(config.seed("data.seed")), validation_(validation) {
+      : cutter_(config),
+        seed_(config.seed("data.seed")),
+        validation_(validation),
+        size_(config.integer("data.patch_size")),
+        frames_(config.integer("data.frames")),
+        drift_(config.number("data.drift")) {
     const int count = config.integer(validation ? "data.validation_patches" : "data.patches");
-    patches = Array({count, cutter_.size(), cutter_.size()});
+    patches = Array({int64_t{count} * frames_, size_, size_});
     const Site site = validation ? Site::kValidationPatches : Site::kTrainingPatches;
     for (int image = 0; image < images; ++image) {
       supplies.push_back({Random({seed_, static_cast<uint64_t>(image), site}), 0, 0, false, {}});
@@ -102,10 +67,11 @@ class PatchSet {
 
   [[nodiscard]] bool exhausted() const { return std::ranges::all_of(supplies, &Supply::exhausted); }
 
-  void fill_from(int index, const Array& image) {
+  void fill_from(int index, const std::vector<Array>& clip) {
+    const Array& image = clip.front();
     Supply& supply = supplies[index];
-    const int across = image.cols() - cutter_.size() + 1;
-    const int down = image.rows() - cutter_.size() + 1;
+    const int across = image.cols() - size_ + 1;
+    const int down = image.rows() - size_ + 1;
     while (!supply.wanted.empty()) {
       if (across < 1 || down < 1 || ++supply.tries > kFreeTries + kTriesPerPatch * supply.given) {
         supply.exhausted = true;
@@ -114,7 +80,7 @@ class PatchSet {
       const int x = supply.random.below(across);
       const int y = supply.random.below(down);
       if (owns(index, y * across + x) &&
-          cutter_.cut(patches.row(supply.wanted.back()), image, x, y)) {
+          cut_sequence(supply.wanted.back(), clip, x, y, supply.random)) {
         supply.wanted.pop_back();
         ++supply.given;
       }
@@ -125,6 +91,23 @@ class PatchSet {
   std::vector<Supply> supplies;
 
  private:
+  /// From a movie the window stays still, and on a still image it takes a random walk.
+  bool cut_sequence(int64_t sequence, const std::vector<Array>& clip, double x, double y,
+                    Random& random) {
+    for (int frame = 0; frame < frames_; ++frame) {
+      if (frame > 0 && clip.size() == 1) {
+        x += drift_ * random.normal();
+        y += drift_ * random.normal();
+      }
+      if (!cutter_.cut(patches.row(sequence * frames_ + frame), clip[frame % clip.size()],
+                       static_cast<int>(std::lround(x)), static_cast<int>(std::lround(y)),
+                       frame == 0)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /// A coin gives each position to one set, so no validation patch is also a training patch.
   [[nodiscard]] bool owns(int image, int position) const {
     const RandomKey key{seed_, static_cast<uint64_t>(image), Site::kPatchSplit};
@@ -134,6 +117,9 @@ class PatchSet {
   Cutter cutter_;
   uint64_t seed_;
   bool validation_;
+  int size_;
+  int frames_;
+  double drift_;
 };
 
 [[noreturn]] void refuse(const Config& config, int images, int small_images) {
@@ -141,6 +127,8 @@ class PatchSet {
   if (small_images == images) {
     throw InputError(fmt::format("every image is smaller than a patch of {0} x {0} pixels", size));
   }
+  if (!Cutter(config).needs_light())
+    throw InputError("the images have too little contrast: their patches are flat");
   throw InputError(fmt::format(
       "the images have too little contrast: fewer than 1 in 100 patches of {0} x {0} pixels reach "
       "data.min_contrast = {1}",
@@ -149,11 +137,12 @@ class PatchSet {
 
 }  // namespace
 
-SampledPatches sample_patches(const Config& config, int images,
-                              const std::function<Image(int)>& load, int threads) {
+SampledPatches sample_patches(const Config& config, const Footage& footage, int threads) {
+  const int images = footage.clips();
   std::array sets{PatchSet(config, false, images), PatchSet(config, true, images)};
   std::vector<char> srgb(images);
   std::vector<char> small(images);
+  std::vector<char> ready(images);
   const auto count = [](const auto& flags) {
     return static_cast<int>(std::ranges::count(flags, 1));
   };
@@ -167,11 +156,17 @@ SampledPatches sample_patches(const Config& config, int images,
     }
     parallel_for(images, std::min(threads, kMostImagesInMemory), [&](int i) {
       if (sets[0].supplies[i].wanted.empty() && sets[1].supplies[i].wanted.empty()) return;
-      const Image image = load(i);
-      srgb[i] = static_cast<char>(image.was_srgb);
-      small[i] = static_cast<char>(std::ranges::min(image.luminance.shape) <
+      const Clip clip = footage.clip(i);
+      if (clip.was_signed && Cutter(config).needs_light()) {
+        throw InputError(
+            "the images have many negative values, as whitened ones do, and this model needs "
+            "amounts of light");
+      }
+      ready[i] = static_cast<char>(clip.was_signed);
+      srgb[i] = static_cast<char>(clip.was_srgb);
+      small[i] = static_cast<char>(std::ranges::min(clip.frames[0].shape) <
                                    config.integer("data.patch_size"));
-      for (PatchSet& set : sets) set.fill_from(i, image.luminance);
+      for (PatchSet& set : sets) set.fill_from(i, clip.frames);
     });
   }
 
@@ -179,8 +174,12 @@ SampledPatches sample_patches(const Config& config, int images,
   for (int i = 0; i < images; ++i) {
     if (sets[0].supplies[i].exhausted || sets[1].supplies[i].exhausted) ++gave_up;
   }
-  return {std::move(sets[0].patches), std::move(sets[1].patches), count(srgb), count(small),
-          gave_up - count(small)};
+  return {std::move(sets[0].patches),
+          std::move(sets[1].patches),
+          count(srgb),
+          count(small),
+          gave_up - count(small),
+          count(ready)};
 }
 
 }  // namespace evs

@@ -10,7 +10,7 @@
 namespace evs {
 namespace {
 
-constexpr std::string_view kFormats = ".iml, .imc, .png, .jpg or .tif";
+constexpr std::string_view kFormats = ".iml, .imc, .png, .jpg, .tif or .mat";
 
 /// Follows links, but enters no folder twice.
 std::vector<fs::path> images_under(const fs::path& top) {
@@ -25,7 +25,8 @@ std::vector<fs::path> images_under(const fs::path& top) {
       if (entry.path().filename().string().starts_with('.')) continue;
       if (entry.is_directory()) {
         // A run's own figures are not data.
-        if (!fs::exists(entry.path() / "summary.json")) waiting.insert(entry.path());
+        if (!fs::exists(entry.path() / ".lock") && !fs::exists(entry.path() / "summary.json"))
+          waiting.insert(entry.path());
       } else if (has_image_extension(entry.path())) {
         found.push_back(entry.path());
       }
@@ -44,6 +45,9 @@ std::vector<fs::path> images_at(const fs::path& path) {
         fmt::format("{} is not an image ({}) or a .npy of patches", path.string(), kFormats));
   }
   auto found = images_under(path);
+  // Beside pictures, a MATLAB file is more likely to hold notes on them than more of them.
+  const auto is_matlab = [](const fs::path& file) { return extension_of(file) == ".mat"; };
+  if (!std::ranges::all_of(found, is_matlab)) std::erase_if(found, is_matlab);
   if (found.empty())
     throw InputError(fmt::format("{} holds no images ({})", path.string(), kFormats));
   return found;
@@ -51,13 +55,16 @@ std::vector<fs::path> images_at(const fs::path& path) {
 
 void adapt_to_patches(Config& config, const fs::path& path) {
   const Shape shape = read_npy_shape(path);
-  const int size = square_size(shape, path, "patches");
+  const bool channels = shape.size() == 2 && shape[1] > 0 && !holds_squares(shape);
+  const int size =
+      channels ? config.integer("data.patch_size") : square_size(shape, path, "patches");
   if (shape[0] < 10) {
     throw InputError(fmt::format("{} holds {} patches, and training needs at least 10",
                                  path.string(), shape[0]));
   }
   const int64_t validation = shape[0] / 10;
   try {
+    config.set("data.channels", channels ? static_cast<double>(shape[1]) : 0);
     config.set("data.patch_size", static_cast<double>(size));
     config.set("data.patches", static_cast<double>(shape[0] - validation));
     config.set("data.validation_patches", static_cast<double>(validation));
@@ -88,9 +95,14 @@ DataSource find_data(const std::vector<std::string>& paths) {
   return source;
 }
 
+std::string kind_for(const Config& config, const DataSource& source) {
+  return source.kind == "patches" && config.text("data.npy") == "frames" ? "images" : source.kind;
+}
+
 void adapt_to_source(Config& config, const DataSource& source) {
-  config.set("data.source", source.kind);
-  if (source.kind == "patches") adapt_to_patches(config, source.paths.front());
+  config.set("data.source", kind_for(config, source));
+  config.set("data.channels", 0.0);
+  if (config.text("data.source") == "patches") adapt_to_patches(config, source.paths.front());
 }
 
 }  // namespace evs

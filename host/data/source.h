@@ -18,6 +18,9 @@ struct DataSource {
 /// Folders are searched with their sub-folders; hidden files and other formats are passed over.
 DataSource find_data(const std::vector<std::string>& paths);
 
+/// A .npy counts as images if the settings take it for a movie.
+std::string kind_for(const Config& config, const DataSource& source);
+
 /// Records the source in the settings. Ready patches also decide their own size and counts.
 void adapt_to_source(Config& config, const DataSource& source);
 

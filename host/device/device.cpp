@@ -9,7 +9,6 @@
 #include <cstring>
 
 #include "evs/error.h"
-#include "host/io/files.h"
 #include "host/io/memory.h"
 #include "kernels/cpu/backend.h"
 
@@ -26,11 +25,6 @@ std::string cpu_name() {
   return name.substr(0, name.find_last_not_of(' ') + 1);
 }
 
-fs::path module_path(const std::string& kind) {
-  return fs::read_symlink("/proc/self/exe").parent_path() /
-         (kind == "cuda" ? "libevs_cuda_gpu.so" : "libevs_cuda_emulated.so");
-}
-
 /// Modules stay loaded until the program ends, since their memory and graphs may.
 const GpuModule* load_module(const std::string& kind, std::string& why_none) {
   // Asking for the driver first spares a machine without one from loading 800 MB of libraries.
@@ -38,18 +32,17 @@ const GpuModule* load_module(const std::string& kind, std::string& why_none) {
     why_none = "there is no NVIDIA driver";
     return nullptr;
   }
-  const fs::path path = module_path(kind);
-  if (!fs::exists(path)) {
+  const std::string name = kind == "cuda" ? "libevs_cuda_gpu.so" : "libevs_cuda_emulated.so";
+  void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library != nullptr ? dlsym(library, "evs_gpu_module") : nullptr;
+  if (entry == nullptr) {
+    why_none = dlerror();
+    if (!why_none.starts_with(name))
+      return nullptr;  // it is there, but a library of its own is not
     why_none = kind == "cuda"
                    ? "this build has no CUDA code; to use the GPU, install the toolkit from "
                      "developer.nvidia.com/cuda-downloads and build again"
                    : "tools/test builds the emulator, in a checkout with the CUDA toolkit";
-    return nullptr;
-  }
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library != nullptr ? dlsym(library, "evs_gpu_module") : nullptr;
-  if (entry == nullptr) {
-    why_none = dlerror();
     return nullptr;
   }
   return reinterpret_cast<const GpuModule* (*)()>(entry)();

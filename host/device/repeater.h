@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -20,22 +21,22 @@ class Repeater {
       --times;
       record();
     }
-    for (; times >= kCopies; times -= kCopies) several_->replay();
+    for (; copies_ > 1 && times >= copies_; times -= copies_) several_->replay();
     for (; times > 0; --times) single_->replay();
   }
 
  private:
-  static constexpr int kCopies = 16;
-
   void record() {
     Program copies;
-    for (int i = 0; i < kCopies; ++i) copies.insert(copies.end(), program_.begin(), program_.end());
-    several_ = backend_.record(copies);
+    for (int i = 0; i < copies_; ++i) copies.insert(copies.end(), program_.begin(), program_.end());
+    if (copies_ > 1) several_ = backend_.record(copies);
     single_ = backend_.record(program_);
   }
 
   Backend& backend_;
   Program program_;
+  /// A few hundred operations hide a launch's cost, and more would only be slow to record.
+  int copies_ = std::clamp(400 / static_cast<int>(program_.size()), 1, 16);
   std::unique_ptr<Graph> several_;
   std::unique_ptr<Graph> single_;
 };

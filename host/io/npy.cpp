@@ -164,19 +164,20 @@ void write_npy(const fs::path& path, const Array& array) {
   write_file(path, {kMagic, bytes_of(version_and_length), header, bytes_of(array.values)});
 }
 
+bool holds_squares(const Shape& shape) {
+  if (shape.size() == 3) return shape[1] == shape[2] && shape[1] > 1;
+  return shape.size() == 2 && shape[1] > 1 &&
+         std::sqrt(shape[1]) == std::floor(std::sqrt(shape[1]));
+}
+
 int square_size(const Shape& shape, const fs::path& path, const std::string& what) {
-  int64_t n = 0;
-  if (shape.size() == 3 && shape[1] == shape[2]) n = shape[1];
-  if (shape.size() == 2) {
-    const auto root = std::llround(std::sqrt(shape[1]));
-    if (root * root == shape[1]) n = root;
-  }
-  if (n < 2) {
+  if (!holds_squares(shape)) {
     throw InputError(
         fmt::format("{} has the shape {}, but {} must be [count, n, n] or [count, n*n]",
                     path.string(), format_shape(shape), what));
   }
-  return static_cast<int>(n);
+  const auto side = static_cast<double>(shape[1]);
+  return static_cast<int>(std::min(shape.size() == 3 ? side : std::sqrt(side), 1e9));
 }
 
 Array read_squares(const fs::path& path, const std::string& what) {
@@ -185,6 +186,12 @@ Array read_squares(const fs::path& path, const std::string& what) {
   Array squares = reader.read();
   squares.shape = {squares.rows(), n, n};
   return squares;
+}
+
+Array read_rows(const fs::path& path) {
+  const Shape shape = read_npy_shape(path);
+  return shape.size() == 2 && !holds_squares(shape) ? read_npy(path)
+                                                    : read_squares(path, "patches");
 }
 
 std::string format_shape(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }

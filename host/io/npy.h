@@ -16,12 +16,18 @@ Shape read_npy_shape(const fs::path& path);
 
 void write_npy(const fs::path& path, const Array& array);
 
+/// Whether it is [count, n, n] or [count, n*n], with n above 1.
+bool holds_squares(const Shape& shape);
+
 /// The n of [count, n, n] or [count, n*n]. Throws InputError for other shapes, calling the rows
 /// `what`.
 int square_size(const Shape& shape, const fs::path& path, const std::string& what);
 
 /// Reads [count, n, n] or [count, n*n] as the former.
 Array read_squares(const fs::path& path, const std::string& what);
+
+/// The same, but it also reads [count, channels].
+Array read_rows(const fs::path& path);
 
 std::string format_shape(const Shape& shape);
 

@@ -2,6 +2,7 @@
 
 // What a kind of model must offer to get training, resuming, grids, analysis and the report.
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -9,14 +10,26 @@
 
 #include "evs/array.h"
 #include "evs/config.h"
+#include "host/data/dataset.h"
 #include "kernels/backend.h"
 
 namespace evs {
+
+/// A finished run that another model is built on.
+struct Source {
+  Config config;
+  Tensors weights;
+  std::string layer;  ///< its last that has fields
+  Array fields;
+  Array sample;  ///< of its patches
+};
 
 /// Rows of training and validation data on a device, shared by all of its models.
 struct DeviceData {
   Matrix training;
   Matrix validation;
+  const Dataset* host = nullptr;   ///< the same rows, for a model's first state
+  const Source* source = nullptr;  ///< for a model that has the setting `source`
 };
 
 /// One value for each of ModelType::metrics, or NaN for a validation that did not run.
@@ -56,7 +69,10 @@ class Encoder {
 struct LayerInfo {
   std::string name;
   std::string title;       ///< as a report names it
-  std::string field_kind;  ///< what its fields are, or empty if it has none
+  std::string field_kind;  ///< what its fields are
+  std::string fields;      ///< their name in Cohort::fields and in fields/, or empty if it has none
+  std::string pooling;     ///< the weights, if any, with which it pools the layer before
+  std::string control;     ///< a layer, if any, whose tuning is shown beside its own
 };
 
 struct ModelType {
@@ -66,7 +82,7 @@ struct ModelType {
   std::vector<LayerInfo> layers;
 
   /// Throws InputError for settings that are valid alone but not together.
-  void (*check)(const Config&);
+  std::function<void(const Config&)> check;
   /// Whether a larger train.epochs leaves the earlier epochs as they were.
   bool (*extendable)(const Config&);
   /// A short name that shows the main settings.
@@ -74,11 +90,18 @@ struct ModelType {
   /// Runs with the same data, length and shape can share a cohort.
   std::string (*shape)(const Config&);
   /// About how many bytes of device memory one member takes.
-  double (*memory)(const Config&);
+  std::function<double(const Config&)> memory;
 
-  std::unique_ptr<Cohort> (*make_cohort)(Backend&, std::span<const Config>, const DeviceData&);
-  std::unique_ptr<Encoder> (*make_encoder)(Backend&, const Config&, const Tensors& weights);
+  std::function<std::unique_ptr<Cohort>(Backend&, std::span<const Config>, const DeviceData&)>
+      make_cohort;
+  /// The source must outlive the encoder.
+  std::function<std::unique_ptr<Encoder>(Backend&, const Config&, const Tensors& weights,
+                                         const Source*)>
+      make_encoder;
 };
+
+/// Throws InputError unless the data is square patches.
+void require_patches(const Config& config);
 
 /// Of a model that has the setting train.precision.
 Precision precision_of(const Config& config);

@@ -58,6 +58,31 @@ Plot histogram_plot(const Analysis& analysis, const std::string& title, const st
   return plot;
 }
 
+Plot tuning_plot(const Analysis& analysis, const std::string& title, const std::string& label,
+                 const Bins& bins, double Tuning::* figure) {
+  Plot plot = histogram_plot(analysis, title, label, bins,
+                             [&](auto& layer) { return layer.tuned(figure); });
+  const Sample control = analysis.layers.back().control_tuned(figure);
+  if (!control.empty()) {
+    plot.series.push_back({"the same with shuffled weights",
+                           Mark::kLine,
+                           {path_of(bins.centres(), bins.shares(control))}});
+  }
+  return plot;
+}
+
+Plot modulation_plot(const Analysis& analysis) {
+  Plot plot = tuning_plot(analysis, "Phase tuning", "F1/F0", kModulationBins, &Tuning::f1_f0);
+  Series macaque{"308 macaque cells", Mark::kShaded};
+  for (int i = 0; i < kModulationBins.count; ++i) {
+    macaque.paths.push_back({{kModulationBins.edge(i), 0},
+                             {kModulationBins.edge(i + 1), kMacaqueModulation[i] / 308.0}});
+    macaque.weights.push_back(0.3);
+  }
+  plot.series.insert(plot.series.begin(), macaque);
+  return plot;
+}
+
 Plot coverage_plot(const LayerAnalysis& layer, Kind polarity) {
   const bool on = polarity == Kind::kOn;
   const std::vector<Contour>& contours = on ? layer.on_contours : layer.off_contours;

@@ -16,6 +16,11 @@ std::string verdict(const LayerAnalysis& layer) {
   const double oriented = layer.share(Kind::kOriented);
   const double dead = layer.share(Kind::kDead);
   if (dead > 0.5) return fmt::format("{} is mostly dead ({})", layer.title, percent(dead));
+  if (!layer.pools.empty()) {
+    const double complex = measurement(layer_measurements(layer), "f1_f0_below_1");
+    if (std::isnan(complex)) return layer.title + " does not respond to gratings";
+    return fmt::format("{} has F1/F0 below 1 in {} of its cells", layer.title, percent(complex));
+  }
   if (round > 0.5)
     return fmt::format("{} is mostly centre-surround ({})", layer.title, percent(round));
   if (oriented > 0.5)
@@ -32,6 +37,18 @@ const std::string& meaning_of(const std::string& name) {
       {"dead", "share of units with next to no field or no response"},
       {"orientedness", "median of the thesis's measure"},
       {"robust_orientedness", "median of the measure that allows for noise and the border"},
+      {"gabor_like",
+       "share of units that a Gabor fits well, clear of the border (Lian et al. 2019)"},
+      {"f1_f0_below_1", "share of the responsive units that are complex"},
+      {"subunits", "median number of simple cells pooled with a weight above 0.4"},
+      {"pool_overlap", "mean share of two cells' subunits that both have"},
+      {"orientation_spread", "median range of a cell's subunits, in degrees; a proxy for breadth"},
+      {"frequency_spread", "the same for frequency, in octaves"},
+      {"phase_spread", "the same for phase, in degrees"},
+      {"shuffled_circular_variance",
+       "the control: each cell's weights on simple cells drawn at random"},
+      {"shuffled_f1_f0", "the control's median"},
+      {"shuffled_f1_f0_below_1", "the control's share of complex cells"},
       {"count", "units in the mosaic"},
       {"centre_sigma", "median σ of the centre, in pixels"},
       {"radius", "median radius at half height, in pixels"},
@@ -46,13 +63,22 @@ const std::string& meaning_of(const std::string& name) {
       {"macaque_distance", "χ² between their shapes and the macaque's, from 0 to 1"},
       {"sta_correlation", "median correlation of the spike-triggered average with the field"},
       {"circular_variance", "median; 0 is sharply tuned to orientation, and 1 is untuned"},
-      {"f1_over_f0", "median; above 1 is a simple cell, and below 1 a complex one"},
+      {"f1_f0", "median; above 1 is a simple cell, and below 1 a complex one"},
       {"curvature_neighbours", "median iso-response curvature, towards similar fields"},
       {"curvature_random", "median iso-response curvature, in random planes"},
       {"sparseness", "median over units; 0 is dense, and 1 is sparse"},
       {"population_sparseness", "the same index across the units, averaged over patches"}};
   const bool polar = name.starts_with("on_") || name.starts_with("off_");
   return meanings.at(polar ? name.substr(name.find('_') + 1) : name);
+}
+
+std::string pooling_line(const LayerAnalysis& layer) {
+  const double variance = median(layer.tuned(&Tuning::circular_variance));
+  if (std::isnan(variance)) return verdict(layer);
+  const double control = median(layer.control_tuned(&Tuning::circular_variance));
+  return fmt::format(
+      "{}; median circular variance {:.2f}{}", verdict(layer), variance,
+      std::isnan(control) ? "" : fmt::format(", and {:.2f} with shuffled weights", control));
 }
 
 std::string pair_name(const Analysis& analysis, const Comparison& pair) {
@@ -65,7 +91,9 @@ std::string finding(const Analysis& analysis) {
   std::string sentence;
   for (const LayerAnalysis& layer : analysis.layers) {
     if (!sentence.empty()) sentence += &layer == &analysis.layers.back() ? ", and " : ", ";
-    sentence += verdict(layer);
+    std::string clause = verdict(layer);
+    if (!sentence.empty() && clause.starts_with("The ")) clause[0] = 't';
+    sentence += clause;
   }
   return sentence + ".";
 }
@@ -73,6 +101,10 @@ std::string finding(const Analysis& analysis) {
 std::vector<std::string> summary_lines(const Analysis& analysis) {
   std::vector<std::string> lines;
   for (const LayerAnalysis& layer : analysis.layers) {
+    if (!layer.pools.empty()) {
+      lines.push_back(pooling_line(layer));
+      continue;
+    }
     lines.push_back(fmt::format(
         "{}: {} centre-surround ({} ON, {} OFF), {} oriented, {} dead; median orientedness {:.2f}",
         layer.title, percent(layer.share(Kind::kOn) + layer.share(Kind::kOff)), layer.on.count,
@@ -80,6 +112,7 @@ std::vector<std::string> summary_lines(const Analysis& analysis) {
         median(layer.orientedness())));
   }
   for (const Comparison& pair : analysis.comparisons) {
+    if (!analysis.layers[pair.second].pools.empty()) continue;
     const Distance& d = pair.thesis;
     lines.push_back(
         fmt::format("{}: chi-squared {:.3f} (95% interval {:.3f} to {:.3f}, p = {:.2g})",
@@ -90,14 +123,13 @@ std::vector<std::string> summary_lines(const Analysis& analysis) {
 
 Table layers_table(const Analysis& analysis) {
   Table table{{"measurement"}, {}};
+  for (const auto& figure : layer_measurements(analysis.layers.back()))
+    table.rows.push_back({figure.first});
   for (const LayerAnalysis& layer : analysis.layers) {
     table.columns.push_back(layer.title);
     const Measurements figures = layer_measurements(layer);
-    table.rows.resize(figures.size());
-    for (size_t i = 0; i < figures.size(); ++i) {
-      if (table.rows[i].empty()) table.rows[i].emplace_back(figures[i].first);
-      table.rows[i].emplace_back(figures[i].second);
-    }
+    for (auto& row : table.rows)
+      row.emplace_back(measurement(figures, std::get<std::string>(row[0])));
   }
   table.columns.emplace_back("meaning");
   for (auto& row : table.rows) row.emplace_back(meaning_of(std::get<std::string>(row[0])));

@@ -37,6 +37,7 @@ class Report {
 
   void write(const Table& units) {
     add_fields();
+    add_pools();
     add_sorted_sheets();
     add_orientedness();
     add_coverage();
@@ -56,7 +57,7 @@ class Report {
  private:
   void add_sheet(const LayerAnalysis& layer, const std::string& name, const Array& tiles,
                  std::vector<int> order, const std::string& caption) {
-    const Sheet sheet{select_rows(tiles, order),
+    const Sheet sheet{tiles.select_rows(order),
                       &tiles == &layer.spectra ? Shading::kMagnitude : Shading::kSigned};
     for (const LayerAnalysis* earlier = analysis_.layers.data(); earlier != &layer; ++earlier) {
       for (int& row : order) row += earlier->fields.rows();
@@ -86,6 +87,47 @@ class Report {
       add_sheet(layer, "-spectra", layer.spectra, by_skewness(layer),
                 "the amplitude spectra of those fields, with zero frequency in the middle.");
     }
+  }
+
+  void add_pools() {
+    constexpr int kCells = 20;
+    constexpr int kSubunits = 16;
+    const LayerAnalysis& layer = analysis_.layers.back();
+    const std::vector<int> cells = layer.live_sample(kCells);
+    if (layer.pools.empty() || cells.empty()) return;
+    const Array& simple = (&layer - 1)->fields;
+    Sheet sheet{Array({std::ssize(cells) * kSubunits, layer.size(), layer.size()}),
+                Shading::kSigned, kSubunits};
+    std::vector<int> rows;
+    for (const int cell : cells) {
+      const std::vector<int>& subunits = layer.pools[cell].subunits;
+      for (size_t i = 0; i < kSubunits; ++i) {
+        if (i < subunits.size())
+          std::ranges::copy(simple.row(subunits[i]), sheet.tiles.row(std::ssize(rows)).begin());
+        rows.push_back(simple.rows() + cell);
+      }
+    }
+    page_.section(
+        "Pooling",
+        "The spreads are ranges of the subunits' fitted Gabors. They are a proxy for the breadths "
+        "of Lian et al. (2021), and cannot be compared with those or with the cat's.");
+    page_.add_sheet(file_stem(layer.name) + "-subunits", sheet,
+                    fmt::format("A row for each of {} cells, with up to {} of its subunits. Click "
+                                "any cell to see all of its own.",
+                                cells.size(), kSubunits),
+                    rows);
+    const auto add_spread = [&](const std::string& name, const char* unit, double most,
+                                double Pool::* spread) {
+      const auto of = [&](const LayerAnalysis& l) {
+        return l.pools.empty() ? Sample{} : l.of_live([&](size_t i) { return l.pools[i].*spread; });
+      };
+      page_.add_plot(name + "-spread",
+                     histogram_plot(analysis_, "Spread in " + name, unit, {0, most, 18}, of),
+                     "Of each cell's oriented subunits.");
+    };
+    add_spread("phase", "degrees", 360, &Pool::phase_spread);
+    add_spread("orientation", "degrees", 180, &Pool::orientation_spread);
+    add_spread("frequency", "octaves", 3, &Pool::frequency_spread);
   }
 
   void add_sorted_sheets() {
@@ -139,17 +181,13 @@ class Report {
       add_sheet(layer, "-sta", layer.averages, by_skewness(layer),
                 "spike-triggered averages of white noise, in the order of the first sheet.");
     }
-    const auto tuned = [](double Tuning::* figure) {
-      return [figure](const LayerAnalysis& layer) { return layer.tuned(figure); };
-    };
     page_.add_plot("circular-variance",
-                   histogram_plot(analysis_, "Orientation tuning", "circular variance", {0, 1},
-                                  tuned(&Tuning::circular_variance)),
+                   tuning_plot(analysis_, "Orientation tuning", "circular variance", {0, 1},
+                               &Tuning::circular_variance),
                    "At each live unit's best frequency. 0 is sharply tuned, and 1 is untuned.");
-    page_.add_plot(
-        "f1-over-f0",
-        histogram_plot(analysis_, "Phase tuning", "F1/F0", {0, 2}, tuned(&Tuning::f1_over_f0)),
-        "At each live unit's best grating. Below 1 a cell is complex.");
+    page_.add_plot("f1-f0", modulation_plot(analysis_),
+                   "At each live unit's best grating, over the cells of Ringach, Shapley and "
+                   "Hawken (2002). Below 1 a cell is complex.");
     page_.add_plot("sparseness",
                    histogram_plot(analysis_, "Sparseness", "lifetime sparseness", {0, 1},
                                   &LayerAnalysis::sparseness),

@@ -97,14 +97,4 @@ SheetPicture draw_sheet(const Sheet& sheet, bool synthetic) {
   return {canvas.to_png(), columns, pitch};
 }
 
-Array select_rows(const Array& array, const std::vector<int>& indices) {
-  Shape shape = array.shape;
-  shape[0] = std::ssize(indices);
-  Array chosen(shape);
-  for (int i = 0; i < chosen.rows(); ++i) {
-    std::ranges::copy(array.row(indices[i]), chosen.row(i).begin());
-  }
-  return chosen;
-}
-
 }  // namespace evs

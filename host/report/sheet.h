@@ -32,7 +32,4 @@ struct SheetPicture {
 /// `synthetic` adds a line below that says so.
 SheetPicture draw_sheet(const Sheet& sheet, bool synthetic);
 
-/// The rows of `array` with these indices.
-Array select_rows(const Array& array, const std::vector<int>& indices);
-
 }  // namespace evs

@@ -37,7 +37,8 @@ Json details_of(const LayerAnalysis& layer, size_t layer_index, int unit) {
           {"pictures",
            {picture(layer.fields), picture(layer.fits), picture(layer.spectra, Shading::kMagnitude),
             picture(layer.averages)}},
-          {"curves", std::move(curves)}};
+          {"curves", std::move(curves)},
+          {"subunits", layer.pools.empty() ? std::vector<int>{} : layer.pools[unit].subunits}};
 }
 
 }  // namespace

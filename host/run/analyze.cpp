@@ -5,72 +5,22 @@
 #include <set>
 
 #include "evs/error.h"
-#include "evs/version.h"
 #include "host/analysis/tables.h"
-#include "host/config/resolve.h"
-#include "host/config/schema.h"
 #include "host/device/device.h"
-#include "host/io/json.h"
 #include "host/io/npy.h"
 #include "host/report/probe_files.h"
 #include "host/report/prose.h"
 #include "host/report/report.h"
+#include "host/run/record.h"
 #include "host/run/results.h"
 
 namespace evs {
 namespace {
 
-constexpr const char* kRecord = "analysis.json";
-
-Json absolute_paths(const std::vector<std::string>& inputs) {
-  Json paths;
-  for (const std::string& input : inputs) paths.push_back(fs::canonical(input).string());
-  return Json::parse(dump_json(paths));  // as they will read back
-}
-
-/// Only an earlier analysis of the same inputs may be replaced.
-FolderLock claim_folder(const fs::path& out, const std::vector<std::string>& inputs) {
-  std::error_code unreachable;
-  if (fs::exists(out / kRecord, unreachable)) {
-    const Json record = read_json(out / kRecord);
-    if (!record.contains("inputs") || record["inputs"] != absolute_paths(inputs)) {
-      throw InputError(out.string() + " holds the analysis of other files: choose another --out");
-    }
-  } else {
-    for (const char* name : {"summary.json", "units.csv", "report.html", "figures", "probes"}) {
-      if (!fs::exists(out / name, unreachable)) continue;
-      throw InputError(
-          fmt::format("{} already holds {}: choose another --out", out.string(), name));
-    }
-  }
-  make_writable_folder(out);
-  FolderLock lock = FolderLock::take(out);
-  write_json(out / kRecord, {{"inputs", absolute_paths(inputs)}});
-  return lock;
-}
-
-void write_record(const fs::path& out, const AnalyzeOptions& options, const std::string& data,
-                  const Config& settings, const Measurements& measurements) {
-  write_json(out / kRecord, {{"format_version", kFormatVersion},
-                             {"program_version", kVersion},
-                             {"inputs", absolute_paths(options.inputs)},
-                             {"data", data},
-                             {"measurements", measurements_to_json(measurements)},
-                             {"settings", config_to_json(settings)}});
-}
-
-Config analysis_config(const AnalyzeOptions& options, const Config* stored) {
-  Config config(analysis_schema());
-  for (const Setting& setting : config.schema()) {
-    if (stored != nullptr) config.set(setting.key, stored->get(setting.key));
-  }
-  return overridden(config, read_request({}, options.settings));
-}
-
 std::vector<std::string> analyze_run(const AnalyzeOptions& options, const Device& device) {
   const RunFolder folder(options.inputs.front());
   Summary summary = read_finished_summary(folder);
-  const Config settings = analysis_config(options, &summary.config);
+  const Config settings = analysis_config(options.settings, &summary.config);
   std::error_code missing;
   const bool in_place = options.out.empty() || fs::equivalent(options.out, folder.path(), missing);
   const fs::path out = in_place ? folder.path() : options.out;
@@ -82,7 +32,7 @@ std::vector<std::string> analyze_run(const AnalyzeOptions& options, const Device
     summary.measurements = results.measurements;
     write_summary(folder, summary);
   } else {
-    write_record(out, options, summary.data.source, settings, results.measurements);
+    write_record(out, options.inputs, summary.data.source, settings, results.measurements);
   }
   return results.lines;
 }
@@ -123,7 +73,7 @@ std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const De
     throw InputError(
         fmt::format("{} files were given, and the limit is {}", options.inputs.size(), kMostFiles));
   }
-  const Config settings = analysis_config(options, nullptr);
+  const Config settings = analysis_config(options.settings, nullptr);
   const std::vector<std::string> names = layer_names(options.inputs);
   Provenance provenance{
       .title = fmt::format("Filters: {}", fmt::join(names, ", ")),
@@ -140,7 +90,7 @@ std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const De
   const FolderLock lock = claim_folder(out, options.inputs);
   const Analysis analysis = analyse(std::move(specimens), settings, *device.open(), device.threads);
   write_report(out, analysis, provenance);
-  write_record(out, options, provenance.data, settings, all_measurements(analysis));
+  write_record(out, options.inputs, provenance.data, settings, all_measurements(analysis));
   std::vector<std::string> lines = summary_lines(analysis);
   lines.push_back("Report: " + (out / "report.html").string());
   return lines;

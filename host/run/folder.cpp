@@ -51,9 +51,9 @@ void RunFolder::require_unused() const {
     throw InputError(path_.string() +
                      " already holds a run: add --resume to continue it, or choose another --out");
   }
-  for (const char* name :
-       {"config.json", "metrics.csv", kWeights, kCheckpoint, kSample, "fields", "snapshots",
-        "units.csv", "figures", "probes", "report.html", "runs", "sweep.json", kSyntheticNotice}) {
+  for (const char* name : {"config.json", "metrics.csv", kWeights, kCheckpoint, kSample, "fields",
+                           "snapshots", "units.csv", "figures", "probes", "report.html", "runs",
+                           "source", "sweep.json", kSyntheticNotice}) {
     std::error_code unreachable;
     if (!fs::exists(path_ / name, unreachable)) continue;
     throw InputError(
@@ -64,10 +64,11 @@ void RunFolder::require_unused() const {
 void RunFolder::write_config(const Config& config) const {
   write_json(path_ / "config.json", config_to_json(config));
   if (config.text("data.source") != "synthetic") return;
-  write_file(
-      path_ / kSyntheticNotice,
-      "Everything in this folder was learned from synthetic images of overlapping ellipses,\n"
-      "not from natural scenes. Give --data to train on photographs.\n");
+  write_file(path_ / kSyntheticNotice,
+             "Everything in this folder was learned from synthetic images of " +
+                 config.text("data.built_in") +
+                 ",\n"
+                 "not from natural scenes. Give --data to train on photographs.\n");
 }
 
 void RunFolder::write_checkpoint(const Config& config, const Checkpoint& checkpoint) const {
@@ -131,7 +132,7 @@ bool RunFolder::has_fields(const std::string& layer) const {
 }
 
 Array RunFolder::read_fields(const std::string& layer) const {
-  return read_squares(path_ / "fields" / (layer + ".npy"), "fields");
+  return read_rows(path_ / "fields" / (layer + ".npy"));
 }
 
 void RunFolder::write_snapshot(int epoch, const std::vector<LayerFields>& layers) const {
@@ -149,18 +150,19 @@ std::vector<Snapshot> RunFolder::read_snapshots(const std::string& layer) const 
     if (!name.starts_with(layer + "-")) continue;
     const auto epoch = static_cast<int>(std::strtol(&name[layer.size() + 1], nullptr, 10));
     if (name != fmt::format("{}-{}.npy", layer, epoch)) continue;
-    snapshots.push_back({epoch, read_squares(entry.path(), "fields")});
+    snapshots.push_back({epoch, read_rows(entry.path())});
   }
   std::ranges::sort(snapshots, {}, &Snapshot::epoch);
   return snapshots;
 }
 
-void RunFolder::write_sample(const Array& validation) const {
+void RunFolder::write_sample(const Array& validation, int frames) const {
   constexpr int kPatches = 2048;
   // Sampled patches take the images in turn, so these come from all of them.
-  write_npy(path_ / kSample, validation.take_rows(0, std::min(kPatches, validation.rows())));
+  write_npy(path_ / kSample,
+            validation.take_rows(0, std::min(kPatches, validation.rows() / frames), frames));
 }
 
-Array RunFolder::read_sample() const { return read_squares(path_ / kSample, "patches"); }
+Array RunFolder::read_sample() const { return read_rows(path_ / kSample); }
 
 }  // namespace evs

@@ -40,6 +40,8 @@ class RunFolder {
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] fs::path summary_file() const { return path_ / "summary.json"; }
+  /// Where it keeps the run that it is built on.
+  [[nodiscard]] RunFolder source() const { return RunFolder(path_ / "source"); }
   [[nodiscard]] bool holds_run() const;
   /// Throws InputError if starting a run here would replace any file.
   void require_unused() const;
@@ -66,7 +68,7 @@ class RunFolder {
   [[nodiscard]] std::vector<Snapshot> read_snapshots(const std::string& layer) const;
 
   /// A few validation patches, which let a stored run be probed without its images.
-  void write_sample(const Array& validation) const;
+  void write_sample(const Array& validation, int frames = 1) const;
   [[nodiscard]] Array read_sample() const;
 
  private:

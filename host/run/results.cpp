@@ -2,44 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "evs/error.h"
 #include "host/analysis/tables.h"
-#include "host/models/model.h"
+#include "host/report/channels.h"
 #include "host/report/prose.h"
 #include "host/report/report.h"
+#include "host/run/stored_model.h"
 #include "host/train/stopwatch.h"
 
 namespace evs {
 namespace {
-
-std::vector<LayerSpecimen> specimens_of(const RunFolder& folder, const Config& config,
-                                        Encoder& encoder) {
-  const Array sample = folder.read_sample();
-  const auto require = [&](bool fits, const std::string& file) {
-    if (fits) return;
-    throw InputError(fmt::format("{} has a shape that this run's model does not",
-                                 (folder.path() / file).string()));
-  };
-  require(sample.shape[1] == config.integer("data.patch_size"), "sample_patches.npy");
-  std::vector<LayerSpecimen> specimens;
-  for (const LayerInfo& layer : model_of(config).layers) {
-    if (layer.field_kind.empty()) continue;
-    const Respond respond = [&](const Array& stimuli) {
-      return encoder.respond(stimuli, layer.name);
-    };
-    LayerSpecimen specimen{layer.name,
-                           layer.title,
-                           layer.field_kind,
-                           folder.read_fields(layer.name),
-                           adapted_to(sample, respond),
-                           respond(sample)};
-    require(
-        specimen.fields.shape == Shape{specimen.responses.cols(), sample.shape[1], sample.shape[1]},
-        "fields/" + layer.name + ".npy");
-    specimens.push_back(std::move(specimen));
-  }
-  return specimens;
-}
 
 Table origin_table(const Summary& summary) {
   const DataOrigin& data = summary.data;
@@ -63,8 +34,11 @@ Provenance provenance_of(const RunFolder& folder, const Summary& summary, const 
   const ModelType& model = model_of(summary.config);
   const auto checkpoint = folder.read_checkpoint(summary.config);
   Provenance provenance{
-      .title = fmt::format("{}, after {} epochs on {}", model.label(summary.config),
-                           summary.epochs_done, describe(summary.data)),
+      .title = fmt::format("{}, after {} epochs on {}{}", model.label(summary.config),
+                           summary.epochs_done, describe(summary.data),
+                           summary.config.integer("data.frames") > 1 && !summary.data.notes.empty()
+                               ? "; " + summary.data.notes.front()
+                               : ""),
       .data = summary.data.source,
       .responses =
           "These come from the whole model's responses, with its noise off, and not from its "
@@ -75,7 +49,7 @@ Provenance provenance_of(const RunFolder& folder, const Summary& summary, const 
       .settings = settings_table(summary.config, settings)};
   for (const LayerAnalysis& layer : analysis.layers) {
     auto& snapshots = provenance.snapshots[layer.name];
-    for (Snapshot& one : folder.read_snapshots(layer.name)) {
+    for (Snapshot& one : folder.read_snapshots(layer_named(summary.config, layer.name).fields)) {
       if (one.fields.shape == layer.fields.shape) snapshots[one.epoch] = std::move(one.fields);
     }
     snapshots[summary.epochs_done] = layer.fields;
@@ -108,20 +82,30 @@ Table settings_table(const Config& config, const Config& overrides) {
 Results report_run(const RunFolder& folder, const Summary& summary, const Config& settings,
                    const fs::path& out, Backend& backend, int threads) {
   const Config& config = summary.config;
-  const auto encoder = model_of(config).make_encoder(backend, config, folder.read_weights());
+  const StoredModel model(folder, config, backend);
+  const bool images = config.integer("data.channels") == 0;
   const Analysis analysis =
-      analyse(specimens_of(folder, config, *encoder), settings, backend, threads);
+      images ? analyse(model.specimens(), settings, backend, threads) : Analysis{};
   const Provenance provenance = provenance_of(folder, summary, settings, analysis);
-  write_report(out, analysis, provenance);
+  if (images) {
+    write_report(out, analysis, provenance);
+  } else {
+    const LayerInfo& layer = model_of(config).layers.front();
+    write_channels_report(out, layer.name, folder.read_fields(layer.fields),
+                          measure_activity(model.respond(folder.read_sample(), layer.name)),
+                          provenance);
+  }
 
   Results results{last_metrics(provenance, summary.measurements), summary_lines(analysis)};
   std::ranges::copy(all_measurements(analysis), std::back_inserter(results.measurements));
-  const std::string& second = provenance.metrics[1];
+  std::vector<std::string> last;
+  for (const std::string& name : provenance.metrics) {
+    if (name.starts_with("validation_") || name.ends_with("cost") || name == "penalty") continue;
+    last.push_back(fmt::format("{} {:.5g}", name, measurement(results.measurements, name)));
+  }
   results.lines.insert(
       results.lines.begin(),
-      fmt::format("Learned from {}: loss {:.4f}, {} {:.4f}", describe(summary.data),
-                  measurement(results.measurements, "loss"), second,
-                  measurement(results.measurements, second)));
+      fmt::format("Learned from {}: {}", describe(summary.data), fmt::join(last, ", ")));
   results.lines.push_back("Report: " + (out / "report.html").string());
   return results;
 }

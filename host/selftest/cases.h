@@ -30,10 +30,12 @@ struct Outcome {
 
 std::vector<Case> operation_cases();
 std::vector<Case> evsnet_cases();
+std::vector<Case> classic_cases();
 
 inline std::vector<Case> cases() {
   std::vector<Case> all = operation_cases();
   for (Case& one : evsnet_cases()) all.push_back(std::move(one));
+  for (Case& one : classic_cases()) all.push_back(std::move(one));
   return all;
 }
 

@@ -163,7 +163,8 @@ void encoding(Trial& t) {
   const Array patches = random_patches(t, 515);
   for (int m = 0; m < 2; ++m) {
     const Tensors weights = s.cohort->weights(m);
-    const auto encoder = model_of(s.configs[m]).make_encoder(t.backend(), s.configs[m], weights);
+    const auto encoder =
+        model_of(s.configs[m]).make_encoder(t.backend(), s.configs[m], weights, nullptr);
     const auto expected = ref::evsnet(s.configs[m], to_weights(weights), ref::to_mat(patches),
                                       ref::Mode::kEncoding, 0);
     t.expect("retina", ref::to_mat(encoder->respond(patches, "retina")), expected.retina);

@@ -25,12 +25,14 @@ Mat Trial::random(int rows, int cols, double low, double high) {
   return values;
 }
 
-Buffer Trial::input(Size size, double low, double high) {
+Buffer Trial::input(Size size, double low, double high, double zeros) {
   const int pitch = round_up(size.cols, kQuad) + kQuad;
   Buffer buffer{{nullptr, size.models, size.rows, size.cols, pitch, int64_t{size.rows + 1} * pitch},
                 {}};
-  for (int model = 0; model < size.models; ++model)
-    buffer.initial.push_back(random(size.rows, size.cols, low, high));
+  for (int model = 0; model < size.models; ++model) {
+    Mat& values = buffer.initial.emplace_back(random(size.rows, size.cols, low, high));
+    if (zeros > 0) values = (random(size.rows, size.cols, 0, 1).array() < zeros).select(0, values);
+  }
   std::vector<float> storage(size.models * buffer.stride);
   for (int64_t i = 0; i < std::ssize(storage); ++i) {
     const auto fence = fence_at(buffer, i);

@@ -34,7 +34,8 @@ class Trial {
   /// Repeatable values that single precision holds exactly.
   Mat random(int rows, int cols, double low, double high);
 
-  Buffer input(Size size, double low = -1, double high = 1);
+  /// About the share `zeros` of its elements are 0.
+  Buffer input(Size size, double low = -1, double high = 1, double zeros = 0);
   /// Full of NaN, so that an element that is never written fails.
   Buffer output(Size size) { return input(size, NAN, NAN); }
   /// They start at kTotalsStart, to show that an operation adds to them.

@@ -9,6 +9,7 @@
 #include "host/io/hash.h"
 #include "host/models/model.h"
 #include "host/train/open_run.h"
+#include "host/train/source.h"
 
 namespace evs {
 namespace {
@@ -54,7 +55,7 @@ std::map<std::string, std::string> sample_data(const SweepPlan& plan, int thread
   std::map<std::string, std::string> hashes;
   for (const Config* config : configs) {
     const auto [entry, is_new] = hashes.try_emplace(data_key(*config));
-    if (!is_new || config->text("data.source") != plan.source.kind) continue;
+    if (!is_new || config->text("data.source") != kind_for(*config, plan.source)) continue;
     const DataOrigin origin = load_dataset(*config, plan.source, threads).origin;
     entry->second = origin.hash;
     for (const std::string& note : origin.notes) observer.note("Note: " + note);
@@ -77,6 +78,12 @@ SweepPlan plan_sweep(const SweepOptions& options) {
   const DataSource source = find_stored_data(
       train.data, stored ? folder.read_record().data_paths : std::vector<std::string>{});
   for (Config& config : grid) {
+    if (config.has("source") && config.text("source").empty()) {
+      throw InputError(
+          "a sweep's complex cells share their simple cells: train those first, and --set "
+          "source=RUN");
+    }
+    if (!train.configs.empty() || !train.settings.empty()) adopt_source(config);
     adapt_to_source(config, source);
     model_of(config).check(config);
   }

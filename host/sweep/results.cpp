@@ -68,8 +68,8 @@ void add_thumbnail(Page& page, const RunFolder& folder, const SweepRun& run,
   constexpr int kUnits = 25;
   std::vector<Sheet> sheets;
   for (const LayerInfo& layer : model_of(run.config).layers) {
-    if (layer.field_kind.empty() || !folder.has_fields(layer.name)) continue;
-    const Array fields = folder.read_fields(layer.name);
+    if (!folder.has_fields(layer.fields) || run.config.integer("data.channels") > 0) continue;
+    const Array fields = folder.read_fields(layer.fields);
     sheets.push_back(
         {.tiles = fields.take_rows(0, std::min(kUnits, fields.rows())), .tile_pixels = 16});
   }

@@ -5,6 +5,7 @@
 #include "evs/error.h"
 #include "host/run/results.h"
 #include "host/sweep/data_cache.h"
+#include "host/train/source.h"
 #include "host/train/trainer.h"
 
 namespace evs {
@@ -98,6 +99,8 @@ class Runner {
       }
       if (opened->summary.status != "unfinished") return nullptr;
       begin_training(*opened, run.config, data, describe({{device}, ""}));
+      Observer silent;
+      provide_source(folder, run.config, {}, {}, silent);
       return opened;
     } catch (const InputError& error) {
       const std::lock_guard lock(mutex_);

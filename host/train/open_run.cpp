@@ -5,6 +5,7 @@
 #include "evs/error.h"
 #include "host/config/resolve.h"
 #include "host/models/model.h"
+#include "host/train/source.h"
 
 namespace evs {
 namespace {
@@ -66,6 +67,7 @@ DataSource find_stored_data(const std::vector<std::string>& paths,
 
 Config resumed_config(const Config& stored, const Request& request, const DataSource& source) {
   Config wanted = overridden(stored, request);
+  if (wanted.has("source") && wanted.get("source") != stored.get("source")) adopt_source(wanted);
   adapt_to_source(wanted, source);
   for (const Setting& setting : stored.schema()) {
     const std::string& key = setting.key;
@@ -98,7 +100,7 @@ void begin_training(OpenRun& run, const Config& config, const Dataset& data,
     summary.devices.push_back(device);
   write_summary(run.folder, summary);
   run.folder.write_config(config);
-  run.folder.write_sample(data.validation);
+  run.folder.write_sample(data.validation, config.integer("data.frames"));
 }
 
 }  // namespace evs

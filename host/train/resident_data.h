@@ -10,12 +10,14 @@ namespace evs {
 class ResidentData {
  public:
   ResidentData(Backend& backend, const Dataset& data)
-      : training_(make_resident(backend, data.training)),
+      : host_(data),
+        training_(make_resident(backend, data.training)),
         validation_(make_resident(backend, data.validation)) {}
 
-  [[nodiscard]] DeviceData view() const { return {training_.matrix, validation_.matrix}; }
+  [[nodiscard]] DeviceData view() const { return {training_.matrix, validation_.matrix, &host_}; }
 
  private:
+  const Dataset& host_;
   Resident training_;
   Resident validation_;
 };

@@ -8,6 +8,7 @@
 #include "host/io/memory.h"
 #include "host/run/results.h"
 #include "host/train/resident_data.h"
+#include "host/train/source.h"
 #include "host/train/trainer.h"
 
 namespace evs {
@@ -21,6 +22,7 @@ struct Plan {
 
 Plan plan_new(const TrainOptions& options, const RunFolder& folder) {
   Plan plan{resolve_config(options.configs, options.settings), find_data(options.data)};
+  adopt_source(plan.config);
   adapt_to_source(plan.config, plan.source);
   folder.require_unused();
   return plan;
@@ -45,8 +47,10 @@ void announce(const OpenRun& run, const Dataset& data, const DeviceChoice& devic
               Observer& observer) {
   const Config& config = run.summary.config;
   observer.note("Device: " + describe(device));
-  observer.note(fmt::format("Data: {} training and {} validation patches from {}",
-                            data.training.rows(), data.validation.rows(), describe(data.origin)));
+  observer.note(fmt::format(
+      "Data: {} training and {} validation {} from {}", config.integer("data.patches"),
+      config.integer("data.validation_patches"),
+      config.integer("data.frames") > 1 ? "sequences" : "patches", describe(data.origin)));
   for (const std::string& note : data.origin.notes) observer.note("Note: " + note);
   observer.note(fmt::format(
       "Model: {}{}", model_of(config).label(config),
@@ -112,6 +116,7 @@ void train(const TrainOptions& options, Observer& observer) {
   if (!run) run = open_new(folder, config, data);
   begin_training(*run, config, data, describe({{device}, ""}));
   observer.training_begins();
+  provide_source(folder, config, source.paths, options.compute, observer);
   announce(*run, data, choice, observer);
 
   if (!run_epochs(run, data, *backend, observer) || run->summary.status == "failed")

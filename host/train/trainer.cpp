@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "host/run/stored_model.h"
 #include "host/train/stopwatch.h"
 
 namespace evs {
@@ -27,13 +28,15 @@ struct Member {
 
 class Trainer {
  public:
-  Trainer(Backend& backend, const DeviceData& data,
-          const std::vector<std::shared_ptr<OpenRun>>& runs, const TrainingHooks& hooks)
+  Trainer(Backend& backend, DeviceData data, const std::vector<std::shared_ptr<OpenRun>>& runs,
+          const TrainingHooks& hooks)
       : hooks_(hooks),
         config_(runs[0]->summary.config),
         model_(model_of(config_)),
         epochs_(config_.integer("train.epochs")),
-        done_(runs[0]->first_epoch()) {
+        done_(runs[0]->first_epoch()),
+        source_(own_source(runs[0]->folder, config_)) {
+    data.source = source_.get();
     std::vector<Config> configs;
     configs.reserve(runs.size());
     for (const auto& run : runs) configs.push_back(run->summary.config);
@@ -186,6 +189,7 @@ class Trainer {
   int epochs_;
   int done_;
   int saved_at_ = -1;
+  std::unique_ptr<Source> source_;
   std::unique_ptr<Cohort> cohort_;
   std::vector<Member> members_;  ///< those that have not failed
   Stopwatch since_start_;

@@ -16,5 +16,10 @@ void run(const SquaredError& op, Team& team);
 inline void run(const NextStep& op, Team& /*team*/) { ++*op.step; }
 void run(const Adam& op, Team& team);
 void run(const Orientedness& op, Team& team);
+void run(const Map& op, Team& team);
+void run(const AddUp& op, Team& team);
+void run(const NormalizeRows& op, Team& team);
+void run(const PickWinners& op, Team& team);
+void run(const InvertChannel& op, Team& team);
 
 }  // namespace evs::cpu

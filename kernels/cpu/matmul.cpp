@@ -5,17 +5,23 @@
 
 #include "kernels/cpu/bf16.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cpu/sparse_matmul.h"
 
 namespace evs::cpu {
 namespace {
 
 bool multiply_rows(const Matmul& op, const Rows& rows) {
-  if (op.precision == Precision::kBf16) return multiply_rows_as<Bf16>(op, rows);
+  if (is_sparse_enough(op, rows)) {
+    multiply_sparse_rows(op, rows);
+    return true;
+  }
+  if (op.precision == Precision::kBf16 && op.scale == 1 && op.keep == 1)
+    return multiply_rows_as<Bf16>(op, rows);
   const float* a =
       op.transpose_a ? op.a.row(rows.model) + rows.first : op.a.row(rows.model, rows.first);
   return dnnl_sgemm(op.transpose_a ? 'T' : 'N', op.transpose_b ? 'T' : 'N', rows.end - rows.first,
-                    op.c.cols, op.depth(), 1.0F, a, op.a.pitch, op.b.row(rows.model), op.b.pitch,
-                    op.accumulate ? 1.0F : 0.0F, op.c.row(rows.model, rows.first),
+                    op.c.cols, op.depth(), op.scale, a, op.a.pitch, op.b.row(rows.model),
+                    op.b.pitch, op.accumulate ? op.keep : 0.0F, op.c.row(rows.model, rows.first),
                     op.c.pitch) == dnnl_success;
 }
 

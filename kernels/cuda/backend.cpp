@@ -26,6 +26,7 @@ class Capture {
     open_ = false;
     cudaGraph_t graph = nullptr;
     EVS_CHECK(cudaStreamEndCapture(stream_, &graph));
+    lock_.unlock();
     return GraphOwner(graph);
   }
 

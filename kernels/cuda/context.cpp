@@ -48,6 +48,8 @@ void Scratch::deallocate(const char* data, size_t /*bytes*/) {
 Context::Context(int device) : device_(device), scratch_(device) {
   const auto lock = lock_capture();
   activate();
+  // A sweep has a waiting thread for each stream, and they must leave the cores to its analysis.
+  EVS_CHECK(cudaSetDeviceFlags(cudaDeviceScheduleYield));
   cudaStream_t stream = nullptr;
   EVS_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   stream_.reset(stream);

@@ -16,5 +16,10 @@ void run(const SquaredError& op, Context& context);
 void run(const NextStep& op, Context& context);
 void run(const Adam& op, Context& context);
 void run(const Orientedness& op, Context& context);
+void run(const Map& op, Context& context);
+void run(const AddUp& op, Context& context);
+void run(const NormalizeRows& op, Context& context);
+void run(const PickWinners& op, Context& context);
+void run(const InvertChannel& op, Context& context);
 
 }  // namespace evs::cuda

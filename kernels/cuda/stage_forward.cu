@@ -16,11 +16,18 @@ template <int kRows>
 // NOLINTNEXTLINE(modernize-avoid-c-arrays)
 __device__ void load_tile(float4 (&tile)[kRows][kTileQuads], const Matrix& m, int row0, int col0) {
   constexpr int kQuadsInRow = kTileDepth / kQuad;
-  for (int i = thread_index(); i < kRows * kQuadsInRow; i += kThreads) {
+  constexpr int kEach = ceil_div(kRows * kQuadsInRow, kThreads);
+  // All of a thread's reads are on their way before it waits for the first.
+  Quad values[kEach];  // NOLINT(modernize-avoid-c-arrays)
+  for (int k = 0; k < kEach; ++k) {
+    const int i = k * kThreads + thread_index();
     const int row = i / kQuadsInRow;
-    const int quad = i % kQuadsInRow;
-    store(&tile[row][quad].x,
-          row0 + row < m.rows ? load(m, row0 + row, col0 + quad * kQuad) : Quad{});
+    if (row < kRows && row0 + row < m.rows)
+      values[k] = load(m, row0 + row, col0 + i % kQuadsInRow * kQuad);
+  }
+  for (int k = 0; k < kEach; ++k) {
+    const int i = k * kThreads + thread_index();
+    if (i < kRows * kQuadsInRow) store(&tile[i / kQuadsInRow][i % kQuadsInRow].x, values[k]);
   }
 }
 

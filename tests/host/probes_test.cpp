@@ -36,7 +36,7 @@ double rectified(double even, double /*odd*/) { return std::max(even, 0.0); }
 
 TEST(Gratings, FindARectifiedLinearCellsPreferences) {
   const Tuning tuning = measure_tuning(cell(rectified)).at(0);
-  EXPECT_NEAR(tuning.f1_over_f0, pi / 2, 0.01);
+  EXPECT_NEAR(tuning.f1_f0, pi / 2, 0.01);
   EXPECT_NEAR(tuning.orientation, 30, 1e-9);
   EXPECT_NEAR(tuning.frequency, 0.2, 1e-9);
   EXPECT_NEAR(tuning.phase, 0, 1e-9);
@@ -47,9 +47,7 @@ TEST(Gratings, FindARectifiedLinearCellsPreferences) {
 }
 
 TEST(Gratings, GiveTheKnownModulationOfOtherCells) {
-  const auto modulation = [](auto response) {
-    return measure_tuning(cell(response))[0].f1_over_f0;
-  };
+  const auto modulation = [](auto response) { return measure_tuning(cell(response))[0].f1_f0; };
   EXPECT_NEAR(modulation([](double e, double o) { return e * e + o * o; }), 0, 1e-5);
   EXPECT_NEAR(modulation([](double e, double) { return e > 0 ? e * e : 0; }), 16 / (3 * pi), 0.01);
   EXPECT_NEAR(modulation([](double e, double) { return 50 + std::max(e, 0.0); }), pi / 2, 0.01);

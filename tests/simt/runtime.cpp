@@ -123,6 +123,10 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
   return cudaSuccess;
 }
 
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return flags == cudaDeviceScheduleYield ? cudaSuccess : cudaErrorInvalidValue;
+}
+
 cudaError_t cudaSetDevice(int device) {
   if (device < 0 || device >= simt::kDevices) return cudaErrorInvalidDevice;
   simt::device_of_thread = device;

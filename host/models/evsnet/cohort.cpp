@@ -2,6 +2,7 @@
 #include "host/models/evsnet/evsnet.h"
 #include "host/models/evsnet/learner.h"
 #include "host/models/linear_decoder.h"
+#include "host/models/steps.h"
 
 namespace evs::evsnet {
 namespace {
@@ -9,12 +10,6 @@ namespace {
 constexpr const char* kFirstMoment = "adam.first_moment.";
 constexpr const char* kSecondMoment = "adam.second_moment.";
 constexpr double kRetinaRidge = 1e-4;
-
-double learning_rate(const Config& config, int epoch) {
-  const double rate = config.number("train.learning_rate");
-  if (config.text("train.schedule") == "constant") return rate;
-  return rate * std::min(1.0, 2 * (1 - epoch / config.number("train.epochs")));
-}
 
 AdamSettings adam_settings(const Config& config, const Layout& layout, int epoch) {
   const double weights = config.text("loss.over_weights") == "mean" ? layout.weight_count() : 1;

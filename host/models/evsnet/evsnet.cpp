@@ -6,6 +6,7 @@
 #include "host/config/schema.h"
 #include "host/config/thesis_name.h"
 #include "host/models/evsnet/network.h"
+#include "host/models/steps.h"
 
 namespace evs::evsnet {
 namespace {
@@ -32,12 +33,6 @@ Schema objective_settings() {
       choice_setting("loss.over_pixels", {"sum", "mean"}, "how the squared error combines pixels"),
       choice_setting("loss.over_units", {"mean", "sum"}, "how a metabolic cost combines units"),
       choice_setting("loss.over_weights", {"sum", "mean"}, "how the penalties combine weights"),
-      whole_setting("train.batch_size", 256, 2, 65536,
-                    "patches in a step; an epoch drops the remainder"),
-      real_setting("train.learning_rate", 2e-3, 0, 1e30, "Adam's step size"),
-      choice_setting(
-          "train.schedule", {"linear_decay", "constant"},
-          "`linear_decay` holds the rate for half of the epochs, then lowers it towards zero"),
       choice_setting("train.precision", {"fp32", "tf32", "bf16"},
                      "how training rounds the factors of its products; `tf32` needs a GPU, and "
                      "`bf16` a CPU with AVX-512 BF16"),
@@ -50,18 +45,17 @@ Schema objective_settings() {
 Schema schema() {
   Schema own{
       real_setting("input_noise", 0.1, 0, 1000, "standard deviation of the noise on each pixel")};
-  for (const Schema& part :
-       {stage_settings("retina", 100, {"sigmoid", "leaky_relu"}, 4),
-        stage_settings("v1", 256, {"leaky_relu", "sigmoid"}, 0.5), objective_settings()}) {
+  for (const Schema& part : {stage_settings("retina", 100, {"sigmoid", "leaky_relu"}, 4),
+                             stage_settings("v1", 256, {"leaky_relu", "sigmoid"}, 0.5),
+                             step_settings(/*fewest_in_batch=*/2), objective_settings()}) {
     own.insert(own.end(), part.begin(), part.end());
   }
   return with_common_settings("evsnet", own);
 }
 
 void check(const Config& config) {
-  if (config.integer("data.patches") >= config.integer("train.batch_size")) return;
-  throw InputError(fmt::format("{} training patches do not fill one batch: train.batch_size is {}",
-                               config.integer("data.patches"), config.integer("train.batch_size")));
+  require_full_batch(config);
+  require_patches(config);
 }
 
 std::string shape(const Config& config) {
@@ -93,17 +87,17 @@ ModelType model_type() {
       .metrics = {"loss", "reconstruction", "retina_cost", "v1_cost", "penalty", "validation_loss",
                   "validation_reconstruction"},
       .layers = {{"retina", "Retina",
-                  "the columns of a linear decoder fitted to the layer's responses"},
-                 {"v1", "V1", "the columns of the network's own linear decoder"},
-                 {"reconstruction", "Reconstruction", ""}},
+                  "the columns of a linear decoder fitted to the layer's responses", "retina"},
+                 {"v1", "V1", "the columns of the network's own linear decoder", "v1"},
+                 {"reconstruction", "Reconstruction"}},
       .check = check,
-      .extendable =
-          [](const Config& config) { return config.text("train.schedule") == "constant"; },
+      .extendable = has_constant_rate,
       .label = thesis_name,
       .shape = shape,
       .memory = memory,
       .make_cohort = make_cohort,
-      .make_encoder = make_encoder,
+      .make_encoder = [](Backend& backend, const Config& config, const Tensors& weights,
+                         const Source* /*none*/) { return make_encoder(backend, config, weights); },
   };
 }
 

@@ -20,6 +20,7 @@ function drawPicture(canvas, encoded) {
     image.data[4 * i + 3] = 255;
   }
   canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
 }
 
 // An axis of bins is drawn as steps, and one of samples as a line.
@@ -44,7 +45,10 @@ function showUnit(table, index) {
   const row = table.rows[index];
   const cell = (name) => row[table.columns.indexOf(name)];
   panel.querySelector("h2").textContent = `${cell("layer")}, unit ${cell("unit")}: ${cell("kind")}`;
-  panel.querySelectorAll("canvas").forEach((canvas, i) => drawPicture(canvas, unit.pictures[i]));
+  panel.querySelectorAll(".pictures canvas").forEach((c, i) => drawPicture(c, unit.pictures[i]));
+  panel.querySelector(".subunits").hidden = !unit.subunits.length;
+  panel.querySelector(".subunits div").replaceChildren(...unit.subunits.map(
+    (i) => drawPicture(element("canvas"), table.details.units[i].pictures[0])));
   const axes = table.details.axes[unit.layer];
   panel.querySelector(".curves").replaceChildren(...unit.curves.map((c, i) => curve(axes[i], c)));
   panel.querySelector("dl").replaceChildren(...table.columns.map((name, i) => {

@@ -1,0 +1,139 @@
+#include "host/data/preprocess.h"
+
+#include <complex>
+#include <numbers>
+#include <unsupported/Eigen/FFT>
+
+#include "host/analysis/statistics.h"
+#include "kernels/math/spectrum.h"
+
+namespace evs {
+namespace {
+
+/// Wider than any filter here reaches, so that opposite edges do not meet.
+constexpr int kMargin = 16;
+
+Array halved(const Array& image) {
+  Array half({image.rows() / 2, image.cols() / 2});
+  for (int64_t y = 0; y < half.rows(); ++y) {
+    const auto top = image.row(2 * y);
+    const auto bottom = image.row(2 * y + 1);
+    const auto out = half.row(y);
+    for (size_t x = 0; x < out.size(); ++x) {
+      out[x] = (top[2 * x] + top[2 * x + 1] + bottom[2 * x] + bottom[2 * x + 1]) / 4;
+    }
+  }
+  return half;
+}
+
+/// The next size with no prime factor above 5, since a transform of any other is slow.
+int smooth_size(int size) {
+  for (;; ++size) {
+    int rest = size;
+    for (const int prime : {2, 3, 5}) {
+      while (rest % prime == 0) rest /= prime;
+    }
+    if (rest == 1) return size;
+  }
+}
+
+int mirrored(int index, int size) {
+  index = (index % (2 * size) + 2 * size) % (2 * size);
+  return index < size ? index : 2 * size - 1 - index;
+}
+
+void transform(Eigen::MatrixXcf& grid, bool inverse) {
+  Eigen::FFT<float> fft;
+  for (int axis = 0; axis < 2; ++axis) {
+    for (auto column : grid.colwise()) {
+      const Eigen::VectorXcf in = column;
+      inverse ? fft.inv(column.data(), in.data(), in.size())
+              : fft.fwd(column.data(), in.data(), in.size());
+    }
+    grid.transposeInPlace();
+  }
+}
+
+/// Multiplies the spectrum by gain(frequency in cycles per pixel), with the edges mirrored.
+template <class Gain>
+Array filtered(Array image, const Gain& gain) {
+  const int height = smooth_size(image.rows() + 2 * kMargin);
+  const int width = smooth_size(image.cols() + 2 * kMargin);
+  const auto level = static_cast<float>(mean(to_sample(image.values)));
+  Eigen::MatrixXcf grid(width, height);
+  for (int y = 0; y < height; ++y) {
+    const auto row = image.row(mirrored(y - kMargin, image.rows()));
+    for (int x = 0; x < width; ++x) {
+      const float value = row[mirrored(x - kMargin, static_cast<int>(row.size()))];
+      grid(x, y) = std::isnan(value) ? 0 : value - level;
+    }
+  }
+  transform(grid, false);
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      grid(x, y) *= static_cast<float>(gain(std::hypot(
+          1.0 * signed_frequency(x, width) / width, 1.0 * signed_frequency(y, height) / height)));
+    }
+  }
+  transform(grid, true);
+  const auto offset = static_cast<float>(level * gain(0.0));
+  for (int y = 0; y < image.rows(); ++y) {
+    int x = kMargin;
+    for (float& value : image.row(y)) value = 0 * value + grid(x++, y + kMargin).real() + offset;
+  }
+  return image;
+}
+
+Array blurred(const Array& image, double sigma) {
+  return filtered(
+      image, [&](double f) { return std::exp(-2 * std::pow(std::numbers::pi * sigma * f, 2)); });
+}
+
+/// Centre minus surround, over the surround (Lian et al. 2021).
+Array divisive_contrast(const Array& image, float floor) {
+  Array centre = blurred(image, 1);
+  std::ranges::transform(centre.values, blurred(image, 1.5).values, centre.values.begin(),
+                         [&](float c, float s) { return (c - s) / (std::abs(s) + floor); });
+  return centre;
+}
+
+Array standardized(Array image, double variance) {
+  const Sample pixels = to_sample(image.values);
+  const double middle = mean(pixels);
+  const double spread = deviation(pixels);
+  const double factor = spread > 0 ? std::sqrt(variance) / spread : 0;
+  for (float& value : image.values) value = static_cast<float>((value - middle) * factor);
+  return image;
+}
+
+}  // namespace
+
+bool is_signed(const Array& image) {
+  // A calibrated image's darkest pixels may dip below zero, but not a fifth of all.
+  return 5 * std::ranges::count_if(image.values, [](float v) { return v < 0; }) >
+         std::ssize(image.values);
+}
+
+Array preprocess(Array image, const Config& config) {
+  const std::string& filter = config.text("data.filter");
+  const double variance = config.number("data.variance");
+  const bool logarithm = config.flag("data.logarithm");
+  if (filter == "none" && !logarithm && config.integer("data.halvings") == 0) return image;
+  if (is_signed(image)) return filter == "none" ? image : standardized(std::move(image), variance);
+
+  // Some pixels are zero, and a thousandth of the mean level is about a camera's noise.
+  const auto floor = static_cast<float>(1e-3 * mean(to_sample(image.values)) + 1e-30);
+  if (logarithm) {
+    for (float& value : image.values) value = std::log(std::max(value, 0.0F) + floor);
+  }
+  for (int i = 0; i < config.integer("data.halvings"); ++i) image = halved(image);
+  if (filter == "none" || image.values.empty()) return image;
+  if (filter == "divisive") return divisive_contrast(image, floor);
+  if (filter == "whiten") {
+    image =
+        filtered(std::move(image), [](double f) { return f * std::exp(-std::pow(f / 0.4, 4)); });
+  }
+  return standardized(std::move(image), variance);
+}
+
+}  // namespace evs

@@ -1,0 +1,123 @@
+// Infomax independent component analysis (Bell and Sejnowski 1995, 1997).
+
+#include <Eigen/Cholesky>
+#include <Eigen/LU>
+
+#include "evs/error.h"
+#include "host/models/classic/parts.h"
+
+namespace evs::classic {
+namespace {
+
+class Ica final : public Learner {
+ public:
+  using Learner::Learner;
+
+  Program respond(std::map<std::string, Matrix>& layers) override {
+    layers = {{"code", code_}, {"output", output_}};
+    const Matrix centred = w_.like(w_.input);
+    return {mix(centred, 1, w_.input, -1, w_["mean"]),
+            product(white_, centred, transposed(w_["whitening"])),
+            product(drive_, white_, transposed(weight_)), mix(code_, 1, drive_, 1, bias_),
+            map(output_, Rule::kSigmoid, {drive_, bias_}, {1, 1})};
+  }
+
+  /// -ln(y (1 - y)) is 2 softplus(u) - u.
+  Program measure() override {
+    return {map(score_, Rule::kSoftplus, {drive_, bias_}, {1}), mix(score_, 2, score_, -1, code_),
+            AddUp{w_.totals("loss", score_.cols), score_}};
+  }
+
+  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
+    const float each = rate / static_cast<float>(w_.rows());
+    Program program{affine(score_, output_, -2, 1), product(bias_, ones_, score_, each, 1)};
+    if (config_.text("gradient") == "natural") {
+      return program +=
+             {product(square_, transposed(score_), drive_), product(change_, square_, weight_),
+              mix(weight_, 1 + rate, weight_, each, change_)};
+    }
+    // The inverse of W', as (W W')⁻¹ W.
+    return program +=
+           {product(square_, weight_, transposed(weight_)),
+            InvertChannel{flattened(inverse_), unused_.row_range(0, 1),
+                          unused_.row_range(1, 1).col_range(0, 1), square_, unit_gains_, 0},
+            product(change_, inverse_, weight_), mix(weight_, 1, weight_, rate, change_),
+            product(weight_, transposed(score_), white_, each, 1)};
+  }
+
+  /// The loss is minus the outputs' entropy, but for a constant, with the weights as they are now.
+  void conclude(Averages& metrics) const override {
+    const MatrixXd factors = to_matrix(w_.fetch("weight")).partialPivLu().matrixLU();
+    metrics["loss"] -= factors.diagonal().array().abs().log().sum();
+    metrics["rank"] = weight_.rows;
+  }
+
+  [[nodiscard]] std::vector<LayerFields> fields() const override {
+    const MatrixXd weight = to_matrix(w_.fetch("weight"));
+    return {{"filters", to_array(weight * to_matrix(w_.fetch("whitening")))},
+            {"basis", to_array(weight.transpose().partialPivLu().solve(
+                          to_matrix(w_.fetch("colouring")).transpose()))}};
+  }
+
+ private:
+  Matrix weight_ = w_["weight"];
+  Matrix bias_ = w_["bias"];
+  Matrix white_ = w_.batch(weight_.rows);
+  Matrix drive_ = w_.like(white_);
+  Matrix code_ = w_.like(white_);
+  Matrix output_ = w_.like(white_);
+  Matrix score_ = w_.like(white_);
+  Matrix square_ = w_.like(weight_);
+  Matrix inverse_ = w_.like(weight_);
+  Matrix change_ = w_.like(weight_);
+  Matrix unused_ = w_.matrix(2, weight_.rows);
+  Matrix ones_ = w_.ones(1, w_.rows());
+  Matrix unit_gains_ = w_.ones(1, weight_.rows);
+};
+
+Tensors first_state(const Config& config, const Array& data) {
+  const DataMoments moments = moments_of(data);
+  const int most = config.integer("components") > 0 ? config.integer("components") : data.cols();
+  // A deviation of 2 about matches the logistic's, so the first outputs are already well spread.
+  const MatrixXd whitening =
+      2 * whitening_matrix(moments.covariance, config.text("whitening") == "zca", most);
+  const Eigen::Index rank = whitening.rows();
+  return {{"mean", to_vector(moments.mean)},
+          {"whitening", to_array(whitening)},
+          {"colouring", to_array(moments.covariance * whitening.transpose() / 4)},
+          {"weight", to_array(MatrixXd::Identity(rank, rank))},
+          {"bias", filled(rank, 0)}};
+}
+
+void check(const Config& config) {
+  require_full_batch(config);
+  const int components =
+      config.integer("components") > 0 ? config.integer("components") : input_size(config);
+  if (config.text("gradient") == "natural" || components <= InvertChannel::kLargest) return;
+  throw InputError("gradient=ordinary takes at most " + std::to_string(InvertChannel::kLargest) +
+                   " components");
+}
+
+}  // namespace
+
+ModelType ica() {
+  ModelType type = model_type(
+      {.name = "ica",
+       .settings = {choice_setting("gradient", {"natural", "ordinary"},
+                                   "how the weights climb the outputs' entropy"),
+                    choice_setting("whitening", {"zca", "pca"},
+                                   "data of less than full rank is always whitened by PCA"),
+                    whole_setting("components", 0, 0, 8192,
+                                  "the most principal components to keep; 0 for the data's rank")},
+       .defaults = on_log_patches(
+           "standardize", "centered",
+           {{"data.check_scale", false}, {"train.epochs", 30.0}, {"train.learning_rate", 0.1}}),
+       .metrics = {"rank"},
+       .layers = {code_layer("ICA", "the filters, whitening included"), {"output", "Output"}},
+       .first_state = first_state,
+       .make_learner = make<Ica>});
+  type.check = check;
+  return type;
+}
+
+}  // namespace evs::classic

@@ -1,0 +1,225 @@
+#include "host/models/classic/learner.h"
+
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "host/config/schema.h"
+#include "host/device/repeater.h"
+
+namespace evs::classic {
+namespace {
+
+/// Classic models keep their settings in their operations, so a cohort is always one model.
+class ClassicCohort final : public Cohort {
+ public:
+  ClassicCohort(Backend& backend, const Definition& definition, const Config& config,
+                const DeviceData& data)
+      : backend_(backend),
+        config_(config),
+        data_(data),
+        shape_(data.host->training.shape),
+        w_(backend, definition.first_state(config, data.host->training),
+           config.integer("train.batch_size"), data.training.cols),
+        learner_(definition.make_learner(w_, config)),
+        order_(w_.arena().array<int32_t>(data.training.rows)),
+        seed_(w_.arena().copy_of(std::vector{config.seed("seed")})),
+        noise_(w_.arena().copy_of(
+            std::vector{config.has("input_noise") ? config.real("input_noise") : 0})) {
+    std::map<std::string, Matrix> layers;
+    forward_ = learner_->respond(layers);
+    forward_ += learner_->measure();
+    forward_.emplace_back(NextStep{w_.step});
+  }
+
+  std::vector<Metrics> advance(int epoch, bool validate) override {
+    const ProfileRange range(backend_, "epoch");
+    epoch_ = epoch;
+    w_.set_adam_rate(static_cast<float>(learning_rate(config_, epoch)));
+    backend_.run_all(learner_->prepare(epoch));
+    backend_.run(Shuffle{order_, seed_, 1, data_.training.rows, epoch});
+    Averages all = pass(step(), batches(data_.training), epoch);
+    if (validate && batches(data_.validation) > 0) {
+      Program program{gather(data_.validation, Site::kValidationInput)};
+      for (const auto& [name, value] : pass(program += forward_, batches(data_.validation), 0)) {
+        all["validation_" + name] = value;
+      }
+    }
+    Metrics metrics;
+    for (const std::string& name : model_of(config_).metrics) {
+      metrics.push_back(all.contains(name) ? static_cast<float>(all[name]) : NAN);
+    }
+    return {metrics};
+  }
+
+  [[nodiscard]] Program step() const override {
+    GatherBatch batch = gather(data_.training, Site::kInput);
+    batch.order = order_;
+    Program program{batch};
+    program += forward_;
+    return program += learner_->learn(static_cast<float>(learning_rate(config_, epoch_)), epoch_);
+  }
+
+  Tensors state(int /*member*/) override { return w_.state(); }
+  void restore(int /*member*/, const Tensors& state) override { w_.restore(state); }
+
+  Tensors weights(int /*member*/) override {
+    Tensors tensors = w_.state();
+    std::erase_if(tensors, [](const auto& entry) { return entry.first.starts_with("adam."); });
+    return tensors;
+  }
+
+  std::vector<std::vector<LayerFields>> fields() override {
+    std::vector<LayerFields> layers = learner_->fields();
+    for (LayerFields& layer : layers) {
+      shape_[0] = layer.fields.rows();
+      layer.fields.shape = shape_;
+    }
+    return {layers};
+  }
+
+ private:
+  [[nodiscard]] int batches(const Matrix& patches) const { return patches.rows / w_.rows(); }
+
+  [[nodiscard]] GatherBatch gather(const Matrix& patches, Site site) const {
+    return {.clean = w_.input,
+            .noisy = w_.noisy_input,
+            .patches = patches,
+            .batch_size = w_.rows(),
+            .batches = batches(patches),
+            .noise_levels = noise_,
+            .noise = {seed_, w_.step, site}};
+  }
+
+  Averages pass(const Program& program, int count, int64_t epoch) {
+    w_.set_step(epoch * count);
+    Repeater repeater(backend_, program);
+    repeater.run(count);
+    Averages means = w_.collect_totals();
+    for (auto& [name, value] : means) value /= static_cast<double>(count) * w_.rows();
+    learner_->conclude(means);
+    return means;
+  }
+
+  Backend& backend_;
+  Config config_;
+  DeviceData data_;
+  Shape shape_;
+  Workspace w_;
+  std::unique_ptr<Learner> learner_;
+  int32_t* order_;
+  const uint64_t* seed_;
+  const float* noise_;
+  Program forward_;
+  int epoch_ = 0;
+};
+
+class ClassicEncoder final : public Encoder {
+ public:
+  ClassicEncoder(Backend& backend, const Definition& definition, const Config& config,
+                 const Tensors& weights, int inputs)
+      : backend_(backend), w_(backend, weights, kRows, inputs) {
+    w_.noisy_input = w_.input;
+    program_ = definition.make_learner(w_, config)->respond(layers_);
+  }
+
+  Array respond(const Array& inputs, const std::string& layer) override {
+    const Matrix& output = layers_.at(layer);
+    Array responses({inputs.rows(), output.cols});
+    for (int first = 0; first < inputs.rows(); first += kRows) {
+      // A short batch is filled with zeros, so that no response depends on an earlier call.
+      const int rows = std::min(kRows, inputs.rows() - first);
+      if (rows < kRows) backend_.zero(w_.input.data, w_.input.stride * sizeof(float));
+      upload(backend_, w_.input.row_range(0, rows), inputs.row(first).data());
+      backend_.run_all(program_);
+      download(backend_, responses.row(first).data(), output.row_range(0, rows));
+    }
+    return responses;
+  }
+
+ private:
+  static constexpr int kRows = 192;
+
+  Backend& backend_;
+  Workspace w_;
+  std::map<std::string, Matrix> layers_;
+  Program program_;
+};
+
+Schema schema_of(const Definition& definition) {
+  Schema own = definition.settings;
+  std::ranges::copy(step_settings(/*fewest_in_batch=*/1), std::back_inserter(own));
+  Schema all = with_common_settings(definition.name, own);
+  const auto set_default = [&](const std::string& key, const Value& value) {
+    std::ranges::find(all, key, &Setting::key)->initial = value;
+  };
+  set_default("data.validation_patches", 10000.0);
+  for (const auto& [key, value] : definition.defaults) set_default(key, value);
+  return all;
+}
+
+/// A generous count: a few copies of the weights, of their products, and of a batch.
+double memory_of(const Config& config) {
+  const double width =
+      input_size(config) + (config.has("units") ? config.number("units") : input_size(config));
+  return sizeof(float) * (8 * width * (width + config.number("train.batch_size")) +
+                          7 * config.number("data.patches"));
+}
+
+}  // namespace
+
+Program Learner::measure_error(const Matrix& residual, const Matrix& estimate) {
+  const Matrix squares = w_.like(residual);
+  return {mix(residual, 1, w_.input, -1, estimate), times(squares, residual, residual),
+          AddUp{w_.totals("reconstruction", squares.cols), squares}};
+}
+
+Program Learner::measure_activity(const Matrix& code) {
+  const Matrix flags = w_.like(code);
+  return {map(flags, Rule::kNonzero, {code}),
+          affine(flags, flags, 1 / static_cast<float>(code.cols)),
+          AddUp{w_.totals("active", code.cols), flags}};
+}
+
+std::unique_ptr<Cohort> make_cohort(Backend& backend, const Definition& definition,
+                                    const Config& config, const DeviceData& data) {
+  return std::make_unique<ClassicCohort>(backend, definition, config, data);
+}
+
+std::unique_ptr<Encoder> make_encoder(Backend& backend, const Definition& definition,
+                                      const Config& config, const Tensors& weights, int inputs) {
+  try {
+    return std::make_unique<ClassicEncoder>(backend, definition, config, weights, inputs);
+  } catch (const std::out_of_range&) {
+    throw InputError("the stored weights lack a tensor of this model");
+  }
+}
+
+ModelType model_type(const Definition& definition) {
+  std::vector<std::string> metrics = definition.metrics;
+  metrics.insert(metrics.begin(), "loss");
+  metrics.insert(metrics.end(), {"validation_loss", "validation_" + metrics[1]});
+  return {
+      .name = definition.name,
+      .schema = schema_of(definition),
+      .metrics = metrics,
+      .layers = definition.layers,
+      .check = require_full_batch,
+      .extendable = has_constant_rate,
+      .label =
+          [](const Config& c) {
+            return c.text("model") + (c.has("units") ? "_" + to_text(c.get("units")) : "");
+          },
+      .shape = [](const Config& c) { return c.canonical(); },
+      .memory = memory_of,
+      .make_cohort =
+          [definition](Backend& backend, std::span<const Config> configs, const DeviceData& data) {
+            return make_cohort(backend, definition, configs.front(), data);
+          },
+      .make_encoder =
+          [definition](Backend& backend, const Config& config, const Tensors& weights,
+                       const Source* /*none*/) {
+            return make_encoder(backend, definition, config, weights, input_size(config));
+          }};
+}
+
+}  // namespace evs::classic

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "host/analysis/analysis.h"
+#include "host/io/files.h"
+
+namespace evs {
+
+/// One layer of one run.
+struct Contender {
+  std::string run;
+  std::string model;
+  std::string patches;  ///< how they were made, in words
+  std::string data_hash;
+  bool synthetic = false;
+  double relative_error = NAN;
+  double smallest_change = NAN;
+  LayerAnalysis layer;
+};
+
+/// Writes comparison.csv, figures/ and report.html.
+void write_comparison(const fs::path& folder, const std::vector<Contender>& all);
+
+}  // namespace evs

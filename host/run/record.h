@@ -1,0 +1,22 @@
+#pragma once
+
+// analysis.json, which marks a folder as the output of `analyze` or `compare`.
+
+#include "evs/config.h"
+#include "host/analysis/measurements.h"
+#include "host/io/files.h"
+
+namespace evs {
+
+/// Takes the folder for an analysis of these inputs. Throws InputError if that would replace
+/// anything but an earlier one of the same.
+FolderLock claim_folder(const fs::path& out, const std::vector<std::string>& inputs);
+
+void write_record(const fs::path& out, const std::vector<std::string>& inputs,
+                  const std::string& data, const Config& settings,
+                  const Measurements& measurements);
+
+/// The analysis.* settings: those of `stored`, if it is not null, and then the user's.
+Config analysis_config(const std::vector<std::string>& settings, const Config* stored);
+
+}  // namespace evs

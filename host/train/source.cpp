@@ -1,0 +1,73 @@
+#include "host/train/source.h"
+
+#include <array>
+
+#include "evs/error.h"
+#include "host/run/stored_model.h"
+
+namespace evs {
+namespace {
+
+constexpr std::array kPreparation{"data.patch_size",    "data.logarithm", "data.halvings",
+                                  "data.filter",        "data.variance",  "data.min_contrast",
+                                  "data.normalization", "data.window",    "data.scale"};
+
+void copy_run(const RunFolder& from, const RunFolder& to) {
+  const Summary summary = read_finished_summary(from);
+  make_writable_folder(to.path());
+  to.write_config(summary.config);
+  to.write_weights(summary.config, from.read_weights());
+  to.write_sample(from.read_sample());
+  for (const LayerInfo& layer : model_of(summary.config).layers) {
+    if (!layer.fields.empty()) to.write_fields({{layer.fields, from.read_fields(layer.fields)}});
+  }
+  write_summary(to, summary);  // last, since it marks the copy as whole
+}
+
+}  // namespace
+
+void adopt_source(Config& config) {
+  if (!config.has("source") || config.text("source").empty()) return;
+  const RunFolder folder(config.text("source"));
+  const Config theirs = read_finished_summary(folder).config;
+  if (theirs.has("source") || theirs.integer("data.channels") > 0) {
+    throw InputError(folder.path().string() +
+                     " cannot be a source: it has no simple cells that look at patches");
+  }
+  read_source(folder);  // finds damage now
+  config.set("source", fs::canonical(folder.path()).string());
+  for (const char* key : kPreparation) config.set(key, theirs.get(key));
+}
+
+void provide_source(const RunFolder& folder, const Config& config,
+                    const std::vector<std::string>& data, const Compute& compute,
+                    Observer& observer) {
+  const RunFolder own = folder.source();
+  if (!config.has("source") || (own.holds_run() && read_summary(own).finished())) return;
+  if (!config.text("source").empty()) {
+    copy_run(RunFolder(config.text("source")), own);
+    return;
+  }
+  TrainOptions options{{"lgn-v1-2021"},
+                       {"train.epochs=" + to_text(config.get("source_epochs"))},
+                       data,
+                       own.path(),
+                       own.holds_run(),
+                       compute};
+  const auto inherit = [&](const std::string& key) {
+    options.settings.push_back(key + "=" + to_text(config.get(key)));
+  };
+  std::ranges::for_each(kPreparation, inherit);
+  for (const char* key : {"seed", "data.seed", "data.transfer", "data.npy"}) inherit(key);
+  observer.note("First, the simple cells.");
+  try {
+    train(options, observer);
+  } catch (const std::runtime_error&) {
+    if (!observer.stop) throw;
+    throw std::runtime_error("stopped. To continue: evs_cuda train --resume --out " +
+                             folder.path().string());
+  }
+  observer.note("Now the complex cells.");
+}
+
+}  // namespace evs

@@ -1,0 +1,19 @@
+#pragma once
+
+// Models that are built on another run have the setting `source`. Their folder holds a copy of
+// that run, so they go on working when it is moved.
+
+#include "evs/train.h"
+#include "host/run/folder.h"
+
+namespace evs {
+
+/// Checks the source, and takes over how it prepared its patches. Other models are left alone.
+void adopt_source(Config& config);
+
+/// Copies the source into the run's folder, or trains the default one there, unless that is done.
+void provide_source(const RunFolder& folder, const Config& config,
+                    const std::vector<std::string>& data, const Compute& compute,
+                    Observer& observer);
+
+}  // namespace evs

@@ -19,7 +19,7 @@ namespace evs {
 struct Source {
   Config config;
   Tensors weights;
-  std::string layer;  ///< its last that has fields
+  std::string layer;  ///< its last that has fields and pools nothing
   Array fields;
   Array sample;  ///< of its patches
 };

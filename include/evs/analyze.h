@@ -19,4 +19,7 @@ struct AnalyzeOptions {
 /// Measures the fields, and writes units.csv, the figures and report.html.
 void analyze(const AnalyzeOptions& options, Observer& observer);
 
+/// Measures finished runs and sets them side by side, in `out` or else in "comparison".
+void compare(const AnalyzeOptions& options, Observer& observer);
+
 }  // namespace evs

@@ -45,6 +45,15 @@ struct Array {
     return part;
   }
 
+  [[nodiscard]] Array select_rows(const std::vector<int>& indices) const {
+    Shape sizes = shape;
+    sizes[0] = std::ssize(indices);
+    Array chosen(sizes);
+    for (int i = 0; i < chosen.rows(); ++i)
+      std::ranges::copy(row(indices[i]), chosen.row(i).begin());
+    return chosen;
+  }
+
   [[nodiscard]] bool finite() const {
     return std::ranges::all_of(values, [](float v) { return std::isfinite(v); });
   }

@@ -19,7 +19,7 @@ struct Setting {
   double lowest = 0;
   double highest = 0;
   bool whole = false;
-  std::vector<std::string> choices;
+  std::vector<std::string> choices;  ///< for text; if there are none, any will do
 };
 using Schema = std::vector<Setting>;
 

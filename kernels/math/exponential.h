@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 #include "kernels/math/portable.h"
 
@@ -19,9 +20,10 @@ EVS_HD float exponential(float x) {
   x = x > 87.0F ? 87.0F : x;
   // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
   constexpr float kRounder = 12582912.0F;
-  const float shifted = x * 1.44269504F + kRounder;
+  const float shifted = x * std::numbers::log2e_v<float> + kRounder;
   const float twos = shifted - kRounder;
   // ln 2 in two parts, the first with few enough bits for an exact product.
+  // NOLINTNEXTLINE(modernize-use-std-numbers)
   const float r = (x - twos * 0.693145752F) - twos * 1.42860677e-6F;
   const float tail = 1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720)));
   const float series = 1.0F + r * (1.0F + r * (0.5F + r * tail));

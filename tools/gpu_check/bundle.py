@@ -14,7 +14,7 @@ LARGEST_MIB = 50
 HOSTS_OWN = re.compile(r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cublas\w*|cufft|nvJitLink)\.so")
 LAUNCHER = """#!/bin/sh
 root=$(dirname "$0")/..
-export LD_LIBRARY_PATH="$root/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64"
+export LD_LIBRARY_PATH="$root/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}CUDA_FOLDERS"
 exec "$root/programs/$(basename "$0")" "$@"
 """
 
@@ -56,7 +56,9 @@ def unpack(folder: Path, work: Path) -> tuple[Path, Path]:
     shutil.unpack_archive(folder / PAYLOAD, work)
     # Launchers keep the bundled libraries away from Python and from NVIDIA's tools.
     (work / "bin").mkdir()
+    wheels = [str(p) for entry in sys.path for p in Path(entry).glob("nvidia/*/lib")]
+    launcher = LAUNCHER.replace("CUDA_FOLDERS", ":".join(["/usr/local/cuda/lib64", *wheels]))
     for name in ("evs_cuda", "evs_tests"):
-        (work / "bin" / name).write_text(LAUNCHER)
+        (work / "bin" / name).write_text(launcher)
         (work / "bin" / name).chmod(0o755)
     return work / "bin", work / "images"

@@ -4,6 +4,7 @@ import functools
 import importlib.util
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -73,13 +74,15 @@ def sweep(s: Session) -> None:
 
 
 def sanitizer(tool: str, s: Session) -> None:
-    command = [nvidia_tool("compute-sanitizer"), "--tool", tool, "--error-exitcode", 1]
-    command += ["--target-processes", "all", s.programs / "evs_cuda", "selftest", "--quiet"]
+    command = [nvidia_tool("compute-sanitizer"), "--tool", tool, "--error-exitcode", "1"]
+    command += ["--target-processes", "all", "--kernel-name", "kns=_ZN3evs"]  # ours, not cuBLAS's
     try:
-        s.run(*command, "--device", s.device, limit=25)
-    except Failed as failure:
-        if "selftest:" not in str(failure) or "not supported" in str(failure):
-            raise NotRun("compute-sanitizer does not work here") from failure
+        s.run(*command, s.programs / "evs_cuda", "selftest", "--quiet", "--device", s.device, limit=25)
+    except (Failed, NotRun) as problem:
+        log = "\n".join(s.log)
+        s.require(not re.search("= Invalid|Race reported|Barrier error", log), "it found no fault")
+        if "Device not supported" in log:
+            raise NotRun("compute-sanitizer does not support this device") from problem
         raise
 
 
@@ -107,6 +110,7 @@ def alternatives(s: Session) -> None:
 
 def profile(s: Session) -> None:
     command = [nvidia_tool("ncu"), "--nvtx", "--nvtx-include", "step/", "--target-processes", "all"]
+    command += ["--clock-control", "none"]  # by default it would lock the card's clocks
     command += ["--set", "detailed", "--force-overwrite", "--export", str(s.out / "step")]
     try:
         s.run(
@@ -158,7 +162,7 @@ ALL: dict[str, Callable[[Session], None]] = {
     "quick-tf32": functools.partial(quick, "tf32"),
     "resume": resume,
     "sweep": sweep,
-    **{t: functools.partial(sanitizer, t) for t in ("memcheck", "racecheck", "initcheck")},
+    **{t: functools.partial(sanitizer, t) for t in ("memcheck", "racecheck", "synccheck")},
     "alternatives": alternatives,
     "profile": profile,
     "peers-36": functools.partial(peers, 36),

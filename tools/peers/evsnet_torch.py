@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import common
 import numpy as np
@@ -46,9 +46,9 @@ class EVSNet(nn.Module):
         return error + common.METABOLIC_WEIGHT * cost, error.detach()
 
 
-def make_step(forward: Callable, parameters: dict[str, Tensor], capturable: bool) -> Step:
+def make_step(forward: Callable, parameters: Mapping[str, Tensor], capturable: bool) -> Step:
     penalised = [n for n in parameters if n.endswith("weight") and "norm" not in n]
-    groups = [
+    groups: list[dict] = [
         {"params": [parameters[n] for n in penalised], "weight_decay": 2 * common.L2},
         {"params": [p for n, p in parameters.items() if n not in penalised]},
     ]
@@ -83,7 +83,8 @@ def graphed(step: Step, example: Tensor) -> Step:
     with torch.cuda.graph(graph):
         error = step(batch)
 
-    def replay(x: Tensor) -> Tensor:
+    # The graph holds only the addresses of Adam's state, which `step` owns.
+    def replay(x: Tensor, _keep: Step = step) -> Tensor:
         batch.copy_(x)
         graph.replay()
         return error

@@ -13,7 +13,9 @@ class Bcm final : public Learner {
 
   Program respond(std::map<std::string, Matrix>& layers) override {
     constexpr float kPlainGain = 10;
-    constexpr float kNormalisedGain = 12;
+    // The paper's 12 for 100 cells. Were it fixed, fewer cells' thresholds would outgrow any
+    // response.
+    const float length = 1.2F * std::sqrt(static_cast<float>(pooling_.rows));
     constexpr float kSaturation = 0.01F;
     layers = {{"complex", response_}};
     const float scale = w_.fetch("input_scale").values[0];
@@ -21,7 +23,7 @@ class Bcm final : public Learner {
     if (config_.text("rule") == "bcm")
       return program += {product(response_, scaled_, transposed(pooling_), kPlainGain)};
     return program += {product(response_, scaled_, transposed(pooling_)),
-                       NormalizeRows{response_, kNormalisedGain, kSaturation}};
+                       NormalizeRows{response_, length, kSaturation}};
   }
 
   /// The rule climbs r³/3 - θ r²/4 (Intrator and Cooper 1992), so minus that serves as the loss.

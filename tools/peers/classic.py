@@ -1,0 +1,144 @@
+#!/usr/bin/env python3
+"""Times LCA and ICA on the CPU beside the same algorithms in PyTorch, and beside scikit-learn.
+
+All are scored here, on held-out patches, by the same objective: lower is better. scikit-learn is
+given more iterations until it comes within 1% of evs_cuda's gain over the starting point.
+"""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from sklearn.decomposition import FastICA, MiniBatchDictionaryLearning
+
+Array = np.ndarray
+LAMBDA, TIME_STEP = 0.3, 0.1
+
+
+def rates(rate: float, epochs: int) -> list[float]:
+    return [rate * min(1, 2 * (1 - epoch / epochs)) for epoch in range(epochs)]
+
+
+def batches(x: torch.Tensor, size: int) -> tuple[torch.Tensor, ...]:
+    return x[torch.randperm(len(x))].split(size)[: len(x) // size]
+
+
+def lca_code(x: torch.Tensor, atoms: torch.Tensor, steps: int) -> torch.Tensor:
+    drive = x @ atoms.T
+    inhibition = torch.eye(len(atoms)) - atoms @ atoms.T
+    rest = (TIME_STEP - 1) * drive
+    for _ in range(steps - 1):
+        code = torch.nn.functional.softshrink(rest + drive, LAMBDA)
+        rest.addmm_(code, inhibition, beta=1 - TIME_STEP, alpha=TIME_STEP)
+    return torch.nn.functional.softshrink(rest + drive, LAMBDA)
+
+
+def torch_lca(data: Array, epochs: int) -> Array:
+    x = torch.from_numpy(data)
+    atoms = torch.nn.functional.normalize(torch.randn(200, x.shape[1]))
+    for rate in rates(3, epochs):
+        for batch in batches(x, 100):
+            code = lca_code(batch, atoms, 100)
+            atoms = torch.nn.functional.normalize(atoms + rate / 100 * code.T @ (batch - code @ atoms))
+    return atoms.numpy()
+
+
+def sklearn_lca(data: Array, effort: int) -> Array:
+    learner = MiniBatchDictionaryLearning(
+        200, alpha=LAMBDA, batch_size=100, max_iter=1, fit_algorithm="cd", tol=0, max_no_improvement=None
+    )
+    return learner.fit(np.resize(data, (5000 * effort, data.shape[1]))).components_
+
+
+def lasso_objective(data: Array, filters: Array) -> float:
+    x, atoms = torch.from_numpy(data), torch.from_numpy(filters).float()
+    code = lca_code(x, atoms, 1000)
+    return float((x - code @ atoms).square().sum(1).mean() / 2 + LAMBDA * code.abs().sum(1).mean())
+
+
+def torch_ica(data: Array, epochs: int) -> Array:
+    x = torch.from_numpy(data - data.mean(0))
+    variances, axes = torch.linalg.eigh(torch.cov(x.T.double()))
+    whitening = (2 * axes[:, 1:] / variances[1:].sqrt()).T.float()  # one direction has no variance
+    white, weight, bias = x @ whitening.T, torch.eye(len(whitening)), torch.zeros(len(whitening))
+    for rate in rates(0.1, epochs):
+        for batch in batches(white, 256):
+            drive = batch @ weight.T
+            score = torch.tanh(-0.5 * (drive + bias))
+            bias += rate * score.mean(0)
+            weight = torch.addmm(weight, score.T @ drive, weight, beta=1 + rate, alpha=rate / 256)
+    return (weight @ whitening).numpy()
+
+
+def sklearn_ica(data: Array, effort: int) -> Array:
+    learner = FastICA(data.shape[1] - 1, max_iter=5 * effort, whiten_solver="eigh", random_state=0)
+    return learner.fit(data).components_
+
+
+def dependence(data: Array, filters: Array) -> float:
+    """The outputs' mutual information but for a constant, in nats, with Laplacian marginals."""
+    rows = filters.astype(float) - filters.mean(1, keepdims=True)
+    spreads = np.abs((data - data.mean(0)) @ rows.T).mean(0)
+    return float(np.log(spreads).sum() - np.linalg.slogdet(rows @ rows.T)[1] / 2)
+
+
+def timed(learn: Callable[[Array, int], Array], data: Array, effort: int) -> tuple[float, Array]:
+    start = time.perf_counter()
+    filters = learn(data, effort)
+    return time.perf_counter() - start, filters
+
+
+def compare(args: argparse.Namespace, model: str, folder: Path) -> None:
+    same, other, objective = {
+        "lca": (torch_lca, sklearn_lca, lasso_objective),
+        "ica": (torch_ica, sklearn_ica, dependence),
+    }[model]
+    shared = [model, "--data", args.data, "--quiet", "--set", "train.validate_every=0"]
+    subprocess.run([args.program, "patches", *shared, "--out", folder / "x.npy"], check=True)
+    subprocess.run([args.program, "train", *shared, "--device", "cpu", "--out", folder / model], check=True)
+    data, held_out, filters = (
+        np.load(folder / name).reshape(-1, 144)
+        for name in ("x.npy", f"{model}/sample_patches.npy", f"{model}/fields/filters.npy")
+    )
+    summary = json.loads((folder / model / "summary.json").read_text())
+    ours, goal = summary["timings"]["training_seconds"], objective(held_out, filters)
+    start = objective(held_out, same(data, 0))
+
+    def show(name: str, seconds: float, value: float) -> None:
+        gain = (start - value) / (start - goal)
+        print(f"{model:4} {name:13} {seconds:7.1f} s {seconds / ours:6.2f}x ours   objective {value:.4f}, {gain:.1%} of our gain", flush=True)
+
+    show("evs_cuda", ours, goal)
+    seconds, filters = timed(same, data, summary["epochs_done"])
+    show("PyTorch", seconds, objective(held_out, filters))
+    for effort in (2, 4, 8, 16, 32, 64, 128):
+        seconds, filters = timed(other, data, effort)
+        value = objective(held_out, filters)
+        if value <= goal + 0.01 * (start - goal) or seconds > args.patience * ours:
+            break
+    show("scikit-learn", seconds, value)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", required=True, help="a folder of images")
+    parser.add_argument("--program", default=Path(__file__).resolve().parents[2] / "build/evs_cuda")
+    parser.add_argument("--patience", type=float, default=2, help="stop at this many times our time")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")  # scikit-learn's, that it was stopped before it converged
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    with tempfile.TemporaryDirectory() as folder:
+        for model in ("lca", "ica"):
+            compare(args, model, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""The pictures of the report."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from reproduction import thesis
+from reproduction.claims import sweep
+from reproduction.experiments import Results
+
+
+def sheet(fields: np.ndarray, side: int = 8) -> np.ndarray:
+    """The first units, unsorted, so that nothing is picked. Each has its own contrast."""
+    tiles = fields[: side * side] / np.abs(fields[: side * side]).max((1, 2), keepdims=True)
+    tiles = np.pad(tiles, ((0, 0), (0, 1), (0, 1)), constant_values=1)
+    return np.block([list(row) for row in tiles.reshape(side, side, *tiles.shape[1:])])
+
+
+def draw_fields(results: Results, path: Path) -> None:
+    figure = Figure(figsize=(12, 4.6), layout="constrained")
+    for column, (model, run) in zip(figure.subplots(2, 6).T, results.long.iterrows(), strict=True):
+        column[0].set_title(model, fontsize=7.5)
+        for axes, layer in zip(column, ("retina", "v1"), strict=True):
+            fields = np.load(run.path / "fields" / f"{layer}.npy")
+            axes.imshow(sheet(fields), cmap="gray", vmin=-1, vmax=1, interpolation="nearest")
+            said = getattr(thesis.TABLE_5_2[model], layer)
+            axes.set(xticks=[], yticks=[], xlabel=f"{layer.capitalize()}. Thesis: {said}")
+            axes.xaxis.label.set_fontsize(8)
+    figure.savefig(path, dpi=130)
+
+
+def draw_sweeps(results: Results, path: Path) -> None:
+    panels = {
+        "chi_squared": "χ², the thesis's measure",
+        "robust_chi_squared": "χ² of robust orientedness",
+        "retina_centre_surround": "Retina, share centre-surround",
+        "v1_oriented": "V1, share oriented",
+    }
+    figure = Figure(figsize=(12, 2.8), layout="constrained")
+    row = figure.subplots(1, len(panels), sharey=True)
+    for axes, (measure, label) in zip(row, panels.items(), strict=True):
+        for place, name in enumerate(thesis.SWEEPS):
+            runs = sweep(results, name)
+            height = place + np.linspace(-0.25, 0.25, len(runs))
+            axes.plot(runs[measure], height, "o", color="#0072b2", markersize=3)
+        axes.set(xlabel=label, yticks=range(4), yticklabels=list(thesis.SWEEPS))
+        axes.set_xlim(left=-0.01)
+    row[0].axvline(0.15, color="#d55e00", linewidth=1)
+    row[0].invert_yaxis()
+    figure.savefig(path, dpi=110)

@@ -7,7 +7,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-from helpers import BRIEF_ANALYSIS, FEW_PATCHES, column, evs, needs_emulator, refused, results, sets, summary, table, tensors
+from helpers import (
+    BRIEF_ANALYSIS,
+    FEW_PATCHES,
+    column,
+    evs,
+    needs_emulator,
+    refused,
+    results,
+    sets,
+    summary,
+    table,
+    tensors,
+)
 
 SMALL = {
     "pca": ["units=5"],
@@ -61,7 +73,9 @@ def test_the_cuda_code_learns_what_the_cpu_does(model, images):
     expected = tensors("cpu/model.safetensors")
     for name, tensor in tensors("emulated/model.safetensors").items():
         assert np.allclose(tensor, expected[name], atol=1e-4 * abs(tensor).max() + 1e-6), name
-    assert np.allclose(*(column(f"{d}/metrics.csv", "loss") for d in ("cpu", "emulated")), rtol=1e-4)
+    assert np.allclose(
+        *(column(f"{d}/metrics.csv", "loss") for d in ("cpu", "emulated")), rtol=1e-4
+    )
 
 
 @pytest.mark.parametrize("model", [m for m in SMALL if m != "energy-model"])
@@ -87,12 +101,16 @@ def test_hebbian_learning_finds_the_leading_subspace(correlated, rule):
 def test_a_linear_autoencoder_reaches_the_error_of_pca(correlated):
     train("autoencoder", correlated, "units=4")
     best = np.linalg.eigvalsh(np.cov(correlated.T))[:6].sum()
-    assert np.square(encode("reconstruction") - correlated).sum(1).mean() == pytest.approx(best, 0.02)
+    assert np.square(encode("reconstruction") - correlated).sum(1).mean() == pytest.approx(
+        best, 0.02
+    )
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "relu"])
 def test_a_nonlinear_autoencoder_comes_near_it(correlated, activation):
-    train("autoencoder", correlated, "units=8", f"activation={activation}", "train.learning_rate=0.01")
+    train(
+        "autoencoder", correlated, "units=8", f"activation={activation}", "train.learning_rate=0.01"
+    )
     best_with_half = np.linalg.eigvalsh(np.cov(correlated.T))[:6].sum()
     assert summary("run")["measurements"]["reconstruction"] < 1.05 * best_with_half
     assert encode().min() >= 0
@@ -107,10 +125,18 @@ def test_competition_finds_the_centres_of_clusters(rng):
 
 
 def test_foldiaks_network_finds_all_the_bars():
-    evs("sweep", "foldiak", *BRIEF_ANALYSIS, *sets(f"grid.seed={list(range(10))}", "analysis.curvature_units=0"))
+    evs(
+        "sweep",
+        "foldiak",
+        *BRIEF_ANALYSIS,
+        *sets(f"grid.seed={list(range(10))}", "analysis.curvature_units=0"),
+    )
     rows = np.eye(8)[:, :, None].repeat(8, 2)
     bars = unit_rows(np.concatenate([rows, rows.transpose(0, 2, 1)]).reshape(16, 64))
-    learned = [unit_rows(np.load(p).reshape(16, 64)) for p in Path("sweep").glob("runs/*/fields/filters.npy")]
+    learned = [
+        unit_rows(np.load(p).reshape(16, 64))
+        for p in Path("sweep").glob("runs/*/fields/filters.npy")
+    ]
     assert sum(((filters @ bars.T).max(0) > 0.8).all() for filters in learned) >= 8
 
 
@@ -188,13 +214,24 @@ def test_a_comparison_shows_that_lca_curves_and_a_linear_code_does_not():
     assert lca["patch_set"] != pca["patch_set"]
     # A unit-length linear filter moves by one deviation for a change of just that length.
     patches = np.load("pca/sample_patches.npy").reshape(-1, 36)
-    expected = np.median(column("pca/units.csv", "response_deviation")) / patches.var(0).sum() ** 0.5
+    expected = (
+        np.median(column("pca/units.csv", "response_deviation")) / patches.var(0).sum() ** 0.5
+    )
     assert float(pca["smallest_change"]) == pytest.approx(expected, 0.01)
 
 
 def test_a_sweep_may_mix_models(images):
     Path("grid.json").write_text(json.dumps({"runs": ["pca", "ica", "quick"]}))
-    evs("sweep", "grid.json", *FEW_PATCHES, *sets("train.batch_size=32"), "--epochs", 1, "--data", images)
+    evs(
+        "sweep",
+        "grid.json",
+        *FEW_PATCHES,
+        *sets("train.batch_size=32"),
+        "--epochs",
+        1,
+        "--data",
+        images,
+    )
     assert [row["model"] for row in table("sweep/results.csv")] == ["pca", "ica", "evsnet"]
     assert "0 to train" in evs("sweep", "--resume").stderr
 

@@ -3,10 +3,25 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import BRIEF_ANALYSIS, FEW_PATCHES, evs, needs_emulator, refused, results, sets, summary, table, tensors, texture
+from helpers import (
+    BRIEF_ANALYSIS,
+    FEW_PATCHES,
+    evs,
+    needs_emulator,
+    refused,
+    results,
+    sets,
+    summary,
+    table,
+    tensors,
+    texture,
+)
 from PIL import Image
 
-FEW = [*BRIEF_ANALYSIS, *sets("data.patches=100", "data.validation_patches=50", "units=4", "data.frames=3")]
+FEW = [
+    *BRIEF_ANALYSIS,
+    *sets("data.patches=100", "data.validation_patches=50", "units=4", "data.frames=3"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +49,9 @@ def test_learning_gives_invariance_with_selectivity(energy):
     evs("train", "complex-cells", *sets(f"source={energy}"), *few, *BRIEF_ANALYSIS)
     measured = summary("run")["measurements"]
     assert measured["complex_f1_f0_below_1"] > 0.5
-    assert measured["complex_circular_variance"] < measured["complex_shuffled_circular_variance"] - 0.2
+    assert (
+        measured["complex_circular_variance"] < measured["complex_shuffled_circular_variance"] - 0.2
+    )
     assert measured["complex_pool_overlap"] < 0.5
 
 
@@ -60,15 +77,46 @@ def test_a_pathway_works_after_its_source_has_gone(finished, images):
 
 
 def test_with_no_source_the_simple_cells_are_trained_first(images):
-    evs("train", "complex-cells", *FEW, *sets("source_epochs=1", "data.patch_size=4"), "--epochs", 1, "--data", images)
+    evs(
+        "train",
+        "complex-cells",
+        *FEW,
+        *sets("source_epochs=1", "data.patch_size=4"),
+        "--epochs",
+        1,
+        "--data",
+        images,
+    )
     assert summary("run/source")["settings"]["feedback"] == "mirrored"
     assert [row["layer"] for row in table("run/units.csv")] == ["simple"] * 100 + ["complex"] * 4
-    refused("train", "complex-cells", *sets("source=run"), "--out", "next", cause="cannot be a source")
+    refused(
+        "train", "complex-cells", *sets("source=run"), "--out", "next", cause="cannot be a source"
+    )
 
 
 def test_a_signed_code_gives_two_cells_a_unit_in_a_sweep_too(images):
-    evs("train", "lca", *FEW_PATCHES, *sets("units=9"), "--epochs", 1, "--data", images, "--out", "lca")
-    evs("sweep", "complex-cells", *FEW, *sets("source=lca", "grid.rule=bcm,normalized"), "--epochs", 1, "--data", images)
+    evs(
+        "train",
+        "lca",
+        *FEW_PATCHES,
+        *sets("units=9"),
+        "--epochs",
+        1,
+        "--data",
+        images,
+        "--out",
+        "lca",
+    )
+    evs(
+        "sweep",
+        "complex-cells",
+        *FEW,
+        *sets("source=lca", "grid.rule=bcm,normalized"),
+        "--epochs",
+        1,
+        "--data",
+        images,
+    )
     atoms = np.load("lca/fields/filters.npy")
     for row in table("sweep/results.csv"):
         simple = np.load(Path("sweep/runs", row["name"], "fields/simple.npy"))
@@ -80,12 +128,29 @@ def test_a_signed_code_gives_two_cells_a_unit_in_a_sweep_too(images):
 def test_the_cuda_code_pools_as_the_cpu_does(finished, images, rule):
     for device in ("cpu", "emulated"):
         settings = sets(f"source={finished}", f"rule={rule}")
-        evs("train", "complex-cells", *FEW, *settings, "--epochs", 2, "--data", images, "--device", device, "--out", device)
-    assert np.allclose(*(tensors(f"{d}/model.safetensors")["pooling"] for d in ("cpu", "emulated")), atol=1e-4)
+        evs(
+            "train",
+            "complex-cells",
+            *FEW,
+            *settings,
+            "--epochs",
+            2,
+            "--data",
+            images,
+            "--device",
+            device,
+            "--out",
+            device,
+        )
+    assert np.allclose(
+        *(tensors(f"{d}/model.safetensors")["pooling"] for d in ("cpu", "emulated")), atol=1e-4
+    )
 
 
 def test_lgn_v1_keeps_dales_law_and_learns_phase_reversed_feedback():
-    small = sets("data.patch_size=6", "units=36", "data.patches=20000", "data.validation_patches=500")
+    small = sets(
+        "data.patch_size=6", "units=36", "data.patches=20000", "data.validation_patches=500"
+    )
     evs("train", "lgn-v1", *small, *BRIEF_ANALYSIS, "--epochs", 6)
     for name, weights in tensors("run/model.safetensors").items():
         assert (weights >= 0 if "excitatory" in name else weights <= 0).all()
@@ -94,8 +159,25 @@ def test_lgn_v1_keeps_dales_law_and_learns_phase_reversed_feedback():
 
 
 def sequences(*data, more=()):
-    raw = sets("data.filter=none", "data.halvings=0", "data.scale=1", "data.window=0", "data.transfer=linear")
-    done = evs("patches", "complex-cells", *FEW, *raw, *sets("data.patch_size=4"), *more, "--data", *data, "--out", "p.npy")
+    raw = sets(
+        "data.filter=none",
+        "data.halvings=0",
+        "data.scale=1",
+        "data.window=0",
+        "data.transfer=linear",
+    )
+    done = evs(
+        "patches",
+        "complex-cells",
+        *FEW,
+        *raw,
+        *sets("data.patch_size=4"),
+        *more,
+        "--data",
+        *data,
+        "--out",
+        "p.npy",
+    )
     return np.round(255 * np.load("p.npy")).reshape(100, 3, 4, 4), done.stderr
 
 
@@ -111,7 +193,9 @@ def test_frames_are_taken_in_the_order_of_their_numbers():
     assert np.array_equal(sequences("movie.npy")[0], from_folder)
     shuffled = sequences("frames", more=sets("data.shuffle_frames=true"))[0]
     assert (np.diff(shuffled, axis=1) == 1).all((2, 3)).mean() < 0.1
-    assert sorted(p.tobytes() for s in shuffled for p in s) == sorted(p.tobytes() for s in from_folder for p in s)
+    assert sorted(p.tobytes() for s in shuffled for p in s) == sorted(
+        p.tobytes() for s in from_folder for p in s
+    )
 
 
 def test_numbered_still_images_are_not_a_movie(images):

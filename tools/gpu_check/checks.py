@@ -77,7 +77,9 @@ def sanitizer(tool: str, s: Session) -> None:
     command = [nvidia_tool("compute-sanitizer"), "--tool", tool, "--error-exitcode", "1"]
     command += ["--target-processes", "all", "--kernel-name", "kns=_ZN3evs"]  # ours, not cuBLAS's
     try:
-        s.run(*command, s.programs / "evs_cuda", "selftest", "--quiet", "--device", s.device, limit=25)
+        s.run(
+            *command, s.programs / "evs_cuda", "selftest", "--quiet", "--device", s.device, limit=25
+        )
     except (Failed, NotRun) as problem:
         log = "\n".join(s.log)
         s.require(not re.search("= Invalid|Race reported|Barrier error", log), "it found no fault")

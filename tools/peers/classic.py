@@ -46,13 +46,21 @@ def torch_lca(data: Array, epochs: int) -> Array:
     for rate in rates(3, epochs):
         for batch in batches(x, 100):
             code = lca_code(batch, atoms, 100)
-            atoms = torch.nn.functional.normalize(atoms + rate / 100 * code.T @ (batch - code @ atoms))
+            atoms = torch.nn.functional.normalize(
+                atoms + rate / 100 * code.T @ (batch - code @ atoms)
+            )
     return atoms.numpy()
 
 
 def sklearn_lca(data: Array, effort: int) -> Array:
     learner = MiniBatchDictionaryLearning(
-        200, alpha=LAMBDA, batch_size=100, max_iter=1, fit_algorithm="cd", tol=0, max_no_improvement=None
+        200,
+        alpha=LAMBDA,
+        batch_size=100,
+        max_iter=1,
+        fit_algorithm="cd",
+        tol=0,
+        max_no_improvement=None,
     )
     return learner.fit(np.resize(data, (5000 * effort, data.shape[1]))).components_
 
@@ -102,7 +110,9 @@ def compare(args: argparse.Namespace, model: str, folder: Path) -> None:
     }[model]
     shared = [model, "--data", args.data, "--quiet", "--set", "train.validate_every=0"]
     subprocess.run([args.program, "patches", *shared, "--out", folder / "x.npy"], check=True)
-    subprocess.run([args.program, "train", *shared, "--device", "cpu", "--out", folder / model], check=True)
+    subprocess.run(
+        [args.program, "train", *shared, "--device", "cpu", "--out", folder / model], check=True
+    )
     data, held_out, filters = (
         np.load(folder / name).reshape(-1, 144)
         for name in ("x.npy", f"{model}/sample_patches.npy", f"{model}/fields/filters.npy")
@@ -113,7 +123,10 @@ def compare(args: argparse.Namespace, model: str, folder: Path) -> None:
 
     def show(name: str, seconds: float, value: float) -> None:
         gain = (start - value) / (start - goal)
-        print(f"{model:4} {name:13} {seconds:7.1f} s {seconds / ours:6.2f}x ours   objective {value:.4f}, {gain:.1%} of our gain", flush=True)
+        print(
+            f"{model:4} {name:13} {seconds:7.1f} s {seconds / ours:6.2f}x ours   objective {value:.4f}, {gain:.1%} of our gain",
+            flush=True,
+        )
 
     show("evs_cuda", ours, goal)
     seconds, filters = timed(same, data, summary["epochs_done"])
@@ -130,7 +143,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True, help="a folder of images")
     parser.add_argument("--program", default=Path(__file__).resolve().parents[2] / "build/evs_cuda")
-    parser.add_argument("--patience", type=float, default=2, help="stop at this many times our time")
+    parser.add_argument(
+        "--patience", type=float, default=2, help="stop at this many times our time"
+    )
     args = parser.parse_args()
     warnings.simplefilter("ignore")  # scikit-learn's, that it was stopped before it converged
     torch.manual_seed(0)

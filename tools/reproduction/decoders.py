@@ -25,7 +25,7 @@ def read_weights(run: Path) -> dict[str, Array]:
     }
 
 
-def respond(run: pd.Series, x: Array, random: np.random.Generator | None) -> Array:
+def respond(run: Path, x: Array, random: np.random.Generator | None) -> Array:
     """The retina's responses, with noise if there is a generator."""
 
     def noisy(values: Array, deviation: float) -> Array:
@@ -33,24 +33,24 @@ def respond(run: pd.Series, x: Array, random: np.random.Generator | None) -> Arr
             return values
         return values + np.float32(deviation) * random.standard_normal(values.shape, np.float32)
 
-    w = read_weights(run.path)
-    x = noisy(x, run["input_noise"])
+    w, config = read_weights(run), json.loads((run / "config.json").read_text())
+    x = noisy(x, config["input_noise"])
     hidden = np.maximum(x @ w["hidden.weight"].T + w["hidden.bias"], 0)
     z = hidden @ w["residual.weight"].T + x @ w["skip.weight"].T
     z = (z - w["norm.running_mean"]) / np.sqrt(w["norm.running_var"] + 1e-5)
-    z = noisy(z * w["norm.weight"] + w["norm.bias"], run["retina.noise"])
-    if run["retina.activation"] == "sigmoid":
+    z = noisy(z * w["norm.weight"] + w["norm.bias"], config["retina"]["noise"])
+    if config["retina"]["activation"] == "sigmoid":
         return expit(z)
-    return np.maximum(z, np.float32(run["retina.slope"]) * z)
+    return np.maximum(z, np.float32(config["retina"]["slope"]) * z)
 
 
-def without_noise(run: pd.Series, x: Array) -> Array:
+def without_noise(run: Path, x: Array) -> Array:
     y = respond(run, x, None).astype(float)
     y -= y.mean(0)
     return np.linalg.solve(y.T @ y / len(y) + L2 * np.eye(y.shape[1]), y.T @ x / len(y))
 
 
-def by_gradient_steps(run: pd.Series, x: Array) -> Array:
+def by_gradient_steps(run: Path, x: Array) -> Array:
     """Adam from a random start. The epochs take turns with four draws of the noise."""
     random = np.random.default_rng(0)
     ones = np.ones((len(x), 1), np.float32)  # the last row of the weights is the bias
@@ -69,28 +69,24 @@ def by_gradient_steps(run: pd.Series, x: Array) -> Array:
     return w[:-1]
 
 
-FITS = {"decoder by gradient steps": by_gradient_steps, "decoder without noise": without_noise}
+FITS = {"decoder-by-steps": by_gradient_steps, "decoder-without-noise": without_noise}
 
 
-def refit_all(program: str, data: str, runs: pd.DataFrame, out: Path) -> dict[str, pd.DataFrame]:
-    """The measurements of each run's V1 beside the retina of each fit, by `evs_cuda analyze`."""
+def refit(fit: str, program: str, data: str, runs: pd.DataFrame, out: Path) -> pd.DataFrame:
+    """The runs' V1s beside their refitted retinas, as `evs_cuda analyze` measures filters."""
     patches = out / "patches.npy"
     out.mkdir(exist_ok=True)
     if not patches.exists():
         config = runs.path.iloc[0] / "config.json"
         subprocess.run([program, "patches", config, "--data", data, "--out", patches], check=True)
     x = np.load(patches)
-    tables = {}
-    for name, fit in FITS.items():
-        rows = {}
-        for model, run in runs.iterrows():
-            folder = out / fit.__name__ / run["name"]
-            if not (folder / "analysis/report.html").exists():
-                folder.mkdir(parents=True, exist_ok=True)
-                np.save(folder / "retina.npy", fit(run, x.reshape(len(x), -1)))
-                layers = [folder / "retina.npy", run.path / "fields/v1.npy"]
-                options = ["--quiet", "--out", folder / "analysis"]
-                subprocess.run([program, "analyze", *layers, *options], check=True)
-            rows[model] = json.loads((folder / "analysis/analysis.json").read_text())["measurements"]
-        tables[name] = pd.DataFrame(rows).T.astype(float)
-    return tables
+    rows = []
+    for run in runs.path:
+        folder = out / fit / run.name
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(folder / "retina.npy", FITS[fit](run, x.reshape(len(x), -1)))
+        layers = [folder / "retina.npy", run / "fields/v1.npy"]
+        options = ["--quiet", "--out", folder / "analysis"]
+        subprocess.run([program, "analyze", *layers, *options], check=True)
+        rows.append(json.loads((folder / "analysis/analysis.json").read_text())["measurements"])
+    return runs[["images", "train.epochs", "device"]].join(pd.DataFrame(rows, runs.index))

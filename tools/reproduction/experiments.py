@@ -1,4 +1,4 @@
-"""The sweeps, and their results as tables with a row for each run."""
+"""The experiments. Each part ends as a table with a row for each run."""
 
 import json
 import subprocess
@@ -8,31 +8,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reproduction import decoders
-from reproduction.thesis import TABLE_5_2
+from reproduction import decoders, figures
+from reproduction.results import PARTS, READINGS, table_path
 
-# What the thesis leaves open, one change at a time. The smaller batch gets a smaller rate.
-READINGS: dict[str, dict[str, float]] = {
-    "batch 64": {"train.batch_size": 64, "train.learning_rate": 1e-3},
-    "batch 1024": {"train.batch_size": 1024},
-    "twice the contrast": {"data.scale": 2},
-    "slope 0.1": {"retina.slope": 0.1, "v1.slope": 0.1},
-    "β 10": {"retina.beta": 10, "v1.beta": 10},
-}
-
-
-@dataclass
-class Results:
-    long: pd.DataFrame  # Table 5.2's models on the thesis's schedule
-    seeds: pd.DataFrame  # the same on `quick`, with three seeds
-    readings: dict[str, pd.DataFrame]  # the same on `quick`, by reading
-    decoders: dict[str, pd.DataFrame]  # `long`, with the retina's decoder fitted in other ways
-    grid: pd.DataFrame
+SETTINGS = ["seed", "train.epochs", "train.precision", "input_noise"] + [
+    f"{stage}.{key}" for stage in ("retina", "v1") for key in ("noise", "metabolic_weight")
+]
 
 
 def unit_figures(run: Path) -> dict[str, float]:
     """What the claims need and a run's summary lacks."""
-    figures = {}
+    found = {}
     for layer, units in pd.read_csv(run / "units.csv").groupby("layer"):
         live = units[units.kind != "dead"]
         round_units, oriented = live[live.kind.isin(["on", "off"])], live[live.kind == "oriented"]
@@ -45,8 +31,8 @@ def unit_figures(run: Path) -> dict[str, float]:
             "round_sparseness": round_units.sparseness.median(),
             "oriented_sparseness": oriented.sparseness.median(),
         }
-        figures.update({f"{layer}_{name}": float(value) for name, value in own.items()})
-    return figures
+        found.update({f"{layer}_{name}": float(value) for name, value in own.items()})
+    return found
 
 
 def read_sweep(folder: Path) -> pd.DataFrame:
@@ -54,12 +40,16 @@ def read_sweep(folder: Path) -> pd.DataFrame:
     runs = pd.read_csv(folder / "results.csv")
     paths = [folder / "runs" / name for name in runs.name]
     summaries = [json.loads((path / "summary.json").read_text()) for path in paths]
-    more = pd.DataFrame(
-        {"path": path, "device": summary["device"], "images": summary["data"]["images"]}
+    measured = pd.DataFrame(
+        {"device": summary["device"], "images": summary["data"]["images"]}
+        | summary["measurements"]
         | unit_figures(path)
         for path, summary in zip(paths, summaries, strict=True)
     )
-    return runs.join(more).set_index(runs.name.str.rsplit("-", n=1).str[0].rename("model"))
+    runs["path"] = paths
+    runs = runs.join(measured.drop(columns=runs.columns, errors="ignore"))
+    runs.index = runs.name.str.rsplit("-", n=1).str[0].rename("model")
+    return runs[["path", *SETTINGS, *measured.columns]]
 
 
 @dataclass
@@ -67,22 +57,41 @@ class Experiments:
     program: str
     data: str
     out: Path
+    grid_schedule: str
     options: list[str]
 
     def sweep(self, name: str, *configs: str) -> pd.DataFrame:
-        folder = self.out / name
+        folder = self.out / "sweeps" / name
         command = [self.program, "sweep", *configs, "--data", self.data, "--out", str(folder)]
         subprocess.run([*command, "--resume", *self.options], check=True)
         return read_sweep(folder)
 
-    def reading(self, number: int, settings: dict[str, float]) -> pd.DataFrame:
-        words = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
-        return self.sweep(f"reading-{number}", "table-5-2", "quick", *words)
+    def six(self, schedule: str, *settings: str) -> pd.DataFrame:
+        runs = self.sweep(f"six-{schedule}", "table-5-2", schedule, *settings)
+        figures.draw_fields(runs[runs.seed == 0], self.out / f"fields-{schedule}.png")
+        return runs
 
-    def run_all(self, grid_schedule: str) -> Results:
-        seeds = self.sweep("six-quick", "table-5-2", "quick", "--set", "grid.seed=0,1,2")
-        readings = {n: self.reading(i, s) for i, (n, s) in enumerate(READINGS.items(), start=1)}
-        grid = self.sweep(f"grid-{grid_schedule}", "sweep-thesis", grid_schedule)
-        long = self.sweep("six-thesis", "table-5-2", "thesis").loc[list(TABLE_5_2)]
-        refits = decoders.refit_all(self.program, self.data, long, self.out / "decoders")
-        return Results(long, seeds, readings, refits, grid)
+    def runs_of(self, part: str) -> pd.DataFrame:
+        if part in READINGS:
+            settings = [word for setting in READINGS[part] for word in ("--set", setting)]
+            return self.sweep(part, "table-5-2", "quick", *settings)
+        if part in decoders.FITS:
+            runs = self.runs_of("six-quick").query("seed == 0")
+            return decoders.refit(part, self.program, self.data, runs, self.out / "decoders")
+        if part == "six-quick":
+            return self.six("quick", "--set", "grid.seed=0,1,2")
+        if part == "six-thesis":
+            return self.six("thesis")
+        return self.sweep(part, part, self.grid_schedule)
+
+    def run(self, parts: list[str] | None) -> None:
+        """A part that has its table is not run again."""
+        for part in PARTS if parts is None else parts:
+            table = table_path(self.out, part)
+            if table.exists():
+                continue
+            print(f"== {part}", flush=True)
+            runs = self.runs_of(part).drop(columns="path", errors="ignore")
+            table.parent.mkdir(exist_ok=True)
+            runs.to_csv(table.with_suffix(".part"), float_format="%.5g")
+            table.with_suffix(".part").replace(table)

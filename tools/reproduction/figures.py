@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from reproduction import thesis
-from reproduction.claims import sweep
-from reproduction.experiments import Results
 
 
 def sheet(fields: np.ndarray, side: int = 8) -> np.ndarray:
@@ -17,20 +16,20 @@ def sheet(fields: np.ndarray, side: int = 8) -> np.ndarray:
     return np.block([list(row) for row in tiles.reshape(side, side, *tiles.shape[1:])])
 
 
-def draw_fields(results: Results, path: Path) -> None:
+def draw_fields(runs: pd.DataFrame, path: Path) -> None:
     figure = Figure(figsize=(12, 4.6), layout="constrained")
-    for column, (model, run) in zip(figure.subplots(2, 6).T, results.long.iterrows(), strict=True):
+    columns = figure.subplots(2, 6).T
+    for column, (model, entry) in zip(columns, thesis.TABLE_5_2.items(), strict=True):
         column[0].set_title(model, fontsize=7.5)
         for axes, layer in zip(column, ("retina", "v1"), strict=True):
-            fields = np.load(run.path / "fields" / f"{layer}.npy")
+            fields = np.load(runs.path[model] / "fields" / f"{layer}.npy")
             axes.imshow(sheet(fields), cmap="gray", vmin=-1, vmax=1, interpolation="nearest")
-            said = getattr(thesis.TABLE_5_2[model], layer)
-            axes.set(xticks=[], yticks=[], xlabel=f"{layer.capitalize()}. Thesis: {said}")
-            axes.xaxis.label.set_fontsize(8)
-    figure.savefig(path, dpi=130)
+            axes.set(xticks=[], yticks=[])
+            axes.set_xlabel(f"{layer.capitalize()}. Thesis: {getattr(entry, layer)}", fontsize=8)
+    figure.savefig(path, dpi=110)
 
 
-def draw_sweeps(results: Results, path: Path) -> None:
+def draw_sweeps(sweeps: dict[str, pd.DataFrame], path: Path) -> None:
     panels = {
         "chi_squared": "χ², the thesis's measure",
         "robust_chi_squared": "χ² of robust orientedness",
@@ -40,11 +39,10 @@ def draw_sweeps(results: Results, path: Path) -> None:
     figure = Figure(figsize=(12, 2.8), layout="constrained")
     row = figure.subplots(1, len(panels), sharey=True)
     for axes, (measure, label) in zip(row, panels.items(), strict=True):
-        for place, name in enumerate(thesis.SWEEPS):
-            runs = sweep(results, name)
+        for place, runs in enumerate(sweeps.values()):
             height = place + np.linspace(-0.25, 0.25, len(runs))
             axes.plot(runs[measure], height, "o", color="#0072b2", markersize=3)
-        axes.set(xlabel=label, yticks=range(4), yticklabels=list(thesis.SWEEPS))
+        axes.set(xlabel=label, yticks=range(len(sweeps)), yticklabels=list(sweeps))
         axes.set_xlim(left=-0.01)
     row[0].axvline(0.15, color="#d55e00", linewidth=1)
     row[0].invert_yaxis()

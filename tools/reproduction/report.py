@@ -6,81 +6,92 @@ from pathlib import Path
 import pandas as pd
 
 from reproduction import figures, thesis
-from reproduction.claims import judge, spread, verdict
-from reproduction.experiments import Results
+from reproduction.checks import Check, spread, verdict
+from reproduction.claims import judge
+from reproduction.decoders import FITS
+from reproduction.results import PARTS, READINGS, SWEEPS, Results, read_results
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
 
 
-def shares(runs: pd.DataFrame, layer: str) -> str:
-    kinds = ("centre_surround", "oriented", "dead")
-    return " / ".join(f"{100 * runs[f'{layer}_{kind}'].mean():.0f}" for kind in kinds)
+def table_5_2(six: pd.DataFrame) -> str:
+    def row(model: str, entry: thesis.Entry) -> list[str]:
+        runs, kinds = six.loc[[model]], ("centre_surround", "oriented", "dead")
+        shares = [
+            " / ".join(f"{100 * runs[f'{layer}_{kind}'].mean():.0f}" for kind in kinds)
+            for layer in ("retina", "v1")
+        ]
+        return [
+            f"`{model}`",
+            f"{entry.retina}, {entry.v1}",
+            *shares,
+            f"{entry.distance:.3f}",
+            spread(runs.chi_squared, ".3f"),
+            f"{runs.chi_squared_low.mean():.2f} to {runs.chi_squared_high.mean():.2f}",
+            f"{runs.chi_squared_chance.mean():.3f}",
+            spread(runs.robust_chi_squared, ".2f"),
+        ]
 
-
-def table_5_2(results: Results) -> str:
-    rows = []
-    for model, entry in thesis.TABLE_5_2.items():
-        long, seeds = results.long.loc[[model]], results.seeds.loc[[model]]
-        run = long.iloc[0]
-        rows.append(
-            [
-                f"`{model}`",
-                f"{entry.retina}, {entry.v1}",
-                shares(long, "retina"),
-                shares(long, "v1"),
-                f"{entry.distance:.3f}",
-                f"{run.chi_squared:.3f} [{run.chi_squared_low:.2f}, {run.chi_squared_high:.2f}]",
-                f"{run.chi_squared_chance:.3f}",
-                spread(seeds.chi_squared, ".3f"),
-                f"{run.robust_chi_squared:.2f}",
-            ]
-        )
-    head = ["Model", "Thesis's fields", "Retina", "V1", "Thesis's χ²", "χ² [95%]", "By chance"]
-    return table([*head, "On `quick`", "Robust χ²"], rows)
+    head = ["Model", "Thesis's fields", "Retina", "V1", "Thesis's χ²", "χ²", "A run's 95%"]
+    return table(
+        [*head, "By chance", "Robust χ²"], (row(*item) for item in thesis.TABLE_5_2.items())
+    )
 
 
 def readings(results: Results) -> str:
     published = pd.Series({model: entry.distance for model, entry in thesis.TABLE_5_2.items()})
 
-    def row(name: str, runs: pd.DataFrame) -> list[str]:
-        distances = runs.chi_squared.groupby(level=0).mean()[published.index]
+    def row(part: str) -> list[str]:
+        distances = results[part].chi_squared.groupby(level=0).mean()[published.index]
         misses = [f"{(factor * distances - published).abs().mean():.3f}" for factor in (1, 2)]
-        default = runs.loc[[thesis.DEFAULT]]
+        default = results[part].loc[[thesis.DEFAULT]]
         kinds = f"{default.retina_centre_surround.mean():.0%}, {default.v1_oriented.mean():.0%}"
-        return [name, *(f"{value:.2f}" for value in distances), *misses, kinds]
+        return [f"`{part}`", *(f"{value:.2f}" for value in distances), *misses, kinds]
 
-    every = {"ours, `thesis`": results.long, **results.decoders}
-    every |= {"ours, `quick`": results.seeds, **results.readings}
-    rows = [["the thesis", *(f"{value:.2f}" for value in published), "", "", ""]]
-    rows += [row(name, runs) for name, runs in every.items()]
+    rows = [["The thesis", *(f"{value:.2f}" for value in published), "", "", ""]]
+    rows += [row(p) for p in ("six-thesis", "six-quick", *READINGS, *FITS) if p in results]
     return table(["Reading", *"123456", "Mean miss", "Without the ½", "Model 1's shares"], rows)
 
 
-def write(results: Results, out: Path) -> Path:
-    figures.draw_fields(results, out / "fields.png")
-    figures.draw_sweeps(results, out / "sweeps.png")
-    claims, run = judge(results), results.grid.iloc[0]
-    parts = [
+def origins(results: Results) -> str:
+    def row(part: str) -> list[str]:
+        if part not in results:
+            return [f"`{part}`", "not run", "", "", ""]
+        runs = results[part]
+        columns = ("images", "train.epochs", "device")
+        return [f"`{part}`", str(len(runs)), *(str(runs[name].iloc[0]) for name in columns)]
+
+    return table(["Part", "Runs", "Images", "Epochs", "Device"], map(row, PARTS))
+
+
+def evidence(checks: list[Check]) -> str:
+    words = {True: "yes", False: "**no**", None: ""}
+    rows = [[check.statement, check.evidence, words[check.passed]] for check in checks]
+    return table(["Check", "Evidence", "Passed"], rows)
+
+
+def write(out: Path) -> Path:
+    results = read_results(out)
+    claims = judge(results)
+    text = [
         "# The thesis, repeated",
-        f"From {run.images} images, on {run.device}, in {run['train.precision']}. The 171 models "
-        f"had {run['train.epochs']} epochs. Each sweep's folder has a report of its own.",
-        table(["Claim", "Verdict"], [[claim, verdict(c)] for claim, c in claims.items()]),
-        "## Table 5.2",
-        "On the thesis's schedule. Shares are centre-surround / oriented / dead, in percent.",
-        table_5_2(results),
-        "![The fields of the six models](fields.png)",
-        "![The four sweeps of 36 models](sweeps.png)",
-        "## Other readings",
-        "χ² for the six models, in the order above. Each row changes the last `ours` above it.",
-        readings(results),
-        "## Evidence",
-        "A figure is from the thesis's schedule, with the mean and deviation of `quick`'s seeds in "
-        "brackets. Counts are of a sweep's models.",
+        "Written by `tools/reproduce` from `tables/`. ± is a standard deviation, over seeds or over "
+        "a sweep's models. A layer's shares are centre-surround / oriented / dead, in percent.",
+        table(["Claim", "Verdict"], [[claim, verdict(checks)] for claim, checks in claims.items()]),
     ]
+    for schedule in ("thesis", "quick"):
+        if f"six-{schedule}" in results:
+            text += [f"## Table 5.2, on `{schedule}`", table_5_2(results[f"six-{schedule}"])]
+            text += [f"![The first 64 fields of each layer](fields-{schedule}.png)"]
+    if sweeps := {name: results[part] for name, part in SWEEPS.items() if part in results}:
+        figures.draw_sweeps(sweeps, out / "sweeps.png")
+        text += ["## The sweeps of 36 models", "![A dot for each model](sweeps.png)"]
+    text += ["## Other readings", "χ² of the six models. Each makes one change to `six-quick`."]
+    text += [readings(results), "## Evidence"]
     for claim, checks in claims.items():
-        rows = [[c.statement, c.evidence, "yes" if c.passed else "**no**"] for c in checks]
-        parts += [f"### {claim}: {verdict(checks)}", table(["Check", "Evidence", "Passed"], rows)]
-    (out / "report.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+        text += [f"### {claim}", evidence(checks)]
+    text += ["## What was run", origins(results)]
+    (out / "report.md").write_text("\n\n".join(text) + "\n", encoding="utf-8")
     return out / "report.md"

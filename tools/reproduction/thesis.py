@@ -26,11 +26,3 @@ TABLE_5_2 = {
     NO_BOTTLENECK: Entry(ROUND, ORIENTED, 0.376),
     COSTLY_RETINA: Entry(ORIENTED, ORIENTED, 0.0260),
 }
-
-# How the names of each 36-model sweep start. Their metabolic weights are 0.5 or 2.
-SWEEPS = {
-    "default": "S_R_100",
-    "two leaky ReLUs": "R_R_100",
-    "two sigmoids": "S_S_100",
-    "no bottleneck": "S_R_256",
-}

@@ -12,6 +12,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# The commands are GCC's, and its std::stable_sort calls a function that it marks as deprecated.
+FLAGS = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
+
 
 def host_commands(build: Path) -> dict[str, dict[str, str]]:
     entries = json.loads((build / "compile_commands.json").read_text())
@@ -29,7 +32,7 @@ def main() -> int:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def passes(file: str) -> bool:
-            options = ["--quiet", "-p", folder, "--extra-arg=-Wno-unknown-warning-option"]
+            options = ["--quiet", "-p", folder, *(f"--extra-arg={flag}" for flag in FLAGS)]
             done = subprocess.run(["clang-tidy-19", *options, file], capture_output=True, text=True)
             if done.returncode != 0:
                 print(done.stdout or done.stderr, flush=True)

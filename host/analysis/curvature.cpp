@@ -42,7 +42,8 @@ std::vector<Point> trace(const Eigen::MatrixXd& map, double level) {
   std::vector<Point> contour;
   for (int y = 0; y < kSide; ++y) {
     for (int x = kSide / 2 - 1; x + 1 < kSide; ++x) {
-      if (!(map(x, y) < level && level <= map(x + 1, y))) continue;
+      const bool crosses = map(x, y) < level && level <= map(x + 1, y);
+      if (!crosses) continue;
       const double share = (level - map(x, y)) / (map(x + 1, y) - map(x, y));
       contour.push_back(
           {std::lerp(grid_position(x), grid_position(x + 1), share), grid_position(y)});

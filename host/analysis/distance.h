@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 
 namespace evs {
 

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "host/analysis/separable_fit.h"
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/math/spectrum.h"
 

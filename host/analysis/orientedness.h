@@ -2,7 +2,7 @@
 
 #include "evs/array.h"
 #include "host/analysis/shapes.h"
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 #include "kernels/backend.h"
 
 namespace evs {

@@ -4,7 +4,7 @@
 #include <complex>
 #include <numbers>
 
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 
 namespace evs {
 namespace {

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "evs/array.h"
-#include "host/analysis/statistics.h"
 #include "host/analysis/unit.h"
+#include "host/common/statistics.h"
 
 namespace evs {
 

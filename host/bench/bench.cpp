@@ -5,13 +5,13 @@
 #include <future>
 
 #include "evs/error.h"
-#include "host/analysis/statistics.h"
 #include "host/bench/costs.h"
+#include "host/common/statistics.h"
+#include "host/common/stopwatch.h"
 #include "host/config/resolve.h"
 #include "host/device/repeater.h"
+#include "host/models/resident_data.h"
 #include "host/train/open_run.h"
-#include "host/train/resident_data.h"
-#include "host/train/stopwatch.h"
 
 namespace evs {
 namespace {
@@ -154,8 +154,7 @@ Benchmark run_benchmark(const BenchOptions& options, const TrainOptions& train,
   config.set("data.validation_patches", 1.0);
   const DataSource source = find_data(train.data);
   adapt_to_source(config, source);
-  DeviceChoice choice = choose_devices(train.compute.device, train.compute.threads);
-  choice.devices.resize(1);
+  const DeviceChoice choice = choose_device(train.compute.device, train.compute.threads);
   const Device& device = choice.devices.front();
   require_precision(config, device);
   const std::vector<int> batches = batches_of(options, config);

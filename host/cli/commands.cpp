@@ -31,8 +31,8 @@ void prepare_output(const fs::path& out, const std::string& extension,
     throw InputError(out.string() + " is a folder, and --out must name a file");
 }
 
-DeviceChoice chosen_devices(const Arguments& args) {
-  return choose_devices(args.train.compute.device, args.train.compute.threads);
+DeviceChoice chosen_device(const Arguments& args) {
+  return choose_device(args.train.compute.device, args.train.compute.threads);
 }
 
 SweepOptions sweep_options(const Arguments& args) {
@@ -105,9 +105,11 @@ int encode(const Arguments& args) {
   write_npy(args.out, responses);
 
   Console console(args.quiet);
-  DeviceChoice choice = chosen_devices(args);
-  choice.devices.resize(1);
+  const DeviceChoice choice = chosen_device(args);
   console.note("Device: " + describe(choice));
+  if (scale_gap(patches, RunFolder(args.run).read_sample()) > 10) {
+    console.note("Note: the input's scale is far from that of the run's sample_patches.npy");
+  }
   console.note(fmt::format("Wrote {} responses to {}, by a model that learned from {}",
                            format_shape(responses.shape), args.out, describe(summary.data)));
   return 0;
@@ -152,8 +154,7 @@ int devices(const Arguments& args) {
 
 int selftest(const Arguments& args) {
   Console console(args.quiet);
-  DeviceChoice choice = chosen_devices(args);
-  choice.devices.resize(1);
+  const DeviceChoice choice = chosen_device(args);
   console.note("Device: " + describe(choice));
   const auto backend = choice.devices.front().open();
   int passed = 0;

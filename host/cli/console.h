@@ -3,7 +3,7 @@
 #include <string>
 
 #include "evs/train.h"
-#include "host/train/stopwatch.h"
+#include "host/common/stopwatch.h"
 
 namespace evs {
 

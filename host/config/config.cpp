@@ -62,7 +62,7 @@ size_t Config::index_of(std::string_view key) const {
   if (found != schema_->end()) return found - schema_->begin();
   std::vector<std::string> keys;
   for (const Setting& setting : *schema_) keys.push_back(setting.key);
-  throw InputError(fmt::format("unknown setting \"{}\"; did you mean \"{}\"?", key,
+  throw InputError(fmt::format(R"(unknown setting "{}"; did you mean "{}"?)", key,
                                nearest(std::string(key.substr(0, 100)), keys)));
 }
 

@@ -37,11 +37,6 @@ Request read_request(const std::vector<std::string>& configs,
                      const std::vector<std::string>& settings);
 Request request_from_json(const nlohmann::ordered_json& json, const std::string& source);
 
-nlohmann::ordered_json value_to_json(const Setting& setting, const Value& value);
-
-/// Every setting, nested by section, as config.json holds them.
-nlohmann::ordered_json config_to_json(const Config& config);
-
 struct Preset {
   std::string name;
   std::string description;

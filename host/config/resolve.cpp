@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "evs/error.h"
+#include "host/config/schema.h"
 #include "host/models/model.h"
 
 namespace evs {
@@ -32,11 +34,17 @@ double run_count(const Request& request) {
 }
 
 Config defaults_for(const Branch& branch) {
-  const ModelType* type = &model_types().front();
+  std::set<std::string> models;
   for (const Assignment& assignment : branch) {
-    if (assignment.key == "model") type = &model_type(to_text(assignment.values.front()));
+    if (assignment.key != "model") continue;
+    for (const Value& value : assignment.values) models.insert(model_type(to_text(value)).name);
   }
-  return Config(type->schema);
+  if (models.size() > 1) {
+    throw InputError(
+        fmt::format("a run has one model, not {}; a sweep can list several under \"runs\"",
+                    fmt::join(models, " and ")));
+  }
+  return Config((models.empty() ? model_types().front() : model_type(*models.begin())).schema);
 }
 
 /// Sets every value in turn, so that a bad one is found before a grid is expanded.
@@ -88,8 +96,27 @@ Config overridden(const Config& base, const Request& request) {
   return expand(base, only_branch(request)).front();
 }
 
-Config config_from_json(const nlohmann::ordered_json& json, const std::string& source) {
-  return resolve_one(request_from_json(json, source));
+std::vector<Config> overridden_runs(const std::vector<Config>& bases,
+                                    const std::vector<std::string>& settings) {
+  const Request request = read_request({}, settings);
+  const Branch& branch = request.branches.front();
+  std::vector<Config> runs;
+  std::set<std::string> seen;
+  for (Config base : bases) {
+    for (const Assignment& assignment : branch) try_values(base, assignment);
+    if (!seen.insert(base.canonical()).second) continue;
+    require_run_count(static_cast<double>(runs.size()) + run_count(request));
+    std::ranges::move(expand(base, branch), std::back_inserter(runs));
+  }
+  return runs;
+}
+
+Config analysis_config(const std::vector<std::string>& settings, const Config* stored) {
+  Config config(analysis_schema());
+  for (const Setting& setting : config.schema()) {
+    if (stored != nullptr) config.set(setting.key, stored->get(setting.key));
+  }
+  return overridden(config, read_request({}, settings));
 }
 
 Config resolve_config(const std::vector<std::string>& configs,

@@ -13,8 +13,12 @@ std::vector<Config> resolve_runs(const Request& request);
 /// Throws InputError unless the request is for exactly one run.
 Config resolve_one(const Request& request);
 
-/// Reads back what config_to_json wrote. Settings added since then take their defaults.
-Config config_from_json(const nlohmann::ordered_json& json, const std::string& source);
+/// The distinct runs that come of laying `settings`, a grid too, over each of `bases`.
+std::vector<Config> overridden_runs(const std::vector<Config>& bases,
+                                    const std::vector<std::string>& settings);
+
+/// The analysis.* settings: those of `stored`, if it is not null, and then the user's.
+Config analysis_config(const std::vector<std::string>& settings, const Config* stored);
 
 /// `base`, with the request's settings laid over it.
 Config overridden(const Config& base, const Request& request);

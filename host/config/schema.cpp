@@ -33,9 +33,10 @@ Schema data_settings() {
                      "more as linear"),
       flag_setting("data.logarithm", false, "whether to take the logarithm of each image"),
       whole_setting("data.halvings", 0, 0, 8, "how often each image is then halved in size"),
-      choice_setting("data.filter", {"none", "standardize", "whiten", "divisive"},
-                     "what comes next: bringing it to mean 0 and data.variance; Olshausen and "
-                     "Field's whitening before that; or centre minus surround, over the surround"),
+      choice_setting(
+          "data.filter", {"none", "standardize", "whiten", "divisive"},
+          "what comes next: bringing it to mean 0 and data.variance; Olshausen and "
+          "Field's whitening before that; or 8 times centre minus surround, over the surround"),
       real_setting("data.variance", 0.1, 1e-9, 1e9, "of a standardized or whitened image"),
       choice_setting("data.normalization", {"max", "zero_mean", "standardized", "centered", "none"},
                      "divide a patch by its maximum; also subtract its mean; also divide by its "

@@ -23,8 +23,8 @@ Value parse_part(std::string_view part, std::string_view key, const std::string&
     throw InputError(fmt::format("{}: {} must be S or R, not \"{}\"", name, key, part));
   }
   double number = 0;
-  const char* end = part.data() + part.size();
-  const auto parsed = std::from_chars(part.data(), end, number);
+  const char* end = std::to_address(part.end());
+  const auto parsed = std::from_chars(std::to_address(part.begin()), end, number);
   if (parsed.ec == std::errc{} && parsed.ptr == end) return number;
   throw InputError(fmt::format("{}: {} must be a number, not \"{}\"", name, key, part));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
+#include "host/common/statistics.h"
 #include "host/config/schema.h"
 #include "host/data/bars.h"
 #include "host/data/sampler.h"
@@ -24,8 +25,8 @@ Dataset from_bars(const Config& config) {
 }
 
 void shuffle_rows(Array& rows, Random random) {
-  for (int left = rows.rows(); left > 1; --left)
-    std::ranges::swap_ranges(rows.row(left - 1), rows.row(random.below(left)));
+  random.shuffle(rows.rows(),
+                 [&](int i, int j) { std::ranges::swap_ranges(rows.row(i), rows.row(j)); });
 }
 
 Dataset from_images(const Config& config, const DataSource& source, int threads) {
@@ -59,6 +60,11 @@ Dataset from_images(const Config& config, const DataSource& source, int threads)
   };
   note(sampled.flat_images, "had too little contrast to give a full share of patches");
   note(sampled.small_images, "had no room for a patch");
+  if (source.unreadable > 0) {
+    data.origin.notes.push_back(fmt::format(
+        "pictures in formats that cannot be read were passed over: {}; convert them to PNG or TIFF",
+        source.unreadable));
+  }
   return data;
 }
 
@@ -130,6 +136,18 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
 double dataset_bytes(const Config& config) {
   return (config.number("data.patches") + config.number("data.validation_patches")) *
          config.number("data.frames") * input_size(config) * sizeof(float);
+}
+
+double scale_gap(const Array& given, const Array& learned) {
+  const auto level = [](const Array& patches) {
+    const int rows = std::min(patches.rows(), 2048);
+    const Sample values = to_sample(patches.take_rows(0, rows, patches.rows() / rows).values);
+    return std::pair{mean(values), deviation(values)};
+  };
+  const auto [centre, spread] = level(given);
+  const auto [usual_centre, usual_spread] = level(learned);
+  return std::max({spread / usual_spread, usual_spread / spread,
+                   1 + std::abs(centre - usual_centre) / usual_spread});
 }
 
 std::string describe(const DataOrigin& origin) {

@@ -32,6 +32,10 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
 
 double dataset_bytes(const Config& config);
 
+/// How far patches are from those that a model learned from: the ratio of their deviations, or 1
+/// plus the shift of their mean in deviations, whichever is larger. Like ones give about 1.
+double scale_gap(const Array& given, const Array& learned);
+
 /// "16 images", "the built-in synthetic images", ...
 std::string describe(const DataOrigin& origin);
 

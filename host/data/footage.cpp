@@ -5,7 +5,7 @@
 #include <regex>
 
 #include "evs/error.h"
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 #include "host/data/ellipses.h"
 #include "host/data/formats/raster.h"
 #include "host/data/preprocess.h"

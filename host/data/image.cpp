@@ -32,11 +32,12 @@ auto naming_the_file(const fs::path& path, const Read& read) {
 
 bool has_image_extension(const fs::path& path) { return format_of(path) != Format::kNone; }
 
-int count_pages(const fs::path& path) {
+std::vector<ImageFile> pages_of(const fs::path& path) {
   if (format_of(path) == Format::kMatlab)
-    return naming_the_file(path, [&] { return count_matlab_pages(path); });
-  if (format_of(path) != Format::kTiff) return 1;
-  return naming_the_file(path, [&] { return count_tiff_pages(path); });
+    return naming_the_file(path, [&] { return matlab_pages(path); });
+  if (format_of(path) == Format::kTiff)
+    return naming_the_file(path, [&] { return tiff_pages(path); });
+  return {{path}};
 }
 
 Image read_image(const ImageFile& file, Transfer transfer) {

@@ -21,10 +21,11 @@ struct Image {
 struct ImageFile {
   fs::path path;
   int page = 0;
+  uint64_t offset = 0;  ///< of a TIFF's page, which spares a walk through all before it
 };
 
 bool has_image_extension(const fs::path& path);
-int count_pages(const fs::path& path);
+std::vector<ImageFile> pages_of(const fs::path& path);
 
 /// Throws InputError, naming the file, if it is damaged or larger than 2^28 pixels.
 Image read_image(const ImageFile& file, Transfer transfer);

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <unsupported/Eigen/FFT>
 
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 #include "kernels/math/spectrum.h"
 
 namespace evs {
@@ -89,11 +89,12 @@ Array blurred(const Array& image, double sigma) {
       image, [&](double f) { return std::exp(-2 * std::pow(std::numbers::pi * sigma * f, 2)); });
 }
 
-/// Centre minus surround, over the surround (Lian et al. 2021).
+/// Centre minus surround, over the surround, with the gain of Lian et al. (2021).
 Array divisive_contrast(const Array& image, float floor) {
+  constexpr float kGain = 8;
   Array centre = blurred(image, 1);
   std::ranges::transform(centre.values, blurred(image, 1.5).values, centre.values.begin(),
-                         [&](float c, float s) { return (c - s) / (std::abs(s) + floor); });
+                         [&](float c, float s) { return kGain * (c - s) / (std::abs(s) + floor); });
   return centre;
 }
 

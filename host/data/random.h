@@ -30,6 +30,12 @@ class Random {
     return radius * std::cos(uniform(0, 2 * std::numbers::pi));
   }
 
+  /// Fisher and Yates's shuffle of `count` things, by swap(i, j).
+  template <class Swap>
+  void shuffle(int count, const Swap& swap) {
+    for (int left = count; left > 1; --left) swap(left - 1, below(left));
+  }
+
  private:
   RandomKey key_;
   uint64_t drawn_ = 0;

@@ -125,7 +125,10 @@ class PatchSet {
 [[noreturn]] void refuse(const Config& config, int images, int small_images) {
   const int size = config.integer("data.patch_size");
   if (small_images == images) {
-    throw InputError(fmt::format("every image is smaller than a patch of {0} x {0} pixels", size));
+    const int halvings = config.integer("data.halvings");
+    throw InputError(
+        fmt::format("every image is smaller than a patch of {0} x {0} pixels{1}", size,
+                    halvings > 0 ? fmt::format(", after data.halvings = {}", halvings) : ""));
   }
   if (!Cutter(config).needs_light())
     throw InputError("the images have too little contrast: their patches are flat");

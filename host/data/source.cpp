@@ -12,8 +12,20 @@ namespace {
 
 constexpr std::string_view kFormats = ".iml, .imc, .png, .jpg, .tif or .mat";
 
+/// A run's own figures are not data.
+bool is_our_output(const fs::path& folder) {
+  return fs::exists(folder / ".lock") ||
+         (fs::exists(folder / "report.html") && fs::exists(folder / "figures"));
+}
+
+bool is_unreadable_picture(const fs::path& file) {
+  static const std::set<std::string> extensions{".avif", ".bmp",  ".cr2", ".dng", ".exr", ".gif",
+                                                ".hdr",  ".heic", ".nef", ".pgm", ".ppm", ".webp"};
+  return extensions.contains(extension_of(file));
+}
+
 /// Follows links, but enters no folder twice.
-std::vector<fs::path> images_under(const fs::path& top) {
+std::vector<fs::path> pictures_under(const fs::path& top) {
   std::vector<fs::path> found;
   std::set<fs::path> entered;
   std::set<fs::path> waiting{top};  // ordered, so that the same path reaches a linked folder first
@@ -24,10 +36,8 @@ std::vector<fs::path> images_under(const fs::path& top) {
     for (const auto& entry : fs::directory_iterator(folder, error)) {
       if (entry.path().filename().string().starts_with('.')) continue;
       if (entry.is_directory()) {
-        // A run's own figures are not data.
-        if (!fs::exists(entry.path() / ".lock") && !fs::exists(entry.path() / "summary.json"))
-          waiting.insert(entry.path());
-      } else if (has_image_extension(entry.path())) {
+        if (!is_our_output(entry.path())) waiting.insert(entry.path());
+      } else if (has_image_extension(entry.path()) || is_unreadable_picture(entry.path())) {
         found.push_back(entry.path());
       }
     }
@@ -38,13 +48,14 @@ std::vector<fs::path> images_under(const fs::path& top) {
   return found;
 }
 
-std::vector<fs::path> images_at(const fs::path& path) {
+std::vector<fs::path> images_at(const fs::path& path, int& unreadable) {
   if (!fs::is_directory(path)) {
     if (has_image_extension(path)) return {path};
     throw InputError(
         fmt::format("{} is not an image ({}) or a .npy of patches", path.string(), kFormats));
   }
-  auto found = images_under(path);
+  auto found = pictures_under(path);
+  unreadable += static_cast<int>(std::erase_if(found, is_unreadable_picture));
   // Beside pictures, a MATLAB file is more likely to hold notes on them than more of them.
   const auto is_matlab = [](const fs::path& file) { return extension_of(file) == ".mat"; };
   if (!std::ranges::all_of(found, is_matlab)) std::erase_if(found, is_matlab);
@@ -87,9 +98,8 @@ DataSource find_data(const std::vector<std::string>& paths) {
       continue;
     }
     source.kind = "images";
-    for (const fs::path& file : images_at(path)) {
-      const int pages = count_pages(file);
-      for (int page = 0; page < pages; ++page) source.images.push_back({file, page});
+    for (const fs::path& file : images_at(path, source.unreadable)) {
+      std::ranges::move(pages_of(file), std::back_inserter(source.images));
     }
   }
   return source;

@@ -13,6 +13,7 @@ struct DataSource {
   std::string kind = "synthetic";  ///< or "images" or "patches"
   std::vector<std::string> paths;  ///< as given, made absolute
   std::vector<ImageFile> images;   ///< in an order that no file system or move of a folder changes
+  int unreadable = 0;              ///< pictures in other formats, which were passed over
 };
 
 /// Folders are searched with their sub-folders; hidden files and other formats are passed over.

@@ -105,6 +105,12 @@ DeviceChoice choose_devices(const std::string& request, int threads) {
   return {gpus, ""};
 }
 
+DeviceChoice choose_device(const std::string& request, int threads) {
+  DeviceChoice choice = choose_devices(request, threads);
+  choice.devices.resize(1);
+  return choice;
+}
+
 std::string describe(const DeviceChoice& choice) {
   std::vector<std::string> names;
   names.reserve(choice.devices.size());

@@ -31,6 +31,9 @@ struct DeviceChoice {
 /// InputError if there is no such device.
 DeviceChoice choose_devices(const std::string& request, int threads);
 
+/// The same, for work that takes one device.
+DeviceChoice choose_device(const std::string& request, int threads);
+
 Device cpu_device(int threads);
 
 /// The GPUs of one kind, "cuda" or "emulated". If there is none, `why_none` says why.

@@ -55,6 +55,15 @@ void make_writable_folder(const fs::path& path) {
   if (access(path.c_str(), W_OK | X_OK) != 0) throw InputError(failure("write to", path));
 }
 
+void require_absent(const fs::path& folder, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    std::error_code unreachable;
+    if (fs::exists(folder / name, unreachable))
+      throw InputError(
+          fmt::format("{} already holds {}: choose another --out", folder.string(), name));
+  }
+}
+
 void write_file(const fs::path& path, const std::vector<std::string_view>& parts) {
   // A fixed name, so the next write clears up after a process that was killed.
   const fs::path partial = path.parent_path() / ("." + path.filename().string() + ".partial");

@@ -22,6 +22,9 @@ File open_for_reading(const fs::path& path);
 std::string read_file(const fs::path& path);
 void make_writable_folder(const fs::path& path);
 
+/// Throws InputError if the output folder has any of these, since they would be replaced.
+void require_absent(const fs::path& folder, const std::vector<std::string>& names);
+
 /// Replaces the file atomically: after a crash or a full disk it is the old one or the new one.
 void write_file(const fs::path& path, const std::vector<std::string_view>& parts);
 inline void write_file(const fs::path& path, std::string_view content) {

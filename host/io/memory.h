@@ -4,10 +4,10 @@
 
 namespace evs {
 
-/// The machine's physical memory, in bytes.
+/// The machine's physical memory, or the job's or container's share of it, in bytes.
 double host_memory();
 
-/// Throws InputError, before anything is allocated, if `what` cannot fit in the machine.
+/// Throws InputError, before anything is allocated, if `what` cannot fit in that.
 void require_host_memory(double bytes, const std::string& what);
 
 /// "213 MB", "1.4 GB"

@@ -47,7 +47,7 @@ class NpyReader {
     parse_type();
     parse_shape();
     fortran_order_ = after("fortran_order").starts_with("True");
-    double promised = static_cast<double>(type_.bytes);
+    auto promised = static_cast<double>(type_.bytes);
     for (const int64_t size : shape_) promised *= static_cast<double>(std::max<int64_t>(size, 1));
     if (std::ranges::count(shape_, 0) > 0) fail("is empty: its shape is " + format_shape(shape_));
     const auto held = static_cast<int64_t>(fs::file_size(path)) - std::ftell(file_.get());

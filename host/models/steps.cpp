@@ -24,7 +24,7 @@ double learning_rate(const Config& config, int epoch) {
   return rate * std::min(1.0, 2 * (1 - epoch / config.number("train.epochs")));
 }
 
-void require_full_batch(const Config& config) {
+void check_batches(const Config& config) {
   if (config.integer("data.frames") > 1 && !config.has("source")) {
     throw InputError(config.text("model") +
                      " learns from single patches, so data.frames must be 1");

@@ -13,7 +13,7 @@ Schema step_settings(int fewest_in_batch);
 double learning_rate(const Config& config, int epoch);
 bool has_constant_rate(const Config& config);
 
-/// Throws InputError if the training data is less than one batch of what the model learns from.
-void require_full_batch(const Config& config);
+/// Throws InputError unless the data makes at least one batch, of the kind that the model takes.
+void check_batches(const Config& config);
 
 }  // namespace evs

@@ -24,8 +24,8 @@ std::string escape_markup(const std::string& text) {
 
 std::string base64(std::string_view bytes) {
   namespace it = boost::archive::iterators;
-  using Encoder = it::base64_from_binary<it::transform_width<const char*, 6, 8>>;
-  std::string text(Encoder(bytes.data()), Encoder(bytes.data() + bytes.size()));
+  using Encoder = it::base64_from_binary<it::transform_width<std::string_view::iterator, 6, 8>>;
+  std::string text(Encoder(bytes.begin()), Encoder(bytes.end()));
   return text.append((3 - bytes.size() % 3) % 3, '=');
 }
 

@@ -70,6 +70,7 @@ double Scale::operator()(double value) const {
 
 std::vector<Tick> Scale::ticks() const {
   std::vector<Tick> all;
+  all.reserve(axis_.categories.size());
   for (const std::string& name : axis_.categories) {
     all.push_back({static_cast<double>(all.size()), name});
   }

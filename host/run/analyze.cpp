@@ -6,6 +6,7 @@
 
 #include "evs/error.h"
 #include "host/analysis/tables.h"
+#include "host/config/resolve.h"
 #include "host/device/device.h"
 #include "host/io/npy.h"
 #include "host/report/probe_files.h"
@@ -100,8 +101,7 @@ std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const De
 
 void analyze(const AnalyzeOptions& options, Observer& observer) {
   if (options.inputs.empty()) throw InputError("give a run's folder, or .npy files of filters");
-  DeviceChoice choice = choose_devices(options.compute.device, options.compute.threads);
-  choice.devices.resize(1);
+  const DeviceChoice choice = choose_device(options.compute.device, options.compute.threads);
   const bool is_run = options.inputs.size() == 1 && fs::is_directory(options.inputs.front());
   const auto lines = (is_run ? analyze_run : analyze_filters)(options, choice.devices.front());
   observer.note("Device: " + describe(choice));

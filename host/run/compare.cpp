@@ -6,6 +6,7 @@
 #include "evs/error.h"
 #include "host/analysis/robustness.h"
 #include "host/analysis/tables.h"
+#include "host/config/resolve.h"
 #include "host/device/device.h"
 #include "host/report/comparison.h"
 #include "host/run/record.h"
@@ -30,6 +31,10 @@ double relative_error(const StoredModel& model, const Config& config, const Arra
 
 std::string describe_patches(const Summary& summary) {
   const Config& c = summary.config;
+  if (summary.data.source == "patches") {
+    return fmt::format("{0} x {0}, ready, with hash {1}", c.integer("data.patch_size"),
+                       summary.data.hash.substr(0, 8));
+  }
   return fmt::format("{0} x {0} from {1}; {2}halvings {3}, filter {4}, normalization {5}",
                      c.integer("data.patch_size"), describe(summary.data),
                      c.flag("data.logarithm") ? "logarithm, " : "", c.integer("data.halvings"),
@@ -67,8 +72,7 @@ void compare(const AnalyzeOptions& options, Observer& observer) {
                        " learned from channels, not patches, so it has no fields to compare");
     }
   }
-  DeviceChoice choice = choose_devices(options.compute.device, options.compute.threads);
-  choice.devices.resize(1);
+  const DeviceChoice choice = choose_device(options.compute.device, options.compute.threads);
   const fs::path out = options.out.empty() ? "comparison" : options.out;
   const FolderLock lock = claim_folder(out, options.inputs);
   observer.note("Device: " + describe(choice));

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
-#include "host/config/request.h"
+#include "host/config/stored.h"
 #include "host/io/csv.h"
 #include "host/io/hash.h"
 #include "host/io/json.h"
@@ -51,14 +51,9 @@ void RunFolder::require_unused() const {
     throw InputError(path_.string() +
                      " already holds a run: add --resume to continue it, or choose another --out");
   }
-  for (const char* name : {"config.json", "metrics.csv", kWeights, kCheckpoint, kSample, "fields",
-                           "snapshots", "units.csv", "figures", "probes", "report.html", "runs",
-                           "source", "sweep.json", kSyntheticNotice}) {
-    std::error_code unreachable;
-    if (!fs::exists(path_ / name, unreachable)) continue;
-    throw InputError(
-        fmt::format("{} already holds {}: choose another --out", path_.string(), name));
-  }
+  require_absent(path_, {"config.json", "metrics.csv", kWeights, kCheckpoint, kSample, "fields",
+                         "snapshots", "units.csv", "figures", "probes", "report.html", "runs",
+                         "source", "sweep.json", kSyntheticNotice});
 }
 
 void RunFolder::write_config(const Config& config) const {

@@ -1,11 +1,8 @@
 #include "host/run/record.h"
 
-#include <fmt/format.h>
-
 #include "evs/error.h"
 #include "evs/version.h"
-#include "host/config/resolve.h"
-#include "host/config/schema.h"
+#include "host/config/stored.h"
 #include "host/io/json.h"
 #include "host/run/summary.h"
 
@@ -30,11 +27,8 @@ FolderLock claim_folder(const fs::path& out, const std::vector<std::string>& inp
       throw InputError(out.string() + " holds the analysis of other files: choose another --out");
     }
   } else {
-    for (const char* name : {"summary.json", "units.csv", "report.html", "figures", "probes"}) {
-      if (!fs::exists(out / name, unreachable)) continue;
-      throw InputError(
-          fmt::format("{} already holds {}: choose another --out", out.string(), name));
-    }
+    require_absent(
+        out, {"summary.json", "units.csv", "report.html", "figures", "probes", "comparison.csv"});
   }
   make_writable_folder(out);
   FolderLock lock = FolderLock::take(out);
@@ -51,14 +45,6 @@ void write_record(const fs::path& out, const std::vector<std::string>& inputs,
                              {"data", data},
                              {"measurements", measurements_to_json(measurements)},
                              {"settings", config_to_json(settings)}});
-}
-
-Config analysis_config(const std::vector<std::string>& settings, const Config* stored) {
-  Config config(analysis_schema());
-  for (const Setting& setting : config.schema()) {
-    if (stored != nullptr) config.set(setting.key, stored->get(setting.key));
-  }
-  return overridden(config, read_request({}, settings));
 }
 
 }  // namespace evs

@@ -16,7 +16,4 @@ void write_record(const fs::path& out, const std::vector<std::string>& inputs,
                   const std::string& data, const Config& settings,
                   const Measurements& measurements);
 
-/// The analysis.* settings: those of `stored`, if it is not null, and then the user's.
-Config analysis_config(const std::vector<std::string>& settings, const Config* stored);
-
 }  // namespace evs

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "host/analysis/tables.h"
+#include "host/common/stopwatch.h"
 #include "host/report/channels.h"
 #include "host/report/prose.h"
 #include "host/report/report.h"
 #include "host/run/stored_model.h"
-#include "host/train/stopwatch.h"
 
 namespace evs {
 namespace {

@@ -17,7 +17,7 @@ Array encode(const fs::path& run, const Array& patches, const std::string& layer
              const Compute& compute) {
   const RunFolder folder(run);
   const Config config = read_finished_summary(folder).config;
-  const auto backend = choose_devices(compute.device, compute.threads).devices.front().open();
+  const auto backend = choose_device(compute.device, compute.threads).devices.front().open();
   return StoredModel(folder, config, *backend).respond(patches, layer);
 }
 

@@ -33,7 +33,7 @@ const LayerInfo& layer_named(const Config& config, const std::string& name) {
 std::unique_ptr<Source> read_source(const RunFolder& folder) {
   const Config config = read_finished_summary(folder).config;
   const auto& layers = model_of(config).layers;
-  const LayerInfo& last = *std::find_if(layers.rbegin(), layers.rend(), [](auto& l) {
+  const LayerInfo& last = *std::ranges::find_if(layers.rbegin(), layers.rend(), [](auto& l) {
     return !l.fields.empty() && l.pooling.empty();
   });
   return std::make_unique<Source>(Source{config, folder.read_weights(), last.name,

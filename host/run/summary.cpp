@@ -4,7 +4,7 @@
 
 #include "evs/error.h"
 #include "evs/version.h"
-#include "host/config/resolve.h"
+#include "host/config/stored.h"
 #include "host/io/json.h"
 
 namespace evs {

@@ -112,8 +112,9 @@ void pick_winners(Trial& t, Size s) {
   for (int m = 0; m < s.models; ++m) {
     Mat expected = Mat::Zero(s.rows, s.cols);
     for (int i = 0; i < s.rows; ++i) {
-      const auto row = values[m].row(i);
-      expected(i, std::max_element(row.begin(), row.end()) - row.begin()) = 1;
+      const Eigen::RowVectorXd row = values[m].row(i);
+      const std::span all(row.data(), row.size());
+      expected(i, std::ranges::max_element(all) - all.begin()) = 1;
     }
     t.expect("winners", values, m, expected, 0);
   }

@@ -2,8 +2,8 @@
 
 #include <Eigen/Cholesky>
 
+#include "host/models/resident_data.h"
 #include "host/selftest/trial.h"
-#include "host/train/resident_data.h"
 
 namespace evs::selftest {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <mutex>
 
+#include "host/models/resident_data.h"
 #include "host/sweep/folder.h"
-#include "host/train/resident_data.h"
 
 namespace evs {
 

@@ -7,6 +7,7 @@
 #include "evs/error.h"
 #include "evs/version.h"
 #include "host/config/resolve.h"
+#include "host/config/stored.h"
 #include "host/io/hash.h"
 #include "host/io/json.h"
 #include "host/models/model.h"
@@ -57,13 +58,12 @@ bool SweepFolder::holds_sweep() const {
 }
 
 void SweepFolder::require_unused() const {
-  for (const char* name : {kGrid, "summary.json", "runs", "results.csv", "groups.csv",
-                           "report.html", "figures", "job.sbatch"}) {
-    std::error_code unreachable;
-    // Another shard may have begun just now, and it writes the record first.
-    if (!fs::exists(path_ / name, unreachable) || holds_sweep()) continue;
-    throw InputError(
-        fmt::format("{} already holds {}: choose another --out", path_.string(), name));
+  try {
+    require_absent(path_, {kGrid, "summary.json", "runs", "results.csv", "groups.csv",
+                           "report.html", "figures", "job.sbatch"});
+  } catch (const InputError&) {
+    // Asked last: another shard may have begun just now, and it writes the record first.
+    if (!holds_sweep()) throw;
   }
 }
 

@@ -2,7 +2,7 @@
 
 // A sweep's runs as tables, one by one and pooled over seeds.
 
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 #include "host/io/csv.h"
 #include "host/sweep/folder.h"
 

@@ -15,12 +15,13 @@ namespace evs {
 namespace {
 
 std::vector<Config> requested_grid(const TrainOptions& options, const SweepFolder& folder) {
-  if (!options.configs.empty() || !options.settings.empty()) {
-    return resolve_runs(read_request(options.configs, options.settings));
+  if (options.resume && options.configs.empty()) {
+    if (const auto stored = folder.read_grid(); !stored.empty())
+      return overridden_runs(stored, options.settings);
   }
-  std::vector<Config> stored = options.resume ? folder.read_grid() : std::vector<Config>{};
-  if (stored.empty()) throw InputError("give a grid: a JSON file, a preset or --set grid.KEY=A,B");
-  return stored;
+  if (options.configs.empty() && options.settings.empty())
+    throw InputError("give a grid: a JSON file, a preset or --set grid.KEY=A,B");
+  return resolve_runs(read_request(options.configs, options.settings));
 }
 
 void require_fresh(const SweepPlan& plan, int shards) {

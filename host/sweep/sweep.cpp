@@ -29,8 +29,7 @@ Schedule schedule_for(const SweepPlan& plan, const DeviceChoice& choice,
 std::string describe_work(const SweepPlan& plan, const Schedule& schedule,
                           const DeviceChoice& choice) {
   const auto over = std::ranges::count_if(plan.runs, &SweepRun::is_over);
-  const std::string runs =
-      fmt::format("Runs: {} to train, {} over", std::ssize(plan.runs) - over, over);
+  std::string runs = fmt::format("Runs: {} to train, {} over", std::ssize(plan.runs) - over, over);
   if (schedule.cohorts.empty()) return runs;
   const std::string memory = format_bytes(schedule.peak_bytes);
   if (choice.devices.front().is_cpu()) {
@@ -64,6 +63,7 @@ std::vector<std::string> describe_sweep(const SweepOptions& options) {
       choose_devices(options.train.compute.device, options.train.compute.threads);
   const Schedule schedule = schedule_for(plan, choice, options);
   std::vector<std::string> lines;
+  lines.reserve(plan.runs.size() + 2);
   for (const SweepRun& run : plan.runs) {
     lines.push_back(fmt::format("{}  {:<10}  model {}, patches {}", run.name, run.status(),
                                 format_bytes(model_of(run.config).memory(run.config)),

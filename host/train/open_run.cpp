@@ -90,6 +90,11 @@ void begin_training(OpenRun& run, const Config& config, const Dataset& data,
                     run.folder.path().string()));
   }
   run.checkpoint = run.folder.read_checkpoint(config);
+  if (summary.finished() && !run.checkpoint) {
+    throw InputError(
+        fmt::format("the run in {} has no checkpoint.safetensors, so it cannot be continued",
+                    run.folder.path().string()));
+  }
   summary.config = config;
   summary.data = data.origin;  // the images may have moved
   summary.status = "unfinished";

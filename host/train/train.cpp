@@ -6,8 +6,8 @@
 #include "host/config/resolve.h"
 #include "host/device/device.h"
 #include "host/io/memory.h"
+#include "host/models/resident_data.h"
 #include "host/run/results.h"
-#include "host/train/resident_data.h"
 #include "host/train/source.h"
 #include "host/train/trainer.h"
 
@@ -85,8 +85,8 @@ bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backen
           ? fmt::format("the checkpoint of epoch {} is kept", summary.epochs_done)
           : "there was no checkpoint yet";
   if (summary.status == "failed") {
-    throw std::runtime_error(
-        fmt::format("{}; {}. A lower train.learning_rate may help", summary.failure, kept));
+    throw std::runtime_error(fmt::format(
+        "{}; {}. A lower train.learning_rate may help, with a new --out", summary.failure, kept));
   }
   throw std::runtime_error(fmt::format("stopped; {}. To continue: evs_cuda train --resume --out {}",
                                        kept, run.folder.path().string()));
@@ -100,8 +100,7 @@ void train(const TrainOptions& options, Observer& observer) {
   const auto [config, source] =
       run ? plan_resumed(options, run->summary) : plan_new(options, folder);
   model_of(config).check(config);
-  DeviceChoice choice = choose_devices(options.compute.device, options.compute.threads);
-  choice.devices.resize(1);
+  const DeviceChoice choice = choose_device(options.compute.device, options.compute.threads);
   const Device& device = choice.devices.front();
   require_room(config, device);
   require_precision(config, device);

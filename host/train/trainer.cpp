@@ -4,8 +4,8 @@
 
 #include <bit>
 
+#include "host/common/stopwatch.h"
 #include "host/run/stored_model.h"
-#include "host/train/stopwatch.h"
 
 namespace evs {
 namespace {

@@ -32,9 +32,9 @@ EVS_HD void box_muller(float& first, float& second, uint32_t radius_word, uint32
   const float x = static_cast<float>(static_cast<int32_t>(angle_word - half_turn)) *
                   (std::numbers::pi_v<float> * 0x1p-31F);
   const float u = x * x;
-  const float sine_tail = -1.0F / 5040 + u * (1.0F / 362880 - u * (1.0F / 39916800));
+  const float sine_tail = -1.0F / 5040 + u * (1.0F / 362880 - u * (1 / 39916800.0F));
   const float sine = x * (1 + u * (-1.0F / 6 + u * (1.0F / 120 + u * sine_tail)));
-  const float cosine_tail = 1.0F / 40320 + u * (-1.0F / 3628800 + u * (1.0F / 479001600));
+  const float cosine_tail = 1.0F / 40320 + u * (-1.0F / 3628800 + u * (1 / 479001600.0F));
   const float cosine = 1 + u * (-0.5F + u * (1.0F / 24 + u * (-1.0F / 720 + u * cosine_tail)));
   const auto signed_radius = std::bit_cast<float>(std::bit_cast<uint32_t>(radius) ^ half_turn);
   first = signed_radius * sine;

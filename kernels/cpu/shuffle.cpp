@@ -16,8 +16,8 @@ void run(const Shuffle& op, Team& team) {
         entries[i] = uint64_t{words[i - first]} << 32U | static_cast<uint32_t>(i);
       }
     }
-    std::sort(entries.begin(), entries.end());
-    std::transform(entries.begin(), entries.end(), op.order + int64_t{model} * op.count, low_word);
+    std::ranges::sort(entries);
+    std::ranges::transform(entries, op.order + int64_t{model} * op.count, low_word);
   });
 }
 

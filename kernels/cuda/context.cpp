@@ -49,7 +49,7 @@ Context::Context(int device) : device_(device), scratch_(device) {
   const auto lock = lock_capture();
   activate();
   // A sweep has a waiting thread for each stream, and they must leave the cores to its analysis.
-  EVS_CHECK(cudaSetDeviceFlags(cudaDeviceScheduleYield));
+  EVS_CHECK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
   cudaStream_t stream = nullptr;
   EVS_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   stream_.reset(stream);

@@ -30,7 +30,7 @@ SMALL = {
     "lca": ["units=9", "steps=5"],
     "ica": ["gradient=ordinary"],
     "karklin-simoncelli": ["units=5", "sharpen_from=1"],
-    "lgn-v1": ["units=5", "steps=4", "noise_epochs=1"],
+    "lgn-v1": ["units=5", "steps=4", "noise_passes=1"],
     "lgn-v1-2021": ["units=5", "steps=4"],
     "energy-model": ["units=2"],
 }
@@ -256,3 +256,11 @@ def test_whitening_has_the_published_gain():
     evs("patches", "lca", *plain, "--data", "waves.mat", "--out", "p.npy")
     spectrum = abs(np.fft.fft(np.load("p.npy")[0, 0]))
     assert spectrum[7] / spectrum[1] == pytest.approx(7 * np.exp(0.125**4 - 0.875**4), 0.01)
+
+
+def test_fewer_validation_patches_than_a_batch_are_still_used(rng):
+    np.save("x.npy", rng.normal(size=(320, 5)))
+    evs("train", "pca", *sets("units=2"), "--data", "x.npy", "--epochs", 3)
+    evs("encode", "run", "--input", "x.npy", "--layer", "reconstruction", "--out", "y.npy")
+    error = np.square(np.load("x.npy") - np.load("y.npy"))[288:].sum(1).mean()
+    assert summary("run")["measurements"]["validation_loss"] == pytest.approx(error, 1e-4)

@@ -151,7 +151,7 @@ def test_lgn_v1_keeps_dales_law_and_learns_phase_reversed_feedback():
     small = sets(
         "data.patch_size=6", "units=36", "data.patches=20000", "data.validation_patches=500"
     )
-    evs("train", "lgn-v1", *small, *BRIEF_ANALYSIS, "--epochs", 6)
+    evs("train", "lgn-v1", *small, *BRIEF_ANALYSIS, "--epochs", 2)
     for name, weights in tensors("run/model.safetensors").items():
         assert (weights >= 0 if "excitatory" in name else weights <= 0).all()
     measured = summary("run")["measurements"]
@@ -162,7 +162,6 @@ def sequences(*data, more=()):
     raw = sets(
         "data.filter=none",
         "data.halvings=0",
-        "data.scale=1",
         "data.window=0",
         "data.transfer=linear",
     )
@@ -203,3 +202,20 @@ def test_numbered_still_images_are_not_a_movie(images):
     assert "a window drifts" in log
     unmoved = (drifting[:, 0] == drifting[:, 1]).all((1, 2)).mean()
     assert 0.05 < unmoved < 0.3  # a step of 1 pixel's deviation rounds to none 15% of the time
+
+
+def test_one_epoch_of_lgn_v1_learns_from_the_images(images):
+    small = [*FEW_PATCHES, *BRIEF_ANALYSIS, *sets("units=5"), "--epochs", 1]
+    for i in "01":
+        evs("train", "lgn-v1", *small, "--data", images / f"{i}.png", "--out", i)
+    assert np.abs(np.load("0/fields/filters.npy") - np.load("1/fields/filters.npy")).max() > 1e-3
+
+
+def test_a_source_must_have_learned_from_patches_like_these(images):
+    small = [*BRIEF_ANALYSIS, *sets("units=5", "train.batch_size=30"), "--epochs", 1]
+    for preset in ("quick", "lca"):
+        evs("patches", preset, *FEW_PATCHES, "--data", images, "--out", f"{preset}.npy")
+        evs("train", "lca", *small, "--data", f"{preset}.npy", "--out", preset)
+    pool = ["train", "complex-cells", *FEW, *small, "--data", images]
+    evs(*pool, *sets("source=lca"), "--out", "like")
+    assert "another scale" in evs(*pool, *sets("source=quick"), "--out", "unlike", status=2).stderr

@@ -1,6 +1,8 @@
 """Files as people really have them give the patches that clean ones do."""
 
 import shutil
+import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -131,3 +133,45 @@ def test_the_run_records_how_it_read_its_images(finished):
 def test_an_output_never_replaces_an_input(rng):
     np.save("in.npy", rng.random((50, 16)))
     refused("patches", "--data", "in.npy", "--out", "./in.npy", cause="would replace")
+
+
+@pytest.mark.parametrize("preset", ["quick", "lca", "ica", "karklin-simoncelli", "lgn-v1-2021"])
+def test_written_patches_are_not_prepared_twice(preset, images):
+    evs("patches", preset, *FEW_PATCHES, "--data", images, "--out", "once.npy")
+    evs("patches", preset, "--data", "once.npy", "--out", "twice.npy")
+    assert np.array_equal(np.load("twice.npy"), np.load("once.npy")[:90])
+
+
+def test_pictures_are_never_passed_over_in_silence(images):
+    shutil.copytree(images, "pictures/walk")
+    Path("pictures/walk/summary.json").write_text("{}")
+    Image.fromarray(texture(5)).save("pictures/old.BMP")
+    said = evs("patches", *FEW_PATCHES, "--data", "pictures", "--out", "p.npy").stderr
+    assert "from 3 images" in said
+    assert "passed over: 1" in said
+
+
+def test_an_interlaced_png_gives_the_same_patches():
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    pixels = texture(0)
+    adam7 = [
+        (0, 0, 8, 8),
+        (0, 4, 8, 8),
+        (4, 0, 8, 4),
+        (0, 2, 4, 4),
+        (2, 0, 4, 2),
+        (0, 1, 2, 2),
+        (1, 0, 2, 1),
+    ]
+    rows = b"".join(b"\0" + row.tobytes() for y, x, dy, dx in adam7 for row in pixels[y::dy, x::dx])
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", *pixels.shape[::-1], 8, 0, 0, 0, 1))
+    body = chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    Path("interlaced.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + body)
+    Image.fromarray(pixels).save("plain.png")
+    for name in ("interlaced", "plain"):
+        evs("patches", *FEW_PATCHES, "--data", f"{name}.png", "--out", f"{name}.npy")
+    assert np.array_equal(np.load("interlaced.npy"), np.load("plain.npy"))

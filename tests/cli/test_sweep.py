@@ -7,7 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import column, evs, needs_emulator, refused, results, sets, start, table, wait_until
+from helpers import (
+    BRIEF_ANALYSIS,
+    FEW_PATCHES,
+    column,
+    evs,
+    needs_emulator,
+    refused,
+    results,
+    sets,
+    start,
+    table,
+    wait_until,
+)
 from PIL import Image
 
 MIXED = sets("grid.retina.activation=sigmoid,leaky_relu", "grid.v1.noise=0.5,2", "grid.seed=0,1")
@@ -169,3 +181,12 @@ def test_the_slurm_script_trains_its_shards_whatever_the_folder_is_called(tiny):
         subprocess.run(["bash", script], env=variables, check=True, capture_output=True)
         assert f"{finished} of 3 runs finished" in evs("gather", out).stderr
     assert os.listdir() == [out]
+
+
+def test_a_setting_with_resume_is_laid_over_the_stored_grid(images):
+    small = [*FEW_PATCHES, *BRIEF_ANALYSIS, *sets("train.batch_size=32"), "--epochs", 1]
+    evs("sweep", "pca", *small, *sets("grid.units=2,3"), "--data", images)
+    evs("sweep", "--resume", *sets("grid.seed=0,1"))
+    runs = {(row["model"], row["units"], row["seed"]) for row in table("sweep/results.csv")}
+    assert runs == {("pca", units, seed) for units in "23" for seed in "01"}
+    refused("sweep", "pca", *sets("grid.model=pca,lca"), "--out", "mixed", cause='under "runs"')

@@ -214,3 +214,18 @@ def test_bad_input_is_refused_in_one_line(arguments, cause, rng):
     np.save("bytes.npy", rng.integers(0, 256, (99, 6, 6)))
     refused("train", *TINY, *arguments, cause=cause)
     assert not Path("run").exists()
+
+
+def test_a_finished_run_with_no_checkpoint_is_not_trained_anew(finished):
+    shutil.copytree(finished, "run")
+    Path("run/checkpoint.safetensors").unlink()
+    refused("train", "--resume", "--epochs", 6, cause="no checkpoint")
+
+
+def test_encode_notes_input_on_another_scale(finished):
+    def notes(factor):
+        np.save("x.npy", factor * np.load(finished / "sample_patches.npy"))
+        return evs("encode", finished, "--input", "x.npy", "--layer", "v1", "--out", "y.npy").stderr
+
+    assert "scale" in notes(255)
+    assert "scale" not in notes(1)

@@ -8,6 +8,7 @@
 
 #include "evs/error.h"
 #include "host/config/resolve.h"
+#include "host/config/stored.h"
 #include "host/io/json.h"
 #include "host/io/npy.h"
 #include "host/io/safetensors.h"

@@ -4,6 +4,7 @@
 
 #include "evs/error.h"
 #include "host/config/resolve.h"
+#include "host/config/stored.h"
 #include "host/config/thesis_name.h"
 #include "host/io/json.h"
 #include "host/sweep/folder.h"

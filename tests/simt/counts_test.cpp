@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "host/train/resident_data.h"
+#include "host/models/resident_data.h"
 #include "tests/simt/control.h"
 #include "tests/simt/emulated.h"
 

@@ -124,7 +124,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return flags == cudaDeviceScheduleYield ? cudaSuccess : cudaErrorInvalidValue;
+  return flags == cudaDeviceScheduleBlockingSync ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 cudaError_t cudaSetDevice(int device) {

@@ -123,10 +123,8 @@ def compare(args: argparse.Namespace, model: str, folder: Path) -> None:
 
     def show(name: str, seconds: float, value: float) -> None:
         gain = (start - value) / (start - goal)
-        print(
-            f"{model:4} {name:13} {seconds:7.1f} s {seconds / ours:6.2f}x ours   objective {value:.4f}, {gain:.1%} of our gain",
-            flush=True,
-        )
+        timing = f"{seconds:7.1f} s {seconds / ours:6.2f}x ours"
+        print(f"{model:4} {name:13} {timing}   objective {value:.4f}, {gain:.1%} of our gain")
 
     show("evs_cuda", ours, goal)
     seconds, filters = timed(same, data, summary["epochs_done"])

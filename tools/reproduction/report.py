@@ -77,8 +77,8 @@ def write(out: Path) -> Path:
     claims = judge(results)
     text = [
         "# The thesis, repeated",
-        "Written by `tools/reproduce` from `tables/`. ± is a standard deviation, over seeds or over "
-        "a sweep's models. A layer's shares are centre-surround / oriented / dead, in percent.",
+        "Written by `tools/reproduce` from `tables/`. ± is a standard deviation, over seeds "
+        "or a sweep's models. A layer's shares are centre-surround / oriented / dead, in percent.",
         table(["Claim", "Verdict"], [[claim, verdict(checks)] for claim, checks in claims.items()]),
     ]
     for schedule in ("thesis", "quick"):

@@ -73,7 +73,11 @@ class Stack {
 
 }  // namespace
 
-int count_matlab_pages(const fs::path& path) { return Stack(path).count(); }
+std::vector<ImageFile> matlab_pages(const fs::path& path) {
+  std::vector<ImageFile> pages(Stack(path).count(), {path});
+  for (int i = 0; i < std::ssize(pages); ++i) pages[i].page = i;
+  return pages;
+}
 
 Image read_matlab(const ImageFile& file, Transfer transfer) {
   return Stack(file.path).read(file.page, transfer);

@@ -72,8 +72,8 @@ Image read_van_hateren(const fs::path& path);
 Image read_png(const fs::path& path, Transfer transfer);
 Image read_jpeg(const fs::path& path, Transfer transfer);
 Image read_tiff(const ImageFile& file, Transfer transfer);
-int count_tiff_pages(const fs::path& path);
+std::vector<ImageFile> tiff_pages(const fs::path& path);
 Image read_matlab(const ImageFile& file, Transfer transfer);
-int count_matlab_pages(const fs::path& path);
+std::vector<ImageFile> matlab_pages(const fs::path& path);
 
 }  // namespace evs

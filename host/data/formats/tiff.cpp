@@ -31,20 +31,20 @@ class TiffReader {
     require(tiff_ != nullptr);
   }
 
-  /// The directories that hold pictures, and not thumbnails or masks.
-  std::vector<tdir_t> pages() {
-    std::vector<tdir_t> found;
+  /// The offsets of the directories that hold pictures, and not thumbnails or masks.
+  std::vector<uint64_t> pages() {
+    std::vector<uint64_t> found;
     do {
       if ((field<uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
-        found.push_back(TIFFCurrentDirectory(tiff_.get()));
+        found.push_back(TIFFCurrentDirOffset(tiff_.get()));
       }
     } while (TIFFReadDirectory(tiff_.get()) != 0);
     require(error_.empty());
     return found;
   }
 
-  Image read(int page, Transfer transfer) {
-    require(TIFFSetDirectory(tiff_.get(), pages().at(page)) != 0);
+  Image read(uint64_t offset, Transfer transfer) {
+    require(TIFFSetSubDirectory(tiff_.get(), offset) != 0);
     const auto photometric = field<uint16_t>(TIFFTAG_PHOTOMETRIC);
     const bool grey =
         photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_MINISWHITE;
@@ -106,11 +106,20 @@ class TiffReader {
     throw InputError(fmt::format("its kind of {}-bit sample cannot be read", format_.bits));
   }
 
+  void read_block(std::span<std::byte> block, int64_t x, int64_t y, int plane) {
+    TIFF* tiff = tiff_.get();
+    const tmsize_t bytes = std::ssize(block);
+    require(
+        (TIFFIsTiled(tiff) != 0
+             ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane), block.data(), bytes)
+             : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), block.data(), bytes)) >
+        0);
+  }
+
   /// A strip is read as a tile of the full width.
   template <class T>
   void read_blocks(Raster& raster) {
-    TIFF* tiff = tiff_.get();
-    const bool tiled = TIFFIsTiled(tiff) != 0;
+    const bool tiled = TIFFIsTiled(tiff_.get()) != 0;
     const int64_t width = tiled ? field<uint32_t>(TIFFTAG_TILEWIDTH) : format_.width;
     const int64_t height =
         tiled ? field<uint32_t>(TIFFTAG_TILELENGTH)
@@ -127,17 +136,11 @@ class TiffReader {
         std::is_integral_v<T> ? static_cast<double>(std::numeric_limits<T>::max()) : 1;
 
     std::vector<T> block(width * height * step);
-    const auto bytes = static_cast<tmsize_t>(block.size() * sizeof(T));
-    const auto read_block = [&](int64_t x, int64_t y, int plane) {
-      require((tiled ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane),
-                                           block.data(), bytes)
-                     : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), block.data(),
-                                            bytes)) > 0);
-    };
+
     const auto add_block = [&](int64_t x, int64_t y, int channel) {
       const int64_t count = std::min(width, format_.width - x);
       for (int64_t row = 0; row < std::min(height, format_.height - y); ++row) {
-        const T* first = &block[row * width * step + (planar ? 0 : channel)];
+        const T* first = &block[row * width * step + channel % step];
         if (channel < colors) {
           raster.add(y + row, x, count, channel, first, step, full);
         } else {
@@ -148,7 +151,8 @@ class TiffReader {
     for (int64_t y = 0; y < format_.height; y += height) {
       for (int64_t x = 0; x < format_.width; x += width) {
         for (int channel = 0; channel < used; ++channel) {
-          if (planar || channel == 0) read_block(x, y, channel);
+          if (planar || channel == 0)
+            read_block(std::as_writable_bytes(std::span(block)), x, y, channel);
           add_block(x, y, channel);
         }
       }
@@ -163,12 +167,15 @@ class TiffReader {
 
 }  // namespace
 
-int count_tiff_pages(const fs::path& path) {
-  return static_cast<int>(TiffReader(path).pages().size());
+std::vector<ImageFile> tiff_pages(const fs::path& path) {
+  std::vector<ImageFile> pages;
+  for (const uint64_t offset : TiffReader(path).pages())
+    pages.push_back({path, static_cast<int>(pages.size()), offset});
+  return pages;
 }
 
 Image read_tiff(const ImageFile& file, Transfer transfer) {
-  return TiffReader(file.path).read(file.page, transfer);
+  return TiffReader(file.path).read(file.offset, transfer);
 }
 
 }  // namespace evs

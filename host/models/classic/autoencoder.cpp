@@ -36,7 +36,7 @@ class Autoencoder final : public Learner {
     return measure_error(residual_, estimate_);
   }
 
-  [[nodiscard]] Program learn(float /*rate*/, int /*epoch*/) const override { return backward_; }
+  [[nodiscard]] Program learn(float /*rate*/) const override { return backward_; }
 
   [[nodiscard]] std::vector<LayerFields> fields() const override {
     return {{"filters", to_array(to_matrix(w_.fetch("decoder.weight")).transpose())}};

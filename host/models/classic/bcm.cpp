@@ -34,7 +34,7 @@ class Bcm final : public Learner {
   }
 
   /// The rate is for one sequence, and a batch's changes add up.
-  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
+  [[nodiscard]] Program learn(float rate) const override {
     const auto rows = static_cast<float>(w_.rows());
     const float kept = std::pow(1 - config_.real("threshold_rate"), rows);
     return {mix(scratch_, 1, response_, -1, threshold_), times(scratch_, scratch_, response_),
@@ -94,7 +94,6 @@ Definition bcm_definition() {
                             "the simple cells' responses are scaled to this mean sum")},
           .defaults = {{"data.filter", "divisive"},
                        {"data.normalization", "none"},
-                       {"data.scale", 8.0},
                        {"data.window", 3.0},
                        {"data.halvings", 1.0},
                        {"data.frames", 15.0},

@@ -4,7 +4,7 @@
 #include "evs/error.h"
 #include "host/models/classic/bcm.h"
 #include "host/models/classic/parts.h"
-#include "host/train/resident_data.h"
+#include "host/models/resident_data.h"
 
 namespace evs::classic {
 namespace {
@@ -61,10 +61,20 @@ class SimpleCells {
   int signs_;
 };
 
+/// Ready patches do not say how they were prepared, so the images may have been prepared otherwise.
+const Source& suited_source(const DeviceData& data) {
+  const Source& source = *data.source;
+  if (source.config.text("data.source") != "patches" ||
+      scale_gap(data.host->training, source.sample) < 2)
+    return source;
+  throw InputError(
+      "the source learned from ready patches on another scale than these: train it from images");
+}
+
 class ComplexCohort final : public Cohort {
  public:
   ComplexCohort(Backend& backend, const Config& config, const DeviceData& data)
-      : simple_(backend, *data.source),
+      : simple_(backend, suited_source(data)),
         means_{simple_.mean_responses(data.host->training, config.integer("data.frames")),
                simple_.mean_responses(data.host->validation, config.integer("data.frames")),
                {}},
@@ -105,8 +115,7 @@ Tensors shuffled(Tensors weights, const Config& config) {
   Array& pooling = weights["pooling"];
   for (int cell = 0; cell < pooling.rows(); ++cell) {
     const auto row = pooling.row(cell);
-    for (int left = pooling.cols(); left > 1; --left)
-      std::swap(row[left - 1], row[random.below(left)]);
+    random.shuffle(pooling.cols(), [&](int i, int j) { std::swap(row[i], row[j]); });
   }
   return weights;
 }
@@ -137,7 +146,7 @@ class ComplexEncoder final : public Encoder {
 ModelType complex_cells() {
   ModelType type = model_type(bcm_definition());
   type.check = [](const Config& config) {
-    require_full_batch(config);
+    check_batches(config);
     if (config.text("data.npy") == "frames" && config.text("data.built_in") == "ellipses") return;
     throw InputError(
         "complex-cells learns from images or movies: data.npy must be frames, and data.built_in "

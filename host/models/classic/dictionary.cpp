@@ -28,9 +28,7 @@ class Dictionary : public Learner {
     return program += {cost_of_code(costs), AddUp{w_.totals("sparsity_cost", costs.cols), costs}};
   }
 
-  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
-    return move_atoms(code_, rate);
-  }
+  [[nodiscard]] Program learn(float rate) const override { return move_atoms(code_, rate); }
 
   void conclude(Averages& metrics) const override {
     metrics["sparsity_cost"] *= cost_weight();
@@ -99,7 +97,7 @@ class SparseCoding final : public Dictionary {
  public:
   using Dictionary::Dictionary;
 
-  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
+  [[nodiscard]] Program learn(float rate) const override {
     constexpr float kForgetting = 0.095F;
     constexpr float kAdaptation = 0.04F;  // 0.02 for a length, and these are squared
     Program program{map(scratch_, Rule::kQuotient, {code_, squared_length_})};

@@ -25,7 +25,7 @@ class EnergyModel final : public Learner {
   }
 
   Program measure() override { return {AddUp{w_.totals("response", complex_.cols), complex_}}; }
-  [[nodiscard]] Program learn(float /*rate*/, int /*epoch*/) const override { return {}; }
+  [[nodiscard]] Program learn(float /*rate*/) const override { return {}; }
 
   void conclude(Averages& metrics) const override {
     metrics["response"] /= complex_.cols;
@@ -85,7 +85,7 @@ ModelType energy_model() {
        .first_state = first_state,
        .make_learner = make<EnergyModel>});
   type.check = [](const Config& config) {
-    require_full_batch(config);
+    check_batches(config);
     require_patches(config);
   };
   return type;

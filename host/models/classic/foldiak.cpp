@@ -34,7 +34,7 @@ class Foldiak final : public Learner {
   }
 
   /// The rules are summed over a batch, which is one pattern by default.
-  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
+  [[nodiscard]] Program learn(float rate) const override {
     const float p = config_.real("firing_rate");
     const auto rows = static_cast<float>(w_.rows());
     const float alpha = rate * config_.real("lateral_ratio");
@@ -71,7 +71,7 @@ Tensors first_state(const Config& config, const Array& data) {
   for (double& value : weight.reshaped()) value = random.uniform();
   weight.rowwise().normalize();
   MatrixXd drives = to_matrix(data.take_rows(0, std::min(data.rows(), 1000))) * weight.transpose();
-  for (auto unit : drives.colwise()) std::sort(unit.begin(), unit.end());
+  for (auto unit : drives.colwise()) std::ranges::sort(std::span(unit.data(), unit.size()));
   const auto place =
       static_cast<int>((1 - config.number("firing_rate")) * static_cast<double>(drives.rows() - 1));
   return {{"weight", to_array(weight)},

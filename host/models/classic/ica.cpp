@@ -28,7 +28,7 @@ class Ica final : public Learner {
             AddUp{w_.totals("loss", score_.cols), score_}};
   }
 
-  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
+  [[nodiscard]] Program learn(float rate) const override {
     const float each = rate / static_cast<float>(w_.rows());
     Program program{affine(score_, output_, -2, 1), product(bias_, ones_, score_, each, 1)};
     if (config_.text("gradient") == "natural") {
@@ -90,7 +90,7 @@ Tensors first_state(const Config& config, const Array& data) {
 }
 
 void check(const Config& config) {
-  require_full_batch(config);
+  check_batches(config);
   const int components =
       config.integer("components") > 0 ? config.integer("components") : input_size(config);
   if (config.text("gradient") == "natural" || components <= InvertChannel::kLargest) return;

@@ -40,7 +40,7 @@ class KarklinSimoncelli final : public Learner {
   }
 
   /// The gradients are of minus the information, plus each neuron's price times its rate.
-  [[nodiscard]] Program learn(float /*rate*/, int /*epoch*/) const override {
+  [[nodiscard]] Program learn(float /*rate*/) const override {
     const float each = 1 / static_cast<float>(w_.rows());
     const Matrix& price = w_["price"];
     Program program = through_covariances_;

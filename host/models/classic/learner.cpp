@@ -29,18 +29,16 @@ class ClassicCohort final : public Cohort {
     forward_ = learner_->respond(layers);
     forward_ += learner_->measure();
     forward_.emplace_back(NextStep{w_.step});
+    validation_ = std::make_unique<Repeater>(backend, validation_step());
   }
 
   std::vector<Metrics> advance(int epoch, bool validate) override {
     const ProfileRange range(backend_, "epoch");
-    epoch_ = epoch;
-    w_.set_adam_rate(static_cast<float>(learning_rate(config_, epoch)));
-    backend_.run_all(learner_->prepare(epoch));
-    backend_.run(Shuffle{order_, seed_, 1, data_.training.rows, epoch});
-    Averages all = pass(step(), batches(data_.training), epoch);
-    if (validate && batches(data_.validation) > 0) {
-      Program program{gather(data_.validation, Site::kValidationInput)};
-      for (const auto& [name, value] : pass(program += forward_, batches(data_.validation), 0)) {
+    set_rate(static_cast<float>(learning_rate(config_, epoch)));
+    for (int left = epoch == 0 ? learner_->lead_in() : 0; left > 0; --left) train_once(-left);
+    Averages all = train_once(epoch);
+    if (validate) {
+      for (const auto& [name, value] : pass(*validation_, batches(data_.validation), 0)) {
         all["validation_" + name] = value;
       }
     }
@@ -56,7 +54,7 @@ class ClassicCohort final : public Cohort {
     batch.order = order_;
     Program program{batch};
     program += forward_;
-    return program += learner_->learn(static_cast<float>(learning_rate(config_, epoch_)), epoch_);
+    return program += learner_->learn(rate_);
   }
 
   Tensors state(int /*member*/) override { return w_.state(); }
@@ -78,7 +76,37 @@ class ClassicCohort final : public Cohort {
   }
 
  private:
-  [[nodiscard]] int batches(const Matrix& patches) const { return patches.rows / w_.rows(); }
+  [[nodiscard]] int batches(const Matrix& patches) const {
+    return std::max(1, patches.rows / w_.rows());
+  }
+
+  /// The rate is a constant of the step's operations, so a new one needs a new graph.
+  void set_rate(float rate) {
+    if (training_ && rate == rate_) return;
+    rate_ = rate;
+    w_.set_adam_rate(rate);
+    training_ = std::make_unique<Repeater>(backend_, step());
+  }
+
+  Averages train_once(int epoch) {
+    constexpr int kPastAnyEpoch = 1 << 30;  // gives the lead-in random numbers of its own
+    const int key = epoch < 0 ? kPastAnyEpoch + epoch : epoch;
+    backend_.run_all(learner_->prepare(epoch));
+    backend_.run(Shuffle{order_, seed_, 1, data_.training.rows, key});
+    return pass(*training_, batches(data_.training), key);
+  }
+
+  /// Patches that do not fill a batch are repeated until they do.
+  Program validation_step() {
+    GatherBatch batch = gather(data_.validation, Site::kValidationInput);
+    if (data_.validation.rows < w_.rows()) {
+      std::vector<int32_t> order(w_.rows());
+      for (int i = 0; i < w_.rows(); ++i) order[i] = i % data_.validation.rows;
+      batch.order = w_.arena().copy_of(order);
+    }
+    Program program{batch};
+    return program += forward_;
+  }
 
   [[nodiscard]] GatherBatch gather(const Matrix& patches, Site site) const {
     return {.clean = w_.input,
@@ -90,9 +118,8 @@ class ClassicCohort final : public Cohort {
             .noise = {seed_, w_.step, site}};
   }
 
-  Averages pass(const Program& program, int count, int64_t epoch) {
+  Averages pass(Repeater& repeater, int count, int64_t epoch) {
     w_.set_step(epoch * count);
-    Repeater repeater(backend_, program);
     repeater.run(count);
     Averages means = w_.collect_totals();
     for (auto& [name, value] : means) value /= static_cast<double>(count) * w_.rows();
@@ -110,7 +137,9 @@ class ClassicCohort final : public Cohort {
   const uint64_t* seed_;
   const float* noise_;
   Program forward_;
-  int epoch_ = 0;
+  float rate_ = config_.real("train.learning_rate");
+  std::unique_ptr<Repeater> training_;
+  std::unique_ptr<Repeater> validation_;
 };
 
 class ClassicEncoder final : public Encoder {
@@ -203,7 +232,7 @@ ModelType model_type(const Definition& definition) {
       .schema = schema_of(definition),
       .metrics = metrics,
       .layers = definition.layers,
-      .check = require_full_batch,
+      .check = check_batches,
       .extendable = has_constant_rate,
       .label =
           [](const Config& c) {

@@ -13,17 +13,19 @@ using Averages = std::map<std::string, double>;
 
 class Learner {
  public:
-  Learner(Workspace& workspace, const Config& config) : w_(workspace), config_(config) {}
+  Learner(Workspace& workspace, Config config) : w_(workspace), config_(std::move(config)) {}
   virtual ~Learner() = default;
 
   /// From the workspace's input to the layers, which it lists in `layers`.
   virtual Program respond(std::map<std::string, Matrix>& layers) = 0;
   /// Goes on from there to the totals of the metrics.
   virtual Program measure() = 0;
-  /// Goes on from there to new weights. It is asked for again in each epoch, and so must allocate
-  /// nothing.
-  [[nodiscard]] virtual Program learn(float rate, int epoch) const = 0;
+  /// Goes on from there to new weights. It is asked for again when the rate changes, and so must
+  /// allocate nothing.
+  [[nodiscard]] virtual Program learn(float rate) const = 0;
 
+  /// How many passes come before the first epoch. prepare() sees them as negative epochs.
+  [[nodiscard]] virtual int lead_in() const { return 0; }
   /// Runs before each epoch. Like learn(), it must allocate nothing.
   [[nodiscard]] virtual Program prepare(int /*epoch*/) const { return {}; }
   /// Completes the metrics from their means over the inputs. By default the loss is the error.

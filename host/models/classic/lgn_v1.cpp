@@ -1,7 +1,7 @@
 // Lian et al.'s simple cells: ON and OFF cells of the LGN and non-negative cells of V1, joined both
 // ways by separate excitatory and inhibitory weights that learn by a local rule.
 
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 #include "host/models/classic/parts.h"
 
 namespace evs::classic {
@@ -53,11 +53,13 @@ class LgnV1 final : public Learner {
     return program += measure_activity(simple_);
   }
 
+  [[nodiscard]] int lead_in() const override { return config_.integer("noise_passes"); }
+
   [[nodiscard]] Program prepare(int epoch) const override {
-    return {affine(noise_gate_, noise_gate_, 0, epoch < config_.integer("noise_epochs") ? 1 : 0)};
+    return {affine(noise_gate_, noise_gate_, 0, epoch < 0 ? 1 : 0)};
   }
 
-  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
+  [[nodiscard]] Program learn(float rate) const override {
     Program program{
         product(change_, transposed(simple_), lgn_, rate / static_cast<float>(w_.rows()))};
     if (!tied_)
@@ -144,24 +146,26 @@ Tensors first_state(const Config& config, const Array& data) {
 ModelType lgn_v1() {
   ModelType type = model_type(
       {.name = "lgn-v1",
-       .settings = {units_setting(256),
-                    choice_setting("feedback", {"learned", "mirrored"},
-                                   "`learned` has unit-length weights (2019); `mirrored` has "
-                                   "bounded ones, and minus them as feedback (2021)"),
-                    real_setting("threshold", 0.6, 0, 1000, "of a simple cell"),
-                    real_setting("resting_rate", 2, 0, 1000, "of an LGN cell"),
-                    real_setting("highest_rate", 100, 0, 1e6, "of any cell"),
-                    whole_setting("steps", 30, 1, 10000, "of the dynamics, for each stimulus"),
-                    real_setting("time_step", 0.25, 1e-6, 1, "in time constants"),
-                    whole_setting(
-                        "noise_epochs", 4, 0, 1e6,
-                        "how many epochs first learn from white noise, as before the eyes open"),
-                    real_setting("input_noise", 0.447, 0, 1000, "that noise's standard deviation")},
+       .settings =
+           {units_setting(256),
+            choice_setting("feedback", {"learned", "mirrored"},
+                           "`learned` has unit-length weights (2019); `mirrored` has "
+                           "bounded ones, and minus them as feedback (2021)"),
+            real_setting("threshold", 0.6, 0, 1000, "of a simple cell"),
+            real_setting("resting_rate", 2, 0, 1000, "of an LGN cell"),
+            real_setting("highest_rate", 100, 0, 1e6, "of any cell"),
+            whole_setting("steps", 30, 1, 10000, "of the dynamics, for each stimulus"),
+            real_setting("time_step", 0.25, 1e-6, 1, "in time constants"),
+            whole_setting(
+                "noise_passes", 4, 0, 1e6,
+                "how many epochs' worth of white noise come first, as before the eyes open"),
+            real_setting("input_noise", 0.447, 0, 1000, "that noise's standard deviation")},
        .defaults = on_log_patches("whiten", "none",
                                   {{"data.patch_size", 16.0},
-                                   {"data.variance", 0.2},
+                                   {"data.logarithm", false},
+{"data.variance", 0.2},
                                    {"train.batch_size", 100.0},
-                                   {"train.epochs", 16.0},
+                                   {"train.epochs", 12.0},
                                    {"train.learning_rate", 0.5}}),
        .metrics = {"active", "feedback_to_on", "feedback_to_off"},
        .layers =

@@ -21,7 +21,7 @@ class Pca final : public Learner {
   Program measure() override { return measure_error(w_.like(w_.input), estimate_); }
 
   /// Unit i moves by y_i (x - Σ y_k w_k), where k runs over all units, or over those up to i.
-  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
+  [[nodiscard]] Program learn(float rate) const override {
     // Dividing by the total variance makes one rate suit data on any scale.
     const float step = rate / variance_ / static_cast<float>(w_.rows());
     return {product(overlaps_, transposed(code_), code_), times(overlaps_, overlaps_, mask_),
@@ -56,7 +56,7 @@ Tensors first_state(const Config& config, const Array& data) {
 }
 
 void check(const Config& config) {
-  require_full_batch(config);
+  check_batches(config);
   if (config.integer("units") <= input_size(config)) return;
   throw InputError("the inputs have only " + std::to_string(input_size(config)) +
                    " principal components, and units is " + to_text(config.get("units")));

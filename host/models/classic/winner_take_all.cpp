@@ -25,7 +25,7 @@ class WinnerTakeAll final : public Learner {
 
   Program measure() override { return measure_error(residual_, estimate_); }
 
-  [[nodiscard]] Program learn(float rate, int /*epoch*/) const override {
+  [[nodiscard]] Program learn(float rate) const override {
     return {
         product(weight_, transposed(code_), residual_, rate / static_cast<float>(w_.rows()), 1)};
   }

@@ -54,7 +54,7 @@ Schema schema() {
 }
 
 void check(const Config& config) {
-  require_full_batch(config);
+  check_batches(config);
   require_patches(config);
 }
 

@@ -1,4 +1,4 @@
-#include "host/analysis/statistics.h"
+#include "host/common/statistics.h"
 
 #include <algorithm>
 #include <cmath>

@@ -55,6 +55,14 @@ def test_learning_gives_invariance_with_selectivity(energy):
     assert measured["complex_pool_overlap"] < 0.5
 
 
+def test_plain_bcm_settles_without_dying(energy):
+    few = sets("data.patches=4000", "data.validation_patches=500", "units=16", "rule=bcm")
+    evs("train", "complex-cells", *sets(f"source={energy}"), *few, *BRIEF_ANALYSIS)
+    measured = summary("run")["measurements"]
+    assert measured["complex_dead"] == 0
+    assert measured["mean_weight"] > 0.05
+
+
 def test_a_pathway_works_after_its_source_has_gone(finished, images):
     shutil.copytree(finished, "evsnet")
     arguments = ["complex-cells", *FEW, *sets("source=evsnet"), "--data", images]

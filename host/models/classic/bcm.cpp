@@ -13,17 +13,21 @@ class Bcm final : public Learner {
 
   Program respond(std::map<std::string, Matrix>& layers) override {
     constexpr float kPlainGain = 10;
+    // Nothing bounds the plain rule's responses. At the full level its weights outrun the
+    // thresholds, and swing to zero.
+    constexpr float kPlainLevel = 0.2F;
     // The paper's 12 for 100 cells. Were it fixed, fewer cells' thresholds would outgrow any
     // response.
     const float length = 1.2F * std::sqrt(static_cast<float>(pooling_.rows));
     constexpr float kSaturation = 0.01F;
     layers = {{"complex", response_}};
     const float scale = w_.fetch("input_scale").values[0];
-    Program program{affine(scaled_, w_.input, scale)};
-    if (config_.text("rule") == "bcm")
-      return program += {product(response_, scaled_, transposed(pooling_), kPlainGain)};
-    return program += {product(response_, scaled_, transposed(pooling_)),
-                       NormalizeRows{response_, length, kSaturation}};
+    if (config_.text("rule") == "bcm") {
+      return {affine(scaled_, w_.input, kPlainLevel * scale),
+              product(response_, scaled_, transposed(pooling_), kPlainGain)};
+    }
+    return {affine(scaled_, w_.input, scale), product(response_, scaled_, transposed(pooling_)),
+            NormalizeRows{response_, length, kSaturation}};
   }
 
   /// The rule climbs r³/3 - θ r²/4 (Intrator and Cooper 1992), so minus that serves as the loss.
@@ -91,7 +95,8 @@ Definition bcm_definition() {
                             "how fast a threshold follows the squared response, for each sequence"),
                real_setting("decay", 1e-4, 0, 1, "of the weights, relative to the rate"),
                real_setting("input_level", 3, 1e-6, 1e6,
-                            "the simple cells' responses are scaled to this mean sum")},
+                            "the simple cells' responses are scaled to this mean sum, or to a "
+                            "fifth of it for `bcm`")},
           .defaults = {{"data.filter", "divisive"},
                        {"data.normalization", "none"},
                        {"data.window", 3.0},

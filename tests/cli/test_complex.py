@@ -46,6 +46,7 @@ def test_the_energy_model_gives_the_known_answers(energy):
 def test_learning_gives_invariance_with_selectivity(energy):
     """The simple cells are ideal Gabors, at four orientations and four phases."""
     few = sets("data.patches=4000", "data.validation_patches=500", "units=16")
+    few += sets("input_level=1")  # the default suits a hundred simple cells, and these are 16
     evs("train", "complex-cells", *sets(f"source={energy}"), *few, *BRIEF_ANALYSIS)
     measured = summary("run")["measurements"]
     assert measured["complex_f1_f0_below_1"] > 0.5

@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -275,11 +276,22 @@ void raise_limits() {
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
 }
 
+/// OpenMP's threads spin for milliseconds at each barrier, which makes training 20 times slower
+/// when other work shares the cores. It reads its setting before main(), so the program starts
+/// again.
+void restart_with_short_spins(char** argv) {
+  if (std::getenv("GOMP_SPINCOUNT") != nullptr || std::getenv("OMP_WAIT_POLICY") != nullptr) return;
+  setenv("GOMP_SPINCOUNT", "2000", /*replace=*/0);
+  std::error_code unknown;
+  execv(std::filesystem::read_symlink("/proc/self/exe", unknown).c_str(), argv);
+}
+
 }  // namespace
 }  // namespace evs::cli
 
 int main(int argc, char** argv) {
   using evs::cli::fail;
+  evs::cli::restart_with_short_spins(argv);
   evs::cli::raise_limits();
   try {
     return evs::cli::CommandLine().run(argc, argv);

@@ -40,6 +40,7 @@ class Session:
             text=True,
             errors="replace",
             cwd=self.work,
+            env=os.environ | {"GOMP_SPINCOUNT": "2000"},  # or it restarts under NVIDIA's tools
             start_new_session=True,
         ) as process:
             try:

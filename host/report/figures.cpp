@@ -105,7 +105,7 @@ Plot orientation_frequency_plot(const LayerAnalysis& layer) {
 }
 
 Plot shape_plot(const LayerAnalysis& layer) {
-  return {layer.title + ": shapes beside the macaque's",
+  return {layer.title + ": shapes",
           {.label = "n_x (cycles per σ, across the stripes)", .logarithmic = true},
           {.label = "n_y (cycles per σ, along the stripes)", .logarithmic = true},
           {macaque_cells(), oriented_units(

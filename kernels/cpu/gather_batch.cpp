@@ -17,10 +17,11 @@ EVS_VECTORIZED void gather(const GatherBatch& op, Rows rows) {
     const float* patch = source_row(op, rows.model, row);
     for (int col = 0; col < cols; col += 16) __builtin_prefetch(patch + col);
   }
-  const float* noise = block_noise(op.noise, rows, cols);
   const float level = op.noise_levels[rows.model];
-  for (int row = rows.first; row < rows.end; ++row, noise += round_up(cols, kQuad)) {
+  const float* block = level == 0 ? nullptr : block_noise(op.noise, rows, cols);
+  for (int row = rows.first; row < rows.end; ++row) {
     const float* patch = source_row(op, rows.model, row);
+    const float* noise = level == 0 ? patch : block + (row - rows.first) * round_up(cols, kQuad);
     float* clean = op.clean.row(rows.model, row);
     float* noisy = op.noisy.row(rows.model, row);
 #pragma omp simd

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "kernels/math/exponential.h"
+#include "kernels/math/logarithm.h"
 #include "kernels/math/portable.h"
 
 namespace evs {
@@ -55,7 +56,7 @@ EVS_HD float apply_rule(float a, float b, float c, const RuleConstants& k) {
     case Rule::kSigmoid:
       return k.q / (1 + exponential(-k.p * (a + b))) + k.r;
     case Rule::kSoftplus:
-      return clamped(a + b, 0, INFINITY) + log1pf(exponential(-fabsf(k.p * (a + b)))) / k.p;
+      return clamped(a + b, 0, INFINITY) + log_one_plus(exponential(-fabsf(k.p * (a + b)))) / k.p;
     case Rule::kAbove:
       return a > k.p ? 1.0F : 0.0F;
     case Rule::kNonzero:
@@ -71,7 +72,7 @@ EVS_HD float apply_rule(float a, float b, float c, const RuleConstants& k) {
     case Rule::kCauchyShrink:
       return a * (k.q * c + b * b) / (k.q * c + b * b + k.p);
     case Rule::kLogPenalty:
-      return log1pf(k.p * a * a / b);
+      return log_one_plus(k.p * a * a / b);
     case Rule::kPowerGain:
       return a * powf(k.q * fabsf(b), k.p);
   }

@@ -111,7 +111,7 @@ Definition bcm_definition() {
                        {"train.schedule", "constant"}},
           .metrics = {"mean_weight"},
           .layers = {{"simple", "The simple layer", "those of the source's last layer", "simple"},
-                     {"complex", "The complex layer", "those of each cell's strongest subunit",
+                     {"complex", "The complex layer", "those of each cell's most typical subunit",
                       "complex", "pooling", "shuffled"},
                      {"shuffled", "Complex cells with shuffled weights"}},
           .first_state = first_state,

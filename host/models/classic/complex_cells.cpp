@@ -94,12 +94,16 @@ class ComplexCohort final : public Cohort {
 
   std::vector<std::vector<LayerFields>> fields() override {
     const Array simple = simple_.fields();
-    // Many weights sit at their bound, so a subunit's strength also counts how much it responds.
-    const MatrixXd drive = to_matrix(weights(0).at("pooling")) *
-                           to_matrix(means_.validation).colwise().mean().asDiagonal();
-    std::vector<int> strongest(drive.rows());
-    for (int cell = 0; cell < drive.rows(); ++cell) drive.row(cell).maxCoeff(&strongest[cell]);
-    return {{{"simple", simple}, {"complex", simple.select_rows(strongest)}}};
+    // Many weights sit at their bound. A cell is shown by the subunit that goes best with its
+    // others.
+    const MatrixXd covariance = moments_of(means_.validation).covariance;
+    const Eigen::VectorXd scales = (covariance.diagonal().array() + 1e-30).rsqrt();
+    const MatrixXd correlations = scales.asDiagonal() * covariance * scales.asDiagonal();
+    const MatrixXd pooling = to_matrix(weights(0).at("pooling"));
+    const MatrixXd agreement = pooling.cwiseProduct(pooling * correlations);
+    std::vector<int> typical(pooling.rows());
+    for (int cell = 0; cell < pooling.rows(); ++cell) agreement.row(cell).maxCoeff(&typical[cell]);
+    return {{{"simple", simple}, {"complex", simple.select_rows(typical)}}};
   }
 
  private:

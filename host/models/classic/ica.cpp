@@ -9,16 +9,16 @@
 namespace evs::classic {
 namespace {
 
+/// The weights are the whole filters: the paper's W times the whitening. The natural gradient has
+/// the same form in any basis, so it never needs to whiten a batch.
 class Ica final : public Learner {
  public:
   using Learner::Learner;
 
   Program respond(std::map<std::string, Matrix>& layers) override {
     layers = {{"code", code_}, {"output", output_}};
-    const Matrix centred = w_.like(w_.input);
-    return {mix(centred, 1, w_.input, -1, w_["mean"]),
-            product(white_, centred, transposed(w_["whitening"])),
-            product(drive_, white_, transposed(weight_)), mix(code_, 1, drive_, 1, bias_),
+    return {mix(centred_, 1, w_.input, -1, w_["mean"]),
+            product(drive_, centred_, transposed(weight_)), mix(code_, 1, drive_, 1, bias_),
             map(output_, Rule::kSigmoid, {drive_, bias_}, {1, 1})};
   }
 
@@ -36,39 +36,49 @@ class Ica final : public Learner {
              {product(square_, transposed(score_), drive_), product(change_, square_, weight_),
               mix(weight_, 1 + rate, weight_, each, change_)};
     }
-    // The inverse of W', as (W W')⁻¹ W.
+    // The inverse of W' is (W W')⁻¹ W.
+    const Matrix& whitening = w_["whitening"];
     return program +=
-           {product(square_, weight_, transposed(weight_)),
+           {product(unmixing_, weight_, w_["colouring"]),
+            product(square_, unmixing_, transposed(unmixing_)),
             InvertChannel{flattened(inverse_), unused_.row_range(0, 1),
                           unused_.row_range(1, 1).col_range(0, 1), square_, unit_gains_, 0},
-            product(change_, inverse_, weight_), mix(weight_, 1, weight_, rate, change_),
-            product(weight_, transposed(score_), white_, each, 1)};
+            product(change_, inverse_, weight_),
+            mix(weight_, 1, weight_, rate, change_),
+            product(white_, centred_, transposed(whitening)),
+            product(square_, transposed(score_), white_),
+            product(weight_, square_, whitening, each, 1)};
   }
 
   /// The loss is minus the outputs' entropy, but for a constant, with the weights as they are now.
   void conclude(Averages& metrics) const override {
-    const MatrixXd factors = to_matrix(w_.fetch("weight")).partialPivLu().matrixLU();
+    const MatrixXd factors = unmixing().partialPivLu().matrixLU();
     metrics["loss"] -= factors.diagonal().array().abs().log().sum();
     metrics["rank"] = weight_.rows;
   }
 
   [[nodiscard]] std::vector<LayerFields> fields() const override {
-    const MatrixXd weight = to_matrix(w_.fetch("weight"));
-    return {{"filters", to_array(weight * to_matrix(w_.fetch("whitening")))},
-            {"basis", to_array(weight.transpose().partialPivLu().solve(
+    return {{"filters", w_.fetch("weight")},
+            {"basis", to_array(unmixing().transpose().partialPivLu().solve(
                           to_matrix(w_.fetch("colouring")).transpose()))}};
   }
 
  private:
+  [[nodiscard]] MatrixXd unmixing() const {
+    return to_matrix(w_.fetch("weight")) * to_matrix(w_.fetch("colouring"));
+  }
+
   Matrix weight_ = w_["weight"];
   Matrix bias_ = w_["bias"];
+  Matrix centred_ = w_.like(w_.input);
   Matrix white_ = w_.batch(weight_.rows);
   Matrix drive_ = w_.like(white_);
   Matrix code_ = w_.like(white_);
   Matrix output_ = w_.like(white_);
   Matrix score_ = w_.like(white_);
-  Matrix square_ = w_.like(weight_);
-  Matrix inverse_ = w_.like(weight_);
+  Matrix square_ = w_.matrix(weight_.rows, weight_.rows);
+  Matrix unmixing_ = w_.like(square_);
+  Matrix inverse_ = w_.like(square_);
   Matrix change_ = w_.like(weight_);
   Matrix unused_ = w_.matrix(2, weight_.rows);
   Matrix ones_ = w_.ones(1, w_.rows());
@@ -85,7 +95,7 @@ Tensors first_state(const Config& config, const Array& data) {
   return {{"mean", to_vector(moments.mean)},
           {"whitening", to_array(whitening)},
           {"colouring", to_array(moments.covariance * whitening.transpose() / 4)},
-          {"weight", to_array(MatrixXd::Identity(rank, rank))},
+          {"weight", to_array(whitening)},
           {"bias", filled(rank, 0)}};
 }
 

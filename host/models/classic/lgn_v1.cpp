@@ -163,7 +163,7 @@ ModelType lgn_v1() {
        .defaults = on_log_patches("whiten", "none",
                                   {{"data.patch_size", 16.0},
                                    {"data.logarithm", false},
-{"data.variance", 0.2},
+                                   {"data.variance", 0.2},
                                    {"train.batch_size", 100.0},
                                    {"train.epochs", 12.0},
                                    {"train.learning_rate", 0.5}}),

@@ -25,6 +25,8 @@ endif()
 # The last entry also embeds PTX, which newer GPUs compile for themselves.
 set(CMAKE_CUDA_ARCHITECTURES "80-real;86-real;89-real;90" CACHE STRING "GPU architectures")
 enable_language(CUDA)
+# Debian 12's CMake, if told that 3.25 is required, fails on toolkits that no longer have nvToolsExt.
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
 find_package(CUDAToolkit 12.0 REQUIRED)
 
 string(REPLACE "-real" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")

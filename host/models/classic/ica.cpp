@@ -43,11 +43,10 @@ class Ica final : public Learner {
             product(square_, unmixing_, transposed(unmixing_)),
             InvertChannel{flattened(inverse_), unused_.row_range(0, 1),
                           unused_.row_range(1, 1).col_range(0, 1), square_, unit_gains_, 0},
-            product(change_, inverse_, weight_),
-            mix(weight_, 1, weight_, rate, change_),
+            product(square_, inverse_, unmixing_, rate),
             product(white_, centred_, transposed(whitening)),
-            product(square_, transposed(score_), white_),
-            product(weight_, square_, whitening, each, 1)};
+            product(square_, transposed(score_), white_, each, 1),
+            product(weight_, square_, whitening, 1, 1)};
   }
 
   /// The loss is minus the outputs' entropy, but for a constant, with the weights as they are now.

@@ -144,12 +144,13 @@ def main() -> None:
     parser.add_argument(
         "--patience", type=float, default=2, help="stop at this many times our time"
     )
+    parser.add_argument("--models", nargs="+", choices=["lca", "ica"], default=["lca", "ica"])
     args = parser.parse_args()
     warnings.simplefilter("ignore")  # scikit-learn's, that it was stopped before it converged
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     with tempfile.TemporaryDirectory() as folder:
-        for model in ("lca", "ica"):
+        for model in args.models:
             compare(args, model, Path(folder))
 
 

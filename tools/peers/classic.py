@@ -18,7 +18,6 @@ import numpy as np
 import torch
 from sklearn.decomposition import FastICA, MiniBatchDictionaryLearning
 
-Array = np.ndarray
 LAMBDA, TIME_STEP = 0.3, 0.1
 
 
@@ -40,7 +39,7 @@ def lca_code(x: torch.Tensor, atoms: torch.Tensor, steps: int) -> torch.Tensor:
     return torch.nn.functional.softshrink(rest + drive, LAMBDA)
 
 
-def torch_lca(data: Array, epochs: int) -> Array:
+def torch_lca(data: np.ndarray, epochs: int) -> np.ndarray:
     x = torch.from_numpy(data)
     atoms = torch.nn.functional.normalize(torch.randn(200, x.shape[1]))
     for rate in rates(3, epochs):
@@ -52,7 +51,7 @@ def torch_lca(data: Array, epochs: int) -> Array:
     return atoms.numpy()
 
 
-def sklearn_lca(data: Array, effort: int) -> Array:
+def sklearn_lca(data: np.ndarray, effort: int) -> np.ndarray:
     learner = MiniBatchDictionaryLearning(
         200,
         alpha=LAMBDA,
@@ -65,13 +64,13 @@ def sklearn_lca(data: Array, effort: int) -> Array:
     return learner.fit(np.resize(data, (5000 * effort, data.shape[1]))).components_
 
 
-def lasso_objective(data: Array, filters: Array) -> float:
+def lasso_objective(data: np.ndarray, filters: np.ndarray) -> float:
     x, atoms = torch.from_numpy(data), torch.from_numpy(filters).float()
     code = lca_code(x, atoms, 1000)
     return float((x - code @ atoms).square().sum(1).mean() / 2 + LAMBDA * code.abs().sum(1).mean())
 
 
-def torch_ica(data: Array, epochs: int) -> Array:
+def torch_ica(data: np.ndarray, epochs: int) -> np.ndarray:
     x = torch.from_numpy(data - data.mean(0))
     variances, axes = torch.linalg.eigh(torch.cov(x.T.double()))
     whitening = (2 * axes[:, 1:] / variances[1:].sqrt()).T.float()  # one direction has no variance
@@ -85,19 +84,21 @@ def torch_ica(data: Array, epochs: int) -> Array:
     return (weight @ whitening).numpy()
 
 
-def sklearn_ica(data: Array, effort: int) -> Array:
+def sklearn_ica(data: np.ndarray, effort: int) -> np.ndarray:
     learner = FastICA(data.shape[1] - 1, max_iter=5 * effort, whiten_solver="eigh", random_state=0)
     return learner.fit(data).components_
 
 
-def dependence(data: Array, filters: Array) -> float:
+def dependence(data: np.ndarray, filters: np.ndarray) -> float:
     """The outputs' mutual information but for a constant, in nats, with Laplacian marginals."""
     rows = filters.astype(float) - filters.mean(1, keepdims=True)
     spreads = np.abs((data - data.mean(0)) @ rows.T).mean(0)
     return float(np.log(spreads).sum() - np.linalg.slogdet(rows @ rows.T)[1] / 2)
 
 
-def timed(learn: Callable[[Array, int], Array], data: Array, effort: int) -> tuple[float, Array]:
+def timed(
+    learn: Callable[[np.ndarray, int], np.ndarray], data: np.ndarray, effort: int
+) -> tuple[float, np.ndarray]:
     start = time.perf_counter()
     filters = learn(data, effort)
     return time.perf_counter() - start, filters

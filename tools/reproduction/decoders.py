@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-Array = np.ndarray
 EPOCHS, BATCH, RATE, L2 = 100, 256, 1e-4, 1e-4  # the epochs and the rate are the thesis's
 
 
-def read_weights(run: Path) -> dict[str, Array]:
+def read_weights(run: Path) -> dict[str, np.ndarray]:
     raw = (run / "model.safetensors").read_bytes()
     start = 8 + int.from_bytes(raw[:8], "little")
     header = json.loads(raw[8:start])
@@ -25,10 +24,10 @@ def read_weights(run: Path) -> dict[str, Array]:
     }
 
 
-def respond(run: Path, x: Array, random: np.random.Generator | None) -> Array:
+def respond(run: Path, x: np.ndarray, random: np.random.Generator | None) -> np.ndarray:
     """The retina's responses, with noise if there is a generator."""
 
-    def noisy(values: Array, deviation: float) -> Array:
+    def noisy(values: np.ndarray, deviation: float) -> np.ndarray:
         if random is None:
             return values
         return values + np.float32(deviation) * random.standard_normal(values.shape, np.float32)
@@ -44,13 +43,13 @@ def respond(run: Path, x: Array, random: np.random.Generator | None) -> Array:
     return np.maximum(z, np.float32(config["retina"]["slope"]) * z)
 
 
-def without_noise(run: Path, x: Array) -> Array:
+def without_noise(run: Path, x: np.ndarray) -> np.ndarray:
     y = respond(run, x, None).astype(float)
     y -= y.mean(0)
     return np.linalg.solve(y.T @ y / len(y) + L2 * np.eye(y.shape[1]), y.T @ x / len(y))
 
 
-def by_gradient_steps(run: Path, x: Array) -> Array:
+def by_gradient_steps(run: Path, x: np.ndarray) -> np.ndarray:
     """Adam from a random start. The epochs take turns with four draws of the noise."""
     random = np.random.default_rng(0)
     ones = np.ones((len(x), 1), np.float32)  # the last row of the weights is the bias

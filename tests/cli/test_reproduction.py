@@ -7,7 +7,7 @@ import pandas as pd
 from helpers import BRIEF_ANALYSIS, PROGRAM, ROOT, sets
 
 sys.path.insert(0, str(ROOT / "tools"))
-from reproduction import checks, claims, thesis  # noqa: E402
+from reproduction import checks, claims, report, thesis  # noqa: E402
 
 
 def seeds(**columns):
@@ -44,6 +44,19 @@ def test_a_verdict_says_how_much_of_it_was_run():
     assert {checks.verdict(claim) for claim in claims.judge({}).values()} == {"not run"}
 
 
+def test_the_schedules_are_compared_model_by_model():
+    def runs(epochs, **distances):
+        kinds = {"centre_surround": 0.5, "oriented": 0.3, "dead": 0.1}
+        shares = {f"{layer}_{kind}": kinds[kind] for layer in ("retina", "v1") for kind in kinds}
+        return pd.DataFrame({"chi_squared": distances, "train.epochs": epochs, **shares})
+
+    rows = report.schedules(runs(60, a=0.1, b=0.2), runs(1000, b=0.3)).splitlines()[2:]
+    assert rows == [
+        "| `b` | 60 | 50 / 30 / 10 | 50 / 30 / 10 | 0.200 |",
+        "| `b` | 1000 | 50 / 30 / 10 | 50 / 30 / 10 | 0.300 |",
+    ]
+
+
 def test_parts_add_up_to_one_report(images):
     def reproduce(*parts):
         small = sets("data.patch_size=4", "data.patches=256", "data.validation_patches=40")
@@ -53,8 +66,9 @@ def test_parts_add_up_to_one_report(images):
         return Path("reproduction/report.md").read_text()
 
     assert "| `decoder-without-noise` | not run |" in reproduce("six-quick")
-    report = reproduce("decoder-without-noise")
-    assert "| `six-quick` | 18 | 3 | 1 |" in report
-    assert "| `decoder-without-noise` | 6 | 3 | 1 |" in report
+    text = reproduce("decoder-without-noise", "noisy-v1-thesis")
+    assert "| `six-quick` | 18 | 3 | 1 |" in text
+    assert "| `decoder-without-noise` | 6 | 3 | 1 |" in text
+    assert "| `noisy-v1-thesis` | 6 | 3 | 1 |" in text
     distances = pd.read_csv("reproduction/tables/six-quick.csv", index_col="model").chi_squared
-    assert f"| 0.342 | {checks.spread(distances[thesis.DEFAULT], '.3f')} |" in report
+    assert f"| 0.342 | {checks.spread(distances[thesis.DEFAULT], '.3f')} |" in text

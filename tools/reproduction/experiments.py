@@ -9,11 +9,15 @@ import numpy as np
 import pandas as pd
 
 from reproduction import decoders, figures
-from reproduction.results import PARTS, READINGS, table_path
+from reproduction.results import NOISY_V1, PARTS, READINGS, table_path
 
 SETTINGS = ["seed", "train.epochs", "train.precision", "input_noise"] + [
     f"{stage}.{key}" for stage in ("retina", "v1") for key in ("noise", "metabolic_weight")
 ]
+
+
+def sets(settings: list[str]) -> list[str]:
+    return [word for setting in settings for word in ("--set", setting)]
 
 
 def unit_figures(run: Path) -> dict[str, float]:
@@ -73,8 +77,7 @@ class Experiments:
 
     def runs_of(self, part: str) -> pd.DataFrame:
         if part in READINGS:
-            settings = [word for setting in READINGS[part] for word in ("--set", setting)]
-            return self.sweep(part, "table-5-2", "quick", *settings)
+            return self.sweep(part, "table-5-2", "quick", *sets(READINGS[part]))
         if part in decoders.FITS:
             runs = self.runs_of("six-quick").query("seed == 0")
             return decoders.refit(part, self.program, self.data, runs, self.out / "decoders")
@@ -82,6 +85,8 @@ class Experiments:
             return self.six("quick", "--set", "grid.seed=0,1,2")
         if part == "six-thesis":
             return self.six("thesis")
+        if part == "noisy-v1-thesis":
+            return self.sweep(part, "sweep-default", "thesis", *sets(NOISY_V1))
         return self.sweep(part, part, self.grid_schedule)
 
     def run(self, parts: list[str] | None) -> None:

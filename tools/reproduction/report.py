@@ -16,17 +16,21 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
 
 
+def shares(runs: pd.DataFrame) -> list[str]:
+    kinds = ("centre_surround", "oriented", "dead")
+    return [
+        " / ".join(f"{100 * runs[f'{layer}_{kind}'].mean():.0f}" for kind in kinds)
+        for layer in ("retina", "v1")
+    ]
+
+
 def table_5_2(six: pd.DataFrame) -> str:
     def row(model: str, entry: thesis.Entry) -> list[str]:
-        runs, kinds = six.loc[[model]], ("centre_surround", "oriented", "dead")
-        shares = [
-            " / ".join(f"{100 * runs[f'{layer}_{kind}'].mean():.0f}" for kind in kinds)
-            for layer in ("retina", "v1")
-        ]
+        runs = six.loc[[model]]
         return [
             f"`{model}`",
             f"{entry.retina}, {entry.v1}",
-            *shares,
+            *shares(runs),
             f"{entry.distance:.3f}",
             spread(runs.chi_squared, ".3f"),
             f"{runs.chi_squared_low.mean():.2f} to {runs.chi_squared_high.mean():.2f}",
@@ -38,6 +42,16 @@ def table_5_2(six: pd.DataFrame) -> str:
     return table(
         [*head, "By chance", "Robust χ²"], (row(*item) for item in thesis.TABLE_5_2.items())
     )
+
+
+def schedules(sweep: pd.DataFrame, longer: pd.DataFrame) -> str:
+    def row(model: str, runs: pd.DataFrame) -> list[str]:
+        run = runs.loc[[model]]
+        epochs = str(run["train.epochs"].iloc[0])
+        return [f"`{model}`", epochs, *shares(run), spread(run.chi_squared, ".3f")]
+
+    rows = [row(model, runs) for model in longer.index for runs in (sweep, longer)]
+    return table(["Model", "Epochs", "Retina", "V1", "χ²"], rows)
 
 
 def readings(results: Results) -> str:
@@ -88,6 +102,9 @@ def write(out: Path) -> Path:
     if sweeps := {name: results[part] for name, part in SWEEPS.items() if part in results}:
         figures.draw_sweeps(sweeps, out / "sweeps.png")
         text += ["## The sweeps of 36 models", "![A dot for each model](sweeps.png)"]
+    if "sweep-default" in results and "noisy-v1-thesis" in results:
+        text += ["## A noisy V1, on both schedules"]
+        text += [schedules(results["sweep-default"], results["noisy-v1-thesis"])]
     text += ["## Other readings", "χ² of the six models. Each makes one change to `six-quick`."]
     text += [readings(results), "## Evidence"]
     for claim, checks in claims.items():

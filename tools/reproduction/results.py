@@ -20,7 +20,18 @@ SWEEPS = {
     "two sigmoids": "sweep-double-sigmoid",
     "no bottleneck": "sweep-no-bottleneck",
 }
-PARTS = ["six-quick", *FITS, *READINGS, "sweep-input-noise", *SWEEPS.values(), "six-thesis"]
+# On `quick`, V1 loses many units in these models of the default sweep. Running them on `thesis` too
+# tells the model's doing from the schedule's.
+NOISY_V1 = ["grid.v1.noise=2,4", "grid.retina.metabolic_weight=2", "grid.v1.metabolic_weight=2"]
+PARTS = [
+    "six-quick",
+    *FITS,
+    *READINGS,
+    "sweep-input-noise",
+    *SWEEPS.values(),
+    "six-thesis",
+    "noisy-v1-thesis",
+]
 
 Results = dict[str, pd.DataFrame]  # by part, each indexed by model
 

@@ -1,12 +1,16 @@
 """The pictures of the report."""
 
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from reproduction import thesis
+
+COLOURS = ["#0072b2", "#e69f00", "#000000", "#009e73", "#cc79a7"]
 
 
 def sheet(fields: np.ndarray, side: int = 8) -> np.ndarray:
@@ -36,14 +40,18 @@ def draw_sweeps(sweeps: dict[str, pd.DataFrame], path: Path) -> None:
         "retina_centre_surround": "Retina, share centre-surround",
         "v1_oriented": "V1, share oriented",
     }
+    levels = sorted({noise for runs in sweeps.values() for noise in runs["v1.noise"]})
+    colours = dict(zip(levels, cycle(COLOURS)))
     figure = Figure(figsize=(12, 2.8), layout="constrained")
     row = figure.subplots(1, len(panels), sharey=True)
     for axes, (measure, label) in zip(row, panels.items(), strict=True):
         for place, runs in enumerate(sweeps.values()):
             height = place + np.linspace(-0.25, 0.25, len(runs))
-            axes.plot(runs[measure], height, "o", color="#0072b2", markersize=3)
+            axes.scatter(runs[measure], height, s=10, c=runs["v1.noise"].map(colours))
         axes.set(xlabel=label, yticks=range(len(sweeps)), yticklabels=list(sweeps))
         axes.set_xlim(left=-0.01)
-    row[0].axvline(0.15, color="#d55e00", linewidth=1)
+    keys = [Patch(color=colour, label=f"{noise:g}") for noise, colour in colours.items()]
+    row[-1].legend(handles=keys, title="V1's noise", loc="upper left", bbox_to_anchor=(1, 1))
+    row[0].axvline(0.15, color="grey", linewidth=1)  # the thesis's line between the sweeps
     row[0].invert_yaxis()
     figure.savefig(path, dpi=110)

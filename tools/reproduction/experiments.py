@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +15,6 @@ from reproduction.results import NOISY_V1, PARTS, READINGS, table_path
 SETTINGS = ["seed", "train.epochs", "train.precision", "input_noise"] + [
     f"{stage}.{key}" for stage in ("retina", "v1") for key in ("noise", "metabolic_weight")
 ]
-
-
-def sets(settings: list[str]) -> list[str]:
-    return [word for setting in settings for word in ("--set", setting)]
 
 
 def unit_figures(run: Path) -> dict[str, float]:
@@ -64,29 +61,32 @@ class Experiments:
     grid_schedule: str
     options: list[str]
 
-    def sweep(self, name: str, *configs: str) -> pd.DataFrame:
+    def sweep(self, name: str, *configs: str, settings: Sequence[str] = ()) -> pd.DataFrame:
         folder = self.out / "sweeps" / name
-        command = [self.program, "sweep", *configs, "--data", self.data, "--out", str(folder)]
+        command = [self.program, "sweep", *configs]
+        for setting in settings:
+            command += ["--set", setting]
+        command += ["--data", self.data, "--out", str(folder)]
         subprocess.run([*command, "--resume", *self.options], check=True)
         return read_sweep(folder)
 
     def six(self, schedule: str, *settings: str) -> pd.DataFrame:
-        runs = self.sweep(f"six-{schedule}", "table-5-2", schedule, *settings)
+        runs = self.sweep(f"six-{schedule}", "table-5-2", schedule, settings=settings)
         figures.draw_fields(runs[runs.seed == 0], self.out / f"fields-{schedule}.png")
         return runs
 
     def runs_of(self, part: str) -> pd.DataFrame:
         if part in READINGS:
-            return self.sweep(part, "table-5-2", "quick", *sets(READINGS[part]))
+            return self.sweep(part, "table-5-2", "quick", settings=READINGS[part])
         if part in decoders.FITS:
             runs = self.runs_of("six-quick").query("seed == 0")
             return decoders.refit(part, self.program, self.data, runs, self.out / "decoders")
         if part == "six-quick":
-            return self.six("quick", "--set", "grid.seed=0,1,2")
+            return self.six("quick", "grid.seed=0,1,2")
         if part == "six-thesis":
             return self.six("thesis")
         if part == "noisy-v1-thesis":
-            return self.sweep(part, "sweep-default", "thesis", *sets(NOISY_V1))
+            return self.sweep(part, "sweep-default", "thesis", settings=NOISY_V1)
         return self.sweep(part, part, self.grid_schedule)
 
     def run(self, parts: list[str] | None) -> None:

@@ -7,117 +7,253 @@ Run it with a Python that has numpy, torch and jax. A peer that cannot run is re
 import argparse
 import csv
 import json
+import math
 import os
+import queue
 import subprocess
 import sys
 import tempfile
+import threading
+import time
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import common
+
 HERE = Path(__file__).resolve().parent
+OURS = "evs_cuda"
 PATCHES = 92_600  # of which nine tenths, the default 83,340, are trained on
 SAME_ERROR = 0.05  # the peers draw other random numbers, so they agree only as two seeds do
-
-Result = dict[str, float]
-
-
-def run(*command: object, timeout: float | None = None) -> str:
-    words = [str(word) for word in command]
-    return subprocess.run(words, check=True, capture_output=True, text=True, timeout=timeout).stdout
+PEERS_PRECISION = {"fp32": "fp32", "tf32": "tf32", "fp16": "bf16"}
+IMPORT_SECONDS = 300
 
 
-def ours(args: argparse.Namespace, patches: Path, models: int) -> Result:
-    shared = ["--device", args.device, "--threads", args.threads]
-    shared += ["--set", f"train.precision={args.precision}"]
+@dataclass
+class Result:
+    name: str
+    models: int
+    precision: str  # evs_cuda's, in the same comparison
+    epoch_seconds: float | None = None
+    reconstruction: float | None = None
+    problem: str = "the time did not reach it"
+
+    def finish(self, problem: str = "", **figures: float) -> None:
+        self.problem = problem
+        vars(self).update(figures)
+        said = problem or f"{self.epoch_seconds:.4f} s an epoch, error {self.reconstruction:.3f}"
+        print(f"{self.name}, {self.models} in {self.factors()}: {said}", flush=True)
+
+    def factors(self) -> str:
+        return self.precision if self.name == OURS else PEERS_PRECISION[self.precision]
+
+    def variant(self) -> common.Variant:
+        return common.Variant(self.name.split()[1], self.models, self.factors())
+
+
+def run(args: argparse.Namespace, *command: object) -> None:
+    words = [str(word) for word in (args.program, *command)]
+    subprocess.run(words, check=True, capture_output=True, text=True, timeout=args.limit)
+
+
+def explain(failure: subprocess.SubprocessError) -> str:
+    if isinstance(failure, subprocess.CalledProcessError):
+        return f"failed with status {failure.returncode}: {failure.stderr.strip()}"
+    return "hung"
+
+
+def time_ours(args: argparse.Namespace, patches: Path, result: Result) -> None:
+    shared = ["--device", args.device, "--threads", args.threads, "--data", patches]
+    shared += ["--set", f"train.precision={result.precision}"]
     shared += ["--set", f"train.batch_size={args.batch}"]
-    timings, folder = patches.with_suffix(".json"), patches.with_name(f"run-{models}")
-    run(args.program, "bench", *shared, "--models", models, "--batch", args.batch, "--out", timings)
-    shared += ["--set", "train.schedule=constant", "--epochs", args.epochs]
-    run(args.program, "train", *shared, "--data", patches, "--out", folder)
+    timings, folder = patches.with_suffix(".json"), patches.with_name(result.precision)
+    size = ["--models", result.models, "--batch", args.batch]
+    training = ["--set", "train.schedule=constant", "--epochs", args.epochs]
+    try:
+        run(args, "bench", *shared, *size, "--out", timings)
+        if not (folder / "report.html").exists():
+            run(args, "train", *shared, *training, "--out", folder)
+    except subprocess.SubprocessError as failure:
+        return result.finish(explain(failure))
     with (folder / "metrics.csv").open() as metrics:
         error = float(list(csv.DictReader(metrics))[-1]["reconstruction"])
     seconds = json.loads(timings.read_text())["timings"][0]["epoch_seconds"]
-    return {"epoch_seconds": seconds, "reconstruction": error}
+    result.finish(epoch_seconds=seconds, reconstruction=error)
 
 
-def peer(args: argparse.Namespace, patches: Path, models: int, name: str) -> Result:
-    library, mode = name.split()
-    # On a GPU, models that train one after another are timed on one, to save the minutes.
-    timed = 1 if args.device == "cuda" and "vmap" not in mode else models
-    options = [
-        f"--{k}={vars(args)[k]}" for k in ("batch", "epochs", "threads", "device", "precision")
-    ]
-    script = HERE / f"evsnet_{library}.py"
-    output = run(
-        sys.executable, script, mode, patches, f"--models={timed}", *options, timeout=args.limit
-    )
-    result = json.loads(output.splitlines()[-1])
-    result["epoch_seconds"] *= models / timed
-    return result
+class PeerProcess:
+    """One library, imported once, working through its variants."""
+
+    def __init__(self, command: list[str]) -> None:
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+        )
+        self.answers: queue.Queue[dict | None] = queue.Queue()
+        self.last_line = "killed"
+        threading.Thread(target=self.listen, daemon=True).start()
+
+    def listen(self) -> None:
+        for line in self.process.stdout or []:
+            if line.startswith(common.PREFIX):
+                self.answers.put(json.loads(line.removeprefix(common.PREFIX)))
+            elif line.strip():
+                self.last_line = line.strip()
+                print("   ", line.rstrip(), file=sys.stderr)
+        self.answers.put(None)
+
+    def answer(self, seconds: float) -> dict:
+        try:
+            answer = self.answers.get(timeout=max(seconds, 0))
+        except queue.Empty:
+            raise ChildProcessError(f"did not finish in {max(seconds, 0):.0f} s") from None
+        if answer is None:
+            raise ChildProcessError(f"did not run: {self.last_line}")
+        return answer
+
+
+def time_until_trouble(
+    args: argparse.Namespace, command: list[str], waiting: list[Result], deadline: float
+) -> None:
+    """Takes from `waiting` the variants that end, and the first that does not."""
+    peer, loaded = PeerProcess([*command, *(str(r.variant()) for r in waiting)]), False
+    try:
+        version = peer.answer(min(IMPORT_SECONDS, deadline - time.monotonic()))["version"]
+        print(f"{waiting[0].name.split()[0]} {version}", flush=True)
+        loaded = True
+        while waiting:
+            figures = peer.answer(min(args.limit, deadline - time.monotonic()))
+            waiting.pop(0).finish(**figures)
+    except ChildProcessError as problem:
+        for _ in range(1 if loaded else len(waiting)):
+            waiting.pop(0).finish(str(problem))
+    finally:
+        peer.process.kill()
+        peer.process.wait()
+
+
+def time_library(
+    args: argparse.Namespace, patches: Path, library: str, results: list[Result], deadline: float
+) -> None:
+    options = [f"--{k}={vars(args)[k]}" for k in ("batch", "epochs", "threads", "device")]
+    command = [sys.executable, str(HERE / f"evsnet_{library}.py"), *options, str(patches)]
+    waiting = [r for r in results if r.name.startswith(f"{library} ")]
+    while waiting and time.monotonic() < deadline:
+        time_until_trouble(args, command, waiting, deadline)
 
 
 def peers_for(device: str, models: int) -> list[str]:
-    names = ["torch eager", "jax scan"]
-    if device == "cuda":
-        names.insert(0, "torch vmap-graphs" if models > 1 else "torch graphs")
+    """On a GPU, those likely to be fastest come first, in case the time runs out."""
+    if device == "cpu":
+        together = ["torch vmap", "jax vmap"] if models > 1 else []
+        return ["torch eager", "jax scan", *together, "torch compile"]
     if models > 1:
-        names += ["torch vmap", "jax vmap"]
-    return [*names, "torch compile"]
+        return ["jax vmap", "torch vmap-graphs", "torch vmap-compile-graphs", "torch vmap"]
+    return ["jax scan", "torch graphs", "torch compile-graphs", "torch eager"]
 
 
-def compare(args: argparse.Namespace, patches: Path, models: int) -> bool:
-    """Prints a table. False if a peer reached another error."""
-    own = ours(args, patches, models)
-    print(
-        f"\n{models} x batch {args.batch}, {args.precision}, {args.device}, {args.threads} threads"
+def plan(args: argparse.Namespace) -> list[Result]:
+    ranked = [
+        (rank, Result(name, models, precision))
+        for models in args.models
+        for precision in args.precision
+        for rank, name in enumerate([OURS, *peers_for(args.device, models)])
+        if name == OURS or not args.only or name in args.only
+    ]
+    return [result for _, result in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def measure(args: argparse.Namespace, patches: Path) -> list[Result]:
+    deadline, results = time.monotonic() + args.seconds, plan(args)
+    for result in results:
+        if result.name == OURS:
+            time_ours(args, patches, result)
+    # JAX has far fewer variants, and must leave PyTorch its share of the time.
+    now = time.monotonic()
+    time_library(args, patches, "jax", results, now + 0.4 * (deadline - now))
+    time_library(args, patches, "torch", results, deadline)
+    return results
+
+
+def ours_beside(result: Result, results: list[Result]) -> Result:
+    key = OURS, result.models, result.precision
+    return next(r for r in results if (r.name, r.models, r.precision) == key)
+
+
+def ratio(value: float | None, ours: float | None) -> float:
+    return math.nan if value is None or not ours else value / ours
+
+
+def agrees(result: Result, results: list[Result]) -> bool:
+    own = ours_beside(result, results)
+    return abs(ratio(result.reconstruction, own.reconstruction) - 1) <= SAME_ERROR
+
+
+def row(result: Result, results: list[Result]) -> str:
+    start = f"{result.name:26} {result.factors():7}"
+    if result.problem:
+        return f"{start} {result.problem}"
+    own = ours_beside(result, results)
+    times = f"{result.epoch_seconds:9.4f} {ratio(result.epoch_seconds, own.epoch_seconds):8.2f}"
+    mark = "" if own.problem or agrees(result, results) else "  DIFFERS"
+    return f"{start} {times} {result.reconstruction:8.3f}{mark}"
+
+
+def headline(results: list[Result]) -> str:
+    sound = sorted((r for r in results if agrees(r, results)), key=lambda r: r.epoch_seconds or 0)
+    peer = next((r for r in sound if r.name != OURS), None)
+    if not peer:
+        return "No peer can be compared."
+    own = next(r for r in sound if r.name == OURS)
+    missing = sum(bool(r.problem) for r in results)
+    return (
+        f"The fastest peer is {peer.name} in {peer.factors()}. It takes "
+        f"{ratio(peer.epoch_seconds, own.epoch_seconds):.2f} times as long as {OURS} in "
+        f"{own.factors()}." + (f" Variants with no result: {missing}." if missing else "")
     )
-    print(f"{'':18} {'s/epoch':>9} {'x ours':>8} {'error':>8}")
-    agree = True
-    for name in ["evs_cuda", *peers_for(args.device, models)]:
-        if name != "evs_cuda" and args.only and name not in args.only:
-            continue
-        try:
-            result = own if name == "evs_cuda" else peer(args, patches, models, name)
-        except subprocess.CalledProcessError as failure:
-            print(f"{name:18} did not run: {(failure.stderr.splitlines() or ['killed'])[-1]}")
-            continue
-        except subprocess.TimeoutExpired:
-            print(f"{name:18} did not finish in {args.limit} s")
-            continue
-        seconds, error = result["epoch_seconds"], result["reconstruction"]
-        same = abs(error / own["reconstruction"] - 1) <= SAME_ERROR
-        agree &= same
-        ratio = seconds / own["epoch_seconds"]
-        print(
-            f"{name:18} {seconds:9.4f} {ratio:8.2f} {error:8.3f}{'' if same else '  DIFFERS'}",
-            flush=True,
-        )
-    return agree
+
+
+def table(args: argparse.Namespace, models: int, results: list[Result]) -> str:
+    chosen = [r for p in args.precision for r in results if (r.models, r.precision) == (models, p)]
+    lines = [f"{models} x batch {args.batch}, {args.device}, {args.threads} threads"]
+    lines.append(f"{'':26} {'factors':7} {'s/epoch':>9} {'x ours':>8} {'error':>8}")
+    return "\n".join([*lines, *(row(r, chosen) for r in chosen), headline(chosen)])
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--data", required=True, help="a folder of images")
+    add("--program", default=HERE.parents[1] / "build" / OURS)
+    add("--device", default="cpu", help="cpu or cuda[:N]")
+    add("--precision", nargs="+", choices=list(PEERS_PRECISION), default=["fp32"])
+    add("--models", type=int, nargs="+", default=[1, 4])
+    add("--patches", type=int, default=PATCHES)
+    add("--batch", type=int, default=256)
+    add("--epochs", type=int, default=4, choices=range(2, 1001), metavar="N")
+    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add("--only", nargs="+", metavar="PEER", help='such as "torch eager"')
+    add("--limit", type=float, default=900, help="seconds that a variant may take")
+    add("--seconds", type=float, default=math.inf, help="after which no peer runs on")
+    add("--out", type=Path, help="a JSON file for the results")
+    return parser.parse_args()
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", required=True, help="a folder of images")
-    parser.add_argument("--program", default=HERE.parents[1] / "build" / "evs_cuda")
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--precision", choices=["fp32", "tf32"], default="fp32")
-    parser.add_argument("--models", type=int, nargs="+", default=[1, 4])
-    parser.add_argument("--batch", type=int, default=256)
-    parser.add_argument("--epochs", type=int, default=4, choices=range(2, 1001), metavar="N")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--only", nargs="+", metavar="PEER", help='such as "torch eager"')
-    parser.add_argument("--limit", type=float, default=900, help="seconds that a peer may take")
-    args = parser.parse_args()
+    args = arguments()
     # JAX has no setting for its threads, but it keeps to the cores that it is given.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     with tempfile.TemporaryDirectory() as folder:
-        patches = Path(folder) / "patches.npy"
+        patches, count = Path(folder) / "patches.npy", f"data.patches={args.patches}"
         try:
-            count = f"data.patches={PATCHES}"
-            run(args.program, "patches", "--data", args.data, "--set", count, "--out", patches)
-            agreements = [compare(args, patches, models) for models in args.models]
-        except subprocess.CalledProcessError as failure:
-            sys.exit(failure.stderr.strip())
-    return 0 if all(agreements) else 1
+            run(args, "patches", "--data", args.data, "--set", count, "--out", patches)
+        except subprocess.SubprocessError as failure:
+            sys.exit(f"{OURS} {explain(failure)}")
+        results = measure(args, patches)
+    tables = "\n\n".join(table(args, models, results) for models in args.models)
+    print(f"\n{tables}")
+    if args.out:
+        args.out.write_text(json.dumps({"tables": tables, "results": [*map(asdict, results)]}))
+    judged = [r for r in results if r.name == OURS or not r.problem]
+    return 0 if all(agrees(r, results) for r in judged) else 1
 
 
 if __name__ == "__main__":

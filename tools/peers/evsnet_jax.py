@@ -1,5 +1,6 @@
 """The default EVSNet in JAX: a whole epoch is one jitted scan, and a grid is a vmap of that."""
 
+import argparse
 import functools
 from typing import Any
 
@@ -34,34 +35,40 @@ def initial_state(key: Array) -> State:
     return p, zeros, zeros, statistics, jnp.zeros(())
 
 
-def stage(p: Tree, name: str, x: Array) -> tuple[Array, Array]:
-    hidden = jax.nn.relu(x @ p[name + ".hidden.w"] + p[name + ".hidden.b"])
-    total = hidden @ p[name + ".residual.w"] + x @ p[name + ".skip.w"]
+def product(factors: Any, x: Array, weights: Array) -> Array:
+    """The result has the factors' type at first, so that the gradients' products have it too."""
+    return (x.astype(factors) @ weights.astype(factors)).astype(jnp.float32)
+
+
+def stage(factors: Any, p: Tree, name: str, x: Array) -> tuple[Array, Array]:
+    times = functools.partial(product, factors)
+    hidden = jax.nn.relu(times(x, p[name + ".hidden.w"]) + p[name + ".hidden.b"])
+    total = times(hidden, p[name + ".residual.w"]) + times(x, p[name + ".skip.w"])
     mean, variance = total.mean(0), total.var(0)
     drive = (total - mean) * jax.lax.rsqrt(variance + 1e-5) * p[name + ".gain"] + p[name + ".shift"]
     return drive, jnp.stack([mean, variance])
 
 
-def loss(p: Tree, x: Array, key: Array) -> tuple[Array, tuple[Array, Tree]]:
+def loss(p: Tree, x: Array, key: Array, factors: Any) -> tuple[Array, tuple[Array, Tree]]:
     keys = iter(jax.random.split(key, 3))
 
     def noisy(values: Array, level: float) -> Array:
         return values + level * jax.random.normal(next(keys), values.shape)
 
-    drive, retina_statistics = stage(p, "retina", noisy(x, common.INPUT_NOISE))
+    drive, retina_statistics = stage(factors, p, "retina", noisy(x, common.INPUT_NOISE))
     retina = jax.nn.sigmoid(noisy(drive, common.RETINA_NOISE))
-    drive, v1_statistics = stage(p, "v1", retina)
+    drive, v1_statistics = stage(factors, p, "v1", retina)
     v1 = jax.nn.leaky_relu(noisy(drive, common.V1_NOISE), common.SLOPE)
-    error = jnp.square(v1 @ p["decoder.w"] + p["decoder.b"] - x).sum(1).mean()
+    error = jnp.square(product(factors, v1, p["decoder.w"]) + p["decoder.b"] - x).sum(1).mean()
     cost = retina.mean() + jax.nn.leaky_relu(v1, -common.BETA).mean()
     batch = {"retina": retina_statistics, "v1": v1_statistics}
     return error + common.METABOLIC_WEIGHT * cost, (error, batch)
 
 
-def step(patches: Array, state: State, work: Any) -> tuple[State, Array]:
+def step(factors: Any, patches: Array, state: State, work: Any) -> tuple[State, Array]:
     p, first, second, statistics, count = state
     rows, key = work
-    gradients, (error, batch) = jax.grad(loss, has_aux=True)(p, patches[rows], key)
+    gradients, (error, batch) = jax.grad(loss, has_aux=True)(p, patches[rows], key, factors)
     g = {n: d + 2 * common.L2 * p[n] if n.endswith(".w") else d for n, d in gradients.items()}
     count += 1
     first = {n: 0.9 * first[n] + 0.1 * g[n] for n in p}
@@ -72,26 +79,24 @@ def step(patches: Array, state: State, work: Any) -> tuple[State, Array]:
     return (p, first, second, statistics, count), error
 
 
-def one_epoch(batch: int, patches: Array, state: State, key: Array) -> tuple[State, Array]:
+def one_epoch(
+    factors: Any, batch: int, patches: Array, state: State, key: Array
+) -> tuple[State, Array]:
     batches = len(patches) // batch
     order_key, noise_key = jax.random.split(key)
     rows = jax.random.permutation(order_key, len(patches))[: batches * batch].reshape(batches, -1)
     work = rows, jax.random.split(noise_key, batches)
-    state, errors = jax.lax.scan(functools.partial(step, patches), state, work)
+    state, errors = jax.lax.scan(functools.partial(step, factors, patches), state, work)
     return state, errors.mean()
 
 
-def main() -> None:
-    args = common.arguments(["scan", "vmap"])
-    jax.config.update("jax_platforms", args.device)
-    precision = "tensorfloat32" if args.precision == "tf32" else "float32"
+def prepare(args: argparse.Namespace, patches: Array, variant: common.Variant) -> common.Epoch:
+    precision = {"fp32": "float32", "tf32": "tensorfloat32", "bf16": None}[variant.precision]
     jax.config.update("jax_default_matmul_precision", precision)
-    stored = np.load(args.patches)
-    patches = jnp.asarray(stored[: len(stored) - len(stored) // 10].reshape(-1, common.PIXELS))
-
-    train = functools.partial(one_epoch, args.batch)
-    keys = jax.random.split(jax.random.key(0), args.models)
-    together = args.mode == "vmap"
+    factors = jnp.bfloat16 if variant.precision == "bf16" else jnp.float32
+    train = functools.partial(one_epoch, factors, args.batch)
+    keys = jax.random.split(jax.random.key(0), variant.models)
+    together = variant.mode == "vmap"
     compiled = jax.jit(jax.vmap(train, (None, 0, 0)) if together else train)
     states = [jax.vmap(initial_state)(keys)] if together else [initial_state(k) for k in keys]
     seeds = iter(range(1, 2**31))
@@ -100,12 +105,22 @@ def main() -> None:
         errors = []
         for i, state in enumerate(states):
             key = jax.random.key(next(seeds))
-            own = jax.random.split(key, args.models) if together else key
+            own = jax.random.split(key, variant.models) if together else key
             states[i], error = compiled(patches, state, own)
             errors.append(error)
         return float(np.mean(errors))
 
-    common.report(epoch, args.epochs)
+    return epoch
+
+
+def main() -> None:
+    args = common.arguments(["scan", "vmap"])
+    platform, _, index = args.device.partition(":")
+    jax.config.update("jax_platforms", platform)
+    jax.config.update("jax_default_device", jax.devices()[int(index or 0)])
+    stored = np.load(args.patches)
+    patches = jnp.asarray(stored[: len(stored) - len(stored) // 10].reshape(-1, common.PIXELS))
+    common.report(args, jax.__version__, functools.partial(prepare, args, patches))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The default EVSNet in PyTorch. Its state_dict has the names of model.safetensors."""
 
+import argparse
 import copy
 import functools
 from collections.abc import Callable, Mapping
@@ -11,6 +12,9 @@ from torch import Tensor, nn
 from torch.func import functional_call, stack_module_state, vmap
 
 Step = Callable[[Tensor], Tensor]
+# A mode names what it uses: all models in one vmap, torch.compile, a CUDA graph of the step.
+MODES = ["eager", "compile", "graphs", "compile-graphs"]
+MODES += ["vmap", "vmap-compile", "vmap-graphs", "vmap-compile-graphs"]
 
 
 class Stage(nn.Module):
@@ -24,7 +28,8 @@ class Stage(nn.Module):
         self.activation = activation
 
     def forward(self, x: Tensor) -> Tensor:
-        drive = self.norm(self.residual(self.hidden(x).relu()) + self.skip(x))
+        total = self.residual(self.hidden(x).relu()) + self.skip(x)
+        drive = self.norm(total.float())  # under vmap, batch norm refuses autocast's 16 bits
         if self.training:
             drive = torch.add(drive, torch.randn_like(drive), alpha=self.noise)
         return self.activation(drive)
@@ -71,6 +76,17 @@ def stacked(models: list[EVSNet]) -> tuple[Callable, dict[str, Tensor]]:
     return functools.partial(each, parameters, buffers), parameters
 
 
+def in_bf16(forward: Callable) -> Callable:
+    """Unlike FP16 it needs no scaled loss, which would cost the peer more kernels."""
+
+    def autocast(x: Tensor) -> tuple[Tensor, Tensor]:
+        # A CUDA graph cannot capture autocast's cache of weights.
+        with torch.autocast(x.device.type, torch.bfloat16, cache_enabled=False):
+            return forward(x)
+
+    return autocast
+
+
 def graphed(step: Step, example: Tensor) -> Step:
     batch = example.clone()
     side = torch.cuda.Stream()
@@ -92,24 +108,29 @@ def graphed(step: Step, example: Tensor) -> Step:
     return replay
 
 
-def main() -> None:
-    args = common.arguments(["eager", "compile", "graphs", "vmap", "vmap-graphs"])
-    torch.manual_seed(0)
-    torch.set_num_threads(args.threads)
-    torch.set_flush_denormal(True)
-    torch.set_float32_matmul_precision("high" if args.precision == "tf32" else "highest")
-    patches = torch.from_numpy(np.load(args.patches)).flatten(1)
-    patches = patches[: len(patches) - len(patches) // 10].to(args.device)
-    models = [EVSNet().to(args.device) for _ in range(args.models)]
-
-    together, graphs = "vmap" in args.mode, "graphs" in args.mode
-    lead = [args.models] if together else []
+def make_steps(variant: common.Variant, example: Tensor) -> list[Step]:
+    """One step for all models under vmap, and otherwise one for each."""
+    models = [EVSNet().to(example.device) for _ in range(variant.models)]
+    together, graphs = "vmap" in variant.mode, "graphs" in variant.mode
     learners = [stacked(models)] if together else [(m, dict(m.named_parameters())) for m in models]
     steps = []
     for forward, parameters in learners:
-        fastest = torch.compile(forward) if args.mode == "compile" else forward
-        step = make_step(fastest, parameters, graphs)
-        steps.append(graphed(step, patches[: args.batch].expand(*lead, -1, -1)) if graphs else step)
+        if variant.precision == "bf16":
+            forward = in_bf16(forward)
+        if "compile" in variant.mode:
+            # Without fullgraph, what does not compile would silently be timed in eager mode.
+            forward = torch.compile(forward, fullgraph=True, dynamic=False)
+        step = make_step(forward, parameters, graphs)
+        steps.append(graphed(step, example) if graphs else step)
+    return steps
+
+
+def prepare(args: argparse.Namespace, patches: Tensor, variant: common.Variant) -> common.Epoch:
+    torch.compiler.reset()
+    torch.manual_seed(0)
+    torch.set_float32_matmul_precision("highest" if variant.precision == "fp32" else "high")
+    lead = [variant.models] if "vmap" in variant.mode else []
+    steps = make_steps(variant, patches[: args.batch].expand(*lead, -1, -1))
 
     def epoch() -> float:
         batches = len(patches) // args.batch
@@ -120,7 +141,18 @@ def main() -> None:
                 total += step(patches.index_select(0, rows.flatten()).view(*rows.shape, -1))
         return total.item() / batches / len(steps)
 
-    common.report(epoch, args.epochs)
+    return epoch
+
+
+def main() -> None:
+    args = common.arguments(MODES)
+    torch.set_num_threads(args.threads)
+    torch.set_flush_denormal(True)
+    if args.device.startswith("cuda:"):
+        torch.cuda.set_device(args.device)
+    patches = torch.from_numpy(np.load(args.patches)).flatten(1)
+    patches = patches[: len(patches) - len(patches) // 10].to(args.device)
+    common.report(args, torch.__version__, functools.partial(prepare, args, patches))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Packs the programs, their libraries and the images for a host that has only CUDA and Python."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,19 +10,24 @@ from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parents[1]
 PAYLOAD = "payload.tar.xz"
-PROGRAMS = ["evs_cuda", "evs_tests", "libevs_cuda_gpu.so"]
+PROGRAMS = ["evs_cuda", "libevs_cuda_gpu.so"]
+BUNDLED = (TOOLS / PAYLOAD).exists()
+CONFIGS = (TOOLS if BUNDLED else TOOLS.parent) / "configs"
 LARGEST_MIB = 50
 HOSTS_OWN = re.compile(r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cublas\w*|cufft|nvJitLink)\.so")
 LAUNCHER = """#!/bin/sh
-root=$(dirname "$0")/..
-export LD_LIBRARY_PATH="$root/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}CUDA_FOLDERS"
-exec "$root/programs/$(basename "$0")" "$@"
+export LD_LIBRARY_PATH={own}:"${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}"{cuda}
+exec {program} "$@"
 """
 
 
 def commit() -> str:
+    if BUNDLED:
+        return (TOOLS / "COMMIT").read_text()
+    if not shutil.which("git"):
+        return "unknown"
     command = ["git", "-C", str(TOOLS), "describe", "--always", "--dirty"]
-    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip() or "unknown"
 
 
 def libraries_of(programs: list[Path]) -> dict[str, str]:
@@ -37,6 +43,7 @@ def pack(build: Path, images: Path, folder: Path) -> int:
         shutil.copytree(
             TOOLS / package, folder / package, ignore=shutil.ignore_patterns("__pycache__")
         )
+    shutil.copytree(CONFIGS, folder / "configs")
     shutil.copy(TOOLS / "gpu-check", folder)
     (folder / "COMMIT").write_text(commit())
     programs = [build / name for name in PROGRAMS]
@@ -51,14 +58,18 @@ def pack(build: Path, images: Path, folder: Path) -> int:
     return 0 if size <= LARGEST_MIB else 1
 
 
-def unpack(folder: Path, work: Path) -> tuple[Path, Path]:
-    """Returns the folders of the programs and of the images."""
-    shutil.unpack_archive(folder / PAYLOAD, work)
-    # Launchers keep the bundled libraries away from Python and from NVIDIA's tools.
-    (work / "bin").mkdir()
+def unpack(work: Path) -> tuple[Path, Path]:
+    """Returns the program and the folder of images."""
+    shutil.unpack_archive(TOOLS / PAYLOAD, work)
+    # A launcher keeps the bundled libraries away from Python and from NVIDIA's tools.
     wheels = [str(p) for entry in sys.path for p in Path(entry).glob("nvidia/*/lib")]
-    launcher = LAUNCHER.replace("CUDA_FOLDERS", ":".join(["/usr/local/cuda/lib64", *wheels]))
-    for name in ("evs_cuda", "evs_tests"):
-        (work / "bin" / name).write_text(launcher)
-        (work / "bin" / name).chmod(0o755)
-    return work / "bin", work / "images"
+    launcher = work / "evs_cuda"
+    launcher.write_text(
+        LAUNCHER.format(
+            own=shlex.quote(f"{work}/programs:{work}/lib"),
+            cuda=shlex.quote(":".join(["/usr/local/cuda/lib64", *wheels])),
+            program=shlex.quote(f"{work}/programs/evs_cuda"),
+        )
+    )
+    launcher.chmod(0o755)
+    return launcher, work / "images"

@@ -45,7 +45,7 @@ set_source_files_properties(${cpu_sources} PROPERTIES
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.cpp)
 list(FILTER host_sources EXCLUDE REGEX "/host/cli/[^/]*$")
-add_library(evs STATIC ${cpu_sources} ${host_sources} ${resources_source})
+add_library(evs STATIC kernels/autoencoder.cpp ${cpu_sources} ${host_sources} ${resources_source})
 target_link_libraries(evs
   PUBLIC Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   PRIVATE Boost::headers evs::dnnl ${CMAKE_DL_LIBS} JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif

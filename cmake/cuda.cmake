@@ -23,7 +23,7 @@ if(NOT has_cuda)
 endif()
 
 # The last entry also embeds PTX, which newer GPUs compile for themselves.
-set(CMAKE_CUDA_ARCHITECTURES "80-real;86-real;89-real;90" CACHE STRING "GPU architectures")
+set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;86-real;89-real;90" CACHE STRING "GPU architectures")
 enable_language(CUDA)
 # Debian 12's CMake, if told that 3.25 is required, fails on toolkits that no longer have nvToolsExt.
 set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
@@ -33,7 +33,7 @@ string(REPLACE "-real" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")
 string(REPLACE ";" ", sm_" architectures "${architectures}")
 set(cuda_build "CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}: sm_${architectures}")
 
-file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu kernels/cuda/*.cpp)
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu kernels/cuda/*.cpp)
 add_library(evs_cuda_gpu MODULE ${cuda_sources})
 target_link_libraries(evs_cuda_gpu PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cufft CUDA::nvtx3)
 target_link_options(evs_cuda_gpu PRIVATE LINKER:--no-undefined)
@@ -45,3 +45,9 @@ if(EVS_WERROR)
   list(APPEND nvcc_options -Werror=all-warnings)
 endif()
 target_compile_options(evs_cuda_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
+
+# Beside FP16 factors, neither numbers below 1e-38 nor the last bit of a quotient or a root are
+# worth their instructions.
+file(GLOB fused_kernels CONFIGURE_DEPENDS kernels/cuda/fused/*.cu)
+set_source_files_properties(${fused_kernels} PROPERTIES
+  COMPILE_OPTIONS "--ftz=true;--prec-div=false;--prec-sqrt=false")

@@ -5,6 +5,7 @@
 // model.
 
 #include <cstdint>
+#include <functional>
 #include <variant>
 #include <vector>
 
@@ -24,8 +25,9 @@ struct Noise {
   Site site = Site::kInput;
 };
 
-/// How a product's factors are rounded. Its sums are always formed in single precision.
-enum class Precision : uint8_t { kFp32, kTf32, kBf16 };
+/// How a product's factors are rounded. Its sums are always formed in single precision. kFp16
+/// belongs to the fused kernels of kernels/fusion.h, and never to a Matmul.
+enum class Precision : uint8_t { kFp32, kTf32, kBf16, kFp16 };
 
 /// c = scale a b, with either factor transposed, and with keep c added if it accumulates.
 struct Matmul {
@@ -215,13 +217,30 @@ struct InvertChannel {
   float noise = 0;
 };
 
+/// A launch that a back end has prepared for itself, such as a fused kernel. No other can run it.
+struct Prepared {
+  const char* name = "";
+  double bytes = 0;  ///< what it reads and writes, if nothing stayed in a cache
+  std::function<void()> launch;
+};
+
 using Op = std::variant<Matmul, Shuffle, GatherBatch, BiasRelu, StageForward, StageBackward,
                         ReluBackward, SquaredError, NextStep, Adam, Orientedness, Map, AddUp,
-                        NormalizeRows, PickWinners, InvertChannel>;
+                        NormalizeRows, PickWinners, InvertChannel, Prepared>;
 using Program = std::vector<Op>;
 
+template <class Operation>
+const char* name_of(const Operation& /*op*/) {
+  return Operation::kName;
+}
+inline const char* name_of(const Prepared& op) { return op.name; }
 inline const char* name_of(const Op& op) {
-  return std::visit([](const auto& o) { return o.kName; }, op);
+  return std::visit([](const auto& o) { return name_of(o); }, op);
+}
+
+inline Program& operator+=(Program& program, const Program& more) {
+  program.insert(program.end(), more.begin(), more.end());
+  return program;
 }
 
 /// The product that StageForward starts with, for back ends that leave it to a library.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,10 @@ struct BenchOptions {
   std::vector<int> models;   ///< empty for 1, 4, 36 and 171
   std::vector<int> batches;  ///< empty for 128, 256 and 1024, unless the settings choose one
   Concurrency concurrency;
-  int steps = 0;  ///< if positive, just run this many steps one operation at a time
+  int steps = 0;       ///< if positive, just run this many steps one operation at a time
+  std::string only;    ///< if not empty, time just the step's operations of this name
+  bool rates = false;  ///< time the GPU's own limits, and no model
+  std::optional<FusionOptions> fusion;
 };
 
 /// One grid at one batch size. A step or an epoch is that of the whole grid.
@@ -30,11 +34,20 @@ struct Timing {
   std::vector<std::pair<std::string, double>> shares;  ///< of one cohort's step, by operation
 };
 
+/// A launch that does no useful work.
+struct Rate {
+  std::string what;
+  double seconds = 0;
+  double bytes = 0;
+};
+
 struct Benchmark {
   std::string device;
   std::string model;
   std::string precision;
+  std::string variant;  ///< the options that chose other kernels than training would
   std::vector<Timing> timings;
+  std::vector<Rate> rates;
 };
 
 /// Times training as `train` and `sweep` do it, without validation or files.

@@ -20,6 +20,7 @@ double moved(const SquaredError& o) { return 3 * size_of(o.target); }
 double moved(const Adam& o) { return 7 * size_of(o.parameters); }
 double moved(const Map& o) { return 3 * size_of(o.out); }
 double moved(const InvertChannel& o) { return size_of(o.inverses); }
+double moved(const Prepared& o) { return o.bytes; }
 double moved(const auto& /*small_or_rare*/) { return 0; }
 
 }  // namespace

@@ -18,6 +18,7 @@ std::string timing_row(const Timing& t) {
 }
 
 std::string shares_table(const std::vector<Timing>& timings) {
+  if (timings.front().shares.empty()) return "";
   std::string table = "\nShare of a step\nmodels  batch";
   for (const auto& [name, share] : timings.front().shares) table += "  " + name;
   for (const Timing& t : timings) {
@@ -28,15 +29,26 @@ std::string shares_table(const std::vector<Timing>& timings) {
   return table + "\n";
 }
 
+std::string rates_table(const Benchmark& benchmark) {
+  std::string table = fmt::format("{}\n{:<42}{:>10}{:>9}\n", benchmark.device, "", "us", "GB/s");
+  for (const Rate& rate : benchmark.rates) {
+    table += fmt::format("{:<42}{:>10.2f}{:>9.0f}\n", rate.what, 1e6 * rate.seconds,
+                         rate.bytes / rate.seconds / 1e9);
+  }
+  return table;
+}
+
 }  // namespace
 
 std::string benchmark_table(const Benchmark& benchmark) {
+  if (!benchmark.rates.empty()) return rates_table(benchmark);
   if (benchmark.timings.empty()) return "";
   std::string table = fmt::format(
-      "{} in {} on {}\n"
+      "{} in {}{} on {}\n"
       "models  batch  cohort  streams     us/step    s/epoch   products us  x floor  GFLOP/s  "
       "MB/step   GB/s\n",
-      benchmark.model, benchmark.precision, benchmark.device);
+      benchmark.model, benchmark.precision,
+      benchmark.variant.empty() ? "" : " (" + benchmark.variant + ")", benchmark.device);
   for (const Timing& timing : benchmark.timings) table += timing_row(timing);
   if (table.find('*') != std::string::npos)
     table += "* The first wave's time, times the number of waves.\n";
@@ -58,11 +70,16 @@ void write_benchmark(const fs::path& path, const Benchmark& benchmark) {
                        {"step_bytes", t.step_bytes},
                        {"shares", std::map(t.shares.begin(), t.shares.end())}});
   }
+  Json rates = Json::array();
+  for (const Rate& rate : benchmark.rates)
+    rates.push_back({{"what", rate.what}, {"seconds", rate.seconds}, {"bytes", rate.bytes}});
   write_json(path, {{"program_version", kVersion},
                     {"device", benchmark.device},
                     {"model", benchmark.model},
                     {"precision", benchmark.precision},
-                    {"timings", timings}});
+                    {"variant", benchmark.variant},
+                    {"timings", timings},
+                    {"rates", rates}});
 }
 
 }  // namespace evs

@@ -42,6 +42,18 @@ SweepOptions sweep_options(const Arguments& args) {
   return options;
 }
 
+/// The line is flushed, so that it survives a crash or a hang in the next case.
+bool report_case(const selftest::Case& test, Backend& backend, bool quiet) {
+  const selftest::Outcome outcome = selftest::run_case(test, backend);
+  if (!outcome.passed()) {
+    fmt::print("FAILED  {:<48}{}\n", test.name, outcome.failure);
+  } else if (!quiet) {
+    fmt::print("ok      {:<48}error {:.0f}% of its limit\n", test.name, 100 * outcome.worst);
+  }
+  std::fflush(stdout);
+  return outcome.passed();
+}
+
 }  // namespace
 
 int train(const Arguments& args) {
@@ -157,18 +169,22 @@ int selftest(const Arguments& args) {
   const DeviceChoice choice = chosen_device(args);
   console.note("Device: " + describe(choice));
   const auto backend = choice.devices.front().open();
-  int passed = 0;
-  int failed = 0;
-  for (const selftest::Case& test : selftest::cases()) {
-    const selftest::Outcome outcome = selftest::run_case(test, *backend);
-    ++(outcome.passed() ? passed : failed);
-    if (!outcome.passed()) {
-      fmt::print("FAILED  {:<48}{}\n", test.name, outcome.failure);
-    } else if (!args.quiet) {
-      fmt::print("ok      {:<48}error {:.0f}% of its limit\n", test.name, 100 * outcome.worst);
-    }
+  std::vector<selftest::Case> cases = selftest::cases();
+  std::erase_if(cases, [&](auto& test) { return test.name.find(args.only) == std::string::npos; });
+  if (cases.empty()) throw InputError("no case has a name that contains " + args.only);
+  const size_t skipped = std::erase_if(cases, [&](auto& test) { return !test.suits(*backend); });
+  size_t passed = 0;
+  size_t failed = 0;
+  for (const selftest::Case& test : cases) {
+    const bool good = report_case(test, *backend, args.quiet);
+    ++(good ? passed : failed);
+    if (good || selftest::still_works(*backend)) continue;
+    fmt::print("That fault left the device unusable, so {} more cases were not run.\n",
+               cases.size() - passed - failed);
+    break;
   }
-  fmt::print("selftest: {} passed, {} failed\n", passed, failed);
+  fmt::print("selftest: {} passed, {} failed{}\n", passed, failed,
+             skipped > 0 ? fmt::format(", {} skipped that need FP16 on a GPU", skipped) : "");
   return failed == 0 ? 0 : 1;
 }
 

@@ -19,6 +19,7 @@ struct Arguments {
   std::string run;
   std::string input;
   std::string layer;
+  std::string only;
   std::string out;
 };
 

@@ -125,6 +125,15 @@ class CommandLine {
     app.add_option("--out", args_.train.out, "The run's folder (default: run)")->type_name("DIR");
     app.add_flag("--resume", args_.train.resume,
                  "Continue the run in --out, with its own settings");
+    add_checkpoint_seconds(
+        app, args_.train.checkpoint_seconds,
+        "Time between checkpoints (default: 10 on a GPU; a CPU goes by train.checkpoint_every)");
+  }
+
+  static void add_checkpoint_seconds(CLI::App& app, double& seconds, const char* help) {
+    app.add_option("--checkpoint-seconds", seconds, help)
+        ->check(CLI::Range(1e-6, 1e9).description(""))
+        ->type_name("S");
   }
 
   static CLI::Option* add_count(CLI::App& app, const char* name, int& value, int most,
@@ -141,10 +150,8 @@ class CommandLine {
                  "Skip what is finished and continue the rest; with no CONFIG, of the stored grid");
     add_count(app, "--cohort", args_.sweep.cohort, 1024, "Most models that share a GPU stream");
     add_count(app, "--streams", args_.sweep.streams, 256, "Most streams on each GPU");
-    app.add_option("--checkpoint-seconds", args_.sweep.checkpoint_seconds,
-                   "Time between a run's checkpoints (default: 60)")
-        ->check(CLI::Range(1e-6, 1e9).description(""))
-        ->type_name("S");
+    add_checkpoint_seconds(app, args_.sweep.checkpoint_seconds,
+                           "Time between a run's checkpoints (default: 60)");
   }
 
   void add_sweeps() {
@@ -187,8 +194,44 @@ class CommandLine {
     add_count(app, "--streams", args_.bench.concurrency.streams, 256, "Most streams on the GPU");
     add_count(app, "--steps", args_.bench.steps, 1000,
               "Only run this many steps, with no graph, for a profiler");
+    app.add_option("--only", args_.bench.only,
+                   "Time just the operations of this name, such as update")
+        ->type_name("NAME");
+    app.add_flag("--rates", args_.bench.rates,
+                 "Time no model, but the GPU's copies, one block's reads and empty kernels");
+    add_fusion_options(app);
     app.add_option("--out", args_.out, "Also write the figures here")->type_name("FILE.json");
     add_device(app);
+  }
+
+  void add_fusion_options(CLI::App& app) {
+    const std::map<std::string, UpdateTile> tiles{{"64x64", UpdateTile::k64x64},
+                                                  {"128x64", UpdateTile::k128x64},
+                                                  {"128x128", UpdateTile::k128x128}};
+    app.add_option_function<int>(
+           "--rows", [this](int rows) { fusion_options().rows = rows; },
+           "In FP16, the rows of a batch that one block takes")
+        ->check(CLI::IsMember({16, 32, 64}));
+    app.add_option_function<std::string>(
+           "--update-tile",
+           [this, tiles](const std::string& name) {
+             fusion_options().update_tile = tiles.at(name);
+           },
+           "In FP16, the part of a weight matrix that one block updates")
+        ->check(CLI::IsMember(tiles));
+    const auto add_storage = [&](const char* name, AdamStorage storage, const char* help) {
+      return app.add_flag_callback(
+          name, [this, storage] { fusion_options().storage = storage; }, help);
+    };
+    add_storage("--streaming", AdamStorage::kStreaming,
+                "In FP16, let Adam's state leave the caches first")
+        ->excludes(add_storage("--half-moments", AdamStorage::kHalfMoments,
+                               "In FP16, keep Adam's moments in 16 bits"));
+  }
+
+  FusionOptions& fusion_options() {
+    std::optional<FusionOptions>& chosen = args_.bench.fusion;
+    return chosen ? *chosen : chosen.emplace();
   }
 
   void add_patches() {
@@ -246,9 +289,13 @@ class CommandLine {
     add_configs(command("settings", settings, "List every setting, with its value and meaning",
                         "settings thesis"));
     command("devices", devices, "List the devices that can be used", "devices");
-    add_device(command("selftest", selftest,
-                       "Compare every operation on a device with a double-precision reference",
-                       "selftest --device cuda"));
+    CLI::App& test =
+        command("selftest", selftest,
+                "Compare every operation on a device with a double-precision reference",
+                "selftest --device cuda");
+    test.add_option("--only", args_.only, "Run just the cases whose names contain this")
+        ->type_name("TEXT");
+    add_device(test);
   }
 
   CLI::App app_{"Learns the early visual system from natural images.", "evs_cuda"};

@@ -50,7 +50,9 @@ bool Config::has(std::string_view key) const {
 std::string Config::canonical(std::string_view prefix) const {
   std::vector<std::string> entries;
   for (size_t i = 0; i < values_.size(); ++i) {
-    const std::string& key = (*schema_)[i].key;
+    const Setting& setting = (*schema_)[i];
+    const std::string& key = setting.key;
+    if (setting.unnamed_at_default && values_[i] == setting.initial) continue;
     if (key.starts_with(prefix)) entries.push_back(key + "=" + to_text(values_[i]) + ";");
   }
   std::ranges::sort(entries);

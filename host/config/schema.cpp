@@ -69,7 +69,8 @@ Schema loop_settings() {
       whole_setting("train.validate_every", 10, 0, 1e6,
                     "epochs between validations; the last epoch has one too; 0 for none"),
       whole_setting("train.checkpoint_every", 10, 0, 1e6,
-                    "epochs between checkpoints; 0 keeps only those at a stop or the end"),
+                    "epochs between the checkpoints of one run on a CPU; on a GPU and in a sweep "
+                    "they go by time. 0 keeps only those at a stop or the end"),
       flag_setting("train.snapshots", true,
                    "whether to keep the fields after epochs 1, 4, 16, 64, ..."),
   };

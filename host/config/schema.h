@@ -16,6 +16,10 @@ Setting choice_setting(std::string key, std::vector<std::string> choices, std::s
 /// Any text, and at first none.
 Setting text_setting(std::string key, std::string help);
 Setting flag_setting(std::string key, bool initial, std::string help);
+inline Setting unnamed_at_default(Setting setting) {
+  setting.unnamed_at_default = true;
+  return setting;
+}
 
 /// How many values one input has.
 int input_size(const Config& config);

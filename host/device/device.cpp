@@ -48,6 +48,56 @@ const GpuModule* load_module(const std::string& kind, std::string& why_none) {
   return reinterpret_cast<const GpuModule* (*)()>(entry)();
 }
 
+/// What keeps this process from using the GPU, or nothing.
+std::string obstacle(const Device& gpu, double bytes) {
+  std::string why_not;
+  const std::optional<size_t> free = gpu.module->free_memory(gpu.index, why_not);
+  if (!free) return gpu.name + " " + why_not;
+  const auto room = static_cast<double>(*free);
+  if (room >= bytes + kStreamBytes) return "";
+  return fmt::format("{} has {} of memory free, where {} are needed", gpu.name, format_bytes(room),
+                     format_bytes(bytes + kStreamBytes));
+}
+
+/// Asking a GPU takes some of its memory, so it asks no more of them than it must.
+DeviceChoice usable_among(const std::vector<Device>& gpus, double bytes, size_t most) {
+  DeviceChoice choice;
+  for (const Device& gpu : gpus) {
+    if (choice.devices.size() == most) break;
+    const std::string reason = obstacle(gpu, bytes);
+    if (reason.empty()) {
+      choice.devices.push_back(gpu);
+    } else {
+      choice.reason += (choice.reason.empty() ? "" : " and ") + reason;
+    }
+  }
+  return choice;
+}
+
+DeviceChoice choose(const std::string& request, int threads, double bytes, size_t most) {
+  if (request == "cpu") return {{cpu_device(threads)}, ""};
+  const bool automatic = request == "auto";
+  const std::string wanted = automatic ? "cuda" : request;
+  const std::string kind = wanted.substr(0, wanted.find(':'));
+  if (kind != "cuda" && kind != "emulated") {
+    throw InputError(fmt::format("--device must be auto, cpu or cuda[:N], not \"{}\"", request));
+  }
+  std::string why_none;
+  std::vector<Device> gpus = find_gpus(kind, threads, why_none);
+  const auto is_other = [&](const Device& gpu) { return wanted != kind && wanted != gpu.name; };
+  if (std::erase_if(gpus, is_other) > 0 && gpus.empty())
+    throw InputError(fmt::format("there is no device {}; `evs_cuda devices` lists them", request));
+
+  DeviceChoice choice = usable_among(gpus, bytes, most);
+  if (gpus.empty()) choice.reason = why_none;
+  if (!choice.devices.empty()) {
+    if (automatic && choice.reason.empty()) choice.reason = "a GPU is present";
+    return choice;
+  }
+  if (automatic) return {{cpu_device(threads)}, choice.reason};
+  throw InputError(fmt::format("--device {} found no GPU to use: {}", request, choice.reason));
+}
+
 }  // namespace
 
 std::unique_ptr<Backend> Device::open() const {
@@ -55,7 +105,11 @@ std::unique_ptr<Backend> Device::open() const {
 }
 
 double Device::free_memory() const {
-  return is_cpu() ? host_memory() : static_cast<double>(module->free_memory(index));
+  if (is_cpu()) return host_memory();
+  std::string why_not;
+  const std::optional<size_t> free = module->free_memory(index, why_not);
+  if (!free) throw std::runtime_error(name + " " + why_not);
+  return static_cast<double>(*free);
 }
 
 Device cpu_device(int threads) {
@@ -64,51 +118,32 @@ Device cpu_device(int threads) {
 }
 
 std::vector<Device> find_gpus(const std::string& kind, int threads, std::string& why_none) {
-  constexpr int kOldest = 80;
   const GpuModule* module = load_module(kind, why_none);
   if (module == nullptr) return {};
+  const int oldest = module->oldest_architecture();
   std::vector<Device> found;
   int index = 0;
   for (const GpuInfo& gpu : module->devices(why_none)) {
     const std::string description = fmt::format("{}, sm_{}, {}", gpu.name, gpu.compute_capability,
                                                 format_bytes(static_cast<double>(gpu.memory)));
-    if (gpu.compute_capability >= kOldest) {
+    if (gpu.compute_capability >= oldest) {
       found.push_back({fmt::format("{}:{}", kind, index), description, cpu_device(threads).threads,
                        module, index});
     } else {
-      why_none = fmt::format("the GPU ({}) is older than sm_{}", description, kOldest);
+      why_none = fmt::format("the GPU ({}) is older than sm_{}, the oldest in this build",
+                             description, oldest);
     }
     ++index;
   }
   return found;
 }
 
-DeviceChoice choose_devices(const std::string& request, int threads) {
-  std::string why_none;
-  if (request == "cpu") return {{cpu_device(threads)}, ""};
-  if (request == "auto") {
-    auto gpus = find_gpus("cuda", threads, why_none);
-    if (gpus.empty()) return {{cpu_device(threads)}, why_none};
-    return {gpus, "a GPU is present"};
-  }
-  const std::string kind = request.substr(0, request.find(':'));
-  if (kind != "cuda" && kind != "emulated") {
-    throw InputError(fmt::format("--device must be auto, cpu or cuda[:N], not \"{}\"", request));
-  }
-  auto gpus = find_gpus(kind, threads, why_none);
-  if (gpus.empty())
-    throw InputError(fmt::format("--device {} found no GPU: {}", request, why_none));
-  std::erase_if(gpus, [&](const Device& gpu) { return request != kind && request != gpu.name; });
-  if (gpus.empty()) {
-    throw InputError(fmt::format("there is no device {}; `evs_cuda devices` lists them", request));
-  }
-  return {gpus, ""};
+DeviceChoice choose_devices(const std::string& request, int threads, double bytes) {
+  return choose(request, threads, bytes, SIZE_MAX);
 }
 
-DeviceChoice choose_device(const std::string& request, int threads) {
-  DeviceChoice choice = choose_devices(request, threads);
-  choice.devices.resize(1);
-  return choice;
+DeviceChoice choose_device(const std::string& request, int threads, double bytes) {
+  return choose(request, threads, bytes, 1);
 }
 
 std::string describe(const DeviceChoice& choice) {

@@ -8,6 +8,9 @@
 
 namespace evs {
 
+/// What each of a GPU's streams takes: cuBLAS's workspace and handle, and the graphs.
+constexpr double kStreamBytes = 64e6;
+
 /// A place to compute: the CPU, or one GPU, real or emulated.
 struct Device {
   std::string name = "cpu";  ///< as --device takes it
@@ -24,15 +27,16 @@ struct Device {
 
 struct DeviceChoice {
   std::vector<Device> devices;  ///< never empty; several for "cuda" on a machine with several
-  std::string reason;           ///< why "auto" chose as it did
+  std::string reason;           ///< why "auto" chose as it did, or why a GPU was passed over
 };
 
-/// Takes auto, cpu, cuda[:N] or emulated[:N], and a thread count with 0 for all cores. Throws
-/// InputError if there is no such device.
-DeviceChoice choose_devices(const std::string& request, int threads);
+/// Takes auto, cpu, cuda[:N] or emulated[:N], and a thread count with 0 for all cores. It passes
+/// over a GPU that is busy, or that lacks `bytes` of free memory beside a stream's own. Throws
+/// InputError if that leaves no device of the kind.
+DeviceChoice choose_devices(const std::string& request, int threads, double bytes = 0);
 
 /// The same, for work that takes one device.
-DeviceChoice choose_device(const std::string& request, int threads);
+DeviceChoice choose_device(const std::string& request, int threads, double bytes = 0);
 
 Device cpu_device(int threads);
 

@@ -3,6 +3,7 @@
 // What a kind of model must offer to get training, resuming, grids, analysis and the report.
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <span>
 #include <string>
@@ -35,6 +36,11 @@ struct DeviceData {
 /// One value for each of ModelType::metrics, or NaN for a validation that did not run.
 using Metrics = std::vector<float>;
 
+struct CheckedState {
+  Tensors tensors;
+  std::string fault;  ///< why it cannot be trusted, or empty
+};
+
 /// Models of one shape that learn side by side. A single run is a cohort of one.
 class Cohort {
  public:
@@ -44,8 +50,15 @@ class Cohort {
   /// result depends on nothing but the state and the epoch, which is what makes resuming exact.
   virtual std::vector<Metrics> advance(int epoch, bool validate) = 0;
 
+  /// advance() and state(), for a caller that keeps a GPU busy. They need only queue the work, so
+  /// more can be queued before get() waits for it. The results must not outlive the cohort.
+  virtual std::future<std::vector<Metrics>> begin_epoch(int epoch, bool validate);
+  virtual std::future<std::vector<CheckedState>> begin_checkpoint(int members);
+
   /// The operations that advance() repeats, for a benchmark to time.
   [[nodiscard]] virtual Program step() const = 0;
+  /// The same work without fused kernels, so that its products can be counted.
+  [[nodiscard]] virtual Program plain_step() const { return step(); }
 
   /// All that a checkpoint holds.
   virtual Tensors state(int member) = 0;
@@ -91,6 +104,8 @@ struct ModelType {
   std::string (*shape)(const Config&);
   /// About how many bytes of device memory one member takes.
   std::function<double(const Config&)> memory;
+  /// The most values in its input or in a layer, for a model that can train in FP16.
+  int (*widest)(const Config&) = nullptr;
 
   std::function<std::unique_ptr<Cohort>(Backend&, std::span<const Config>, const DeviceData&)>
       make_cohort;
@@ -102,9 +117,6 @@ struct ModelType {
 
 /// Throws InputError unless the data is square patches.
 void require_patches(const Config& config);
-
-/// Of a model that has the setting train.precision.
-Precision precision_of(const Config& config);
 
 /// The first is the default.
 const std::vector<ModelType>& model_types();

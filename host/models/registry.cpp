@@ -32,12 +32,6 @@ void require_patches(const Config& config) {
       config.integer("data.channels"), config.text("model")));
 }
 
-Precision precision_of(const Config& config) {
-  const std::string& name = config.text("train.precision");
-  if (name == "fp32") return Precision::kFp32;
-  return name == "tf32" ? Precision::kTf32 : Precision::kBf16;
-}
-
 const ModelType& model_type(const std::string& name) {
   std::vector<std::string_view> names;
   for (const ModelType& type : model_types()) {

@@ -24,11 +24,15 @@ void SlabLayout::fetch(Backend& backend, const Matrix& slab, Tensors& tensors,
                        const std::string& prefix) const {
   std::vector<float> host(size_);
   download(backend, host.data(), slab);
+  unpack(host.data(), tensors, prefix);
+}
+
+void SlabLayout::unpack(const float* slab, Tensors& tensors, const std::string& prefix) const {
   for (const auto& [name, slot, shape] : named_) {
-    const Matrix from = slot.in({host.data()});
     Array& tensor = tensors[prefix + name] = Array(shape);
     for (int row = 0; row < slot.rows; ++row) {
-      std::copy_n(from.row(0, row), slot.cols, &tensor.values[int64_t{row} * slot.cols]);
+      std::copy_n(slab + slot.row_range(row, 1).offset, slot.cols,
+                  &tensor.values[int64_t{row} * slot.cols]);
     }
   }
 }

@@ -26,6 +26,7 @@ Table origin_table(const Summary& summary) {
   for (const std::string& note : data.notes) table.rows.push_back({"note", note});
   table.rows.push_back({"hash of the patches", data.hash});
   for (const std::string& device : summary.devices) table.rows.push_back({"trained on", device});
+  for (const std::string& name : summary.precisions) table.rows.push_back({"trained in", name});
   return table;
 }
 

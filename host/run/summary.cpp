@@ -36,6 +36,11 @@ Summary summary_from_json(const Json& json, const std::string& source) {
                   .devices = json.at("devices"),
                   .training_seconds = json.at("timings").at("training_seconds"),
                   .analysis_seconds = json.at("timings").at("analysis_seconds")};
+  // Version 0.1.0 did not list them, and always used the setting.
+  const Config& config = summary.config;
+  summary.precisions = json.value(
+      "precisions", std::vector<std::string>{
+                        config.has("train.precision") ? config.text("train.precision") : "fp32"});
   for (const auto& item : json.at("measurements").items()) {
     summary.measurements.emplace_back(item.key(),
                                       item.value().is_null() ? NAN : item.value().get<double>());
@@ -59,6 +64,8 @@ void write_summary(const RunFolder& folder, const Summary& summary) {
   json["epochs_done"] = summary.epochs_done;
   json["device"] = summary.devices.empty() ? "" : summary.devices.back();
   json["devices"] = summary.devices;
+  json["precision"] = summary.precision();
+  json["precisions"] = summary.precisions;
   json["data"] = origin_to_json(summary.data);
   json["timings"] = {{"training_seconds", summary.training_seconds},
                      {"analysis_seconds", summary.analysis_seconds}};

@@ -20,12 +20,16 @@ struct Summary {
   std::string status = "unfinished";  ///< or "finished" or "failed"
   std::string failure;
   int epochs_done = 0;
-  std::vector<std::string> devices;  ///< each that has trained it
+  std::vector<std::string> devices;     ///< each that has trained it
+  std::vector<std::string> precisions;  ///< each that it was really trained in
   double training_seconds = 0;
   double analysis_seconds = 0;
   Measurements measurements;
 
   [[nodiscard]] bool finished() const { return status == "finished"; }
+  [[nodiscard]] std::string precision() const {
+    return precisions.empty() ? "" : precisions.back();
+  }
 };
 
 void write_summary(const RunFolder& folder, const Summary& summary);

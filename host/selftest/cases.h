@@ -16,6 +16,9 @@ class Trial;
 struct Case {
   std::string name;
   std::function<void(Trial&)> run;
+  Precision needs = Precision::kFp32;
+
+  [[nodiscard]] bool suits(const Backend& backend) const { return backend.offers(needs); }
 
   friend std::ostream& operator<<(std::ostream& out, const Case& test) { return out << test.name; }
 };
@@ -31,15 +34,20 @@ struct Outcome {
 std::vector<Case> operation_cases();
 std::vector<Case> evsnet_cases();
 std::vector<Case> classic_cases();
+std::vector<Case> fused_cases();
 
 inline std::vector<Case> cases() {
   std::vector<Case> all = operation_cases();
   for (Case& one : evsnet_cases()) all.push_back(std::move(one));
   for (Case& one : classic_cases()) all.push_back(std::move(one));
+  for (Case& one : fused_cases()) all.push_back(std::move(one));
   return all;
 }
 
 /// An exception is a failure too.
 Outcome run_case(const Case& test, Backend& backend);
+
+/// After some faults, such as an illegal address, a GPU refuses all further work.
+bool still_works(Backend& backend);
 
 }  // namespace evs::selftest

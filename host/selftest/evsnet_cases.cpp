@@ -13,11 +13,23 @@ namespace ref = reference;
 constexpr int kSize = 5;
 constexpr int kBatch = 12;
 
+/// One way to compute a step, and how close it must come to the reference.
+struct Path {
+  std::string setting = "train.stage_product=auto";
+  double loss_error = 1e-5;
+  double gradient_error = 1e-4;
+  double least_weight = 0;  ///< a tensor that starts at zero is judged as if it were this large
+};
+
+/// A few ReLUs change side, which moves a gradient far more than rounding does. fused_cases.cpp
+/// holds each kernel to a tighter bound.
+const Path kFused{"train.precision=fp16", 1e-3, 0.15, 0.1};
+
 /// Two models that differ in all that members of a cohort may.
-std::vector<Config> mixed_cohort(const std::string& product) {
+std::vector<Config> mixed_cohort(const Path& path) {
   const std::vector<std::string> shared{
-      "data.patch_size=5",   "retina.units=7",          "v1.units=10",
-      "train.batch_size=12", "train.schedule=constant", "train.stage_product=" + product};
+      "data.patch_size=5",       "retina.units=7",       "v1.units=10", "train.batch_size=12",
+      "train.schedule=constant", "train.precision=fp32", path.setting};
   std::vector<std::string> other{"seed=9",
                                  "input_noise=0.3",
                                  "retina.activation=leaky_relu",
@@ -52,8 +64,8 @@ ref::Weights to_weights(const Tensors& tensors) {
 }
 
 struct Setup {
-  Setup(Trial& t, int batches, const std::string& product)
-      : configs(mixed_cohort(product)),
+  Setup(Trial& t, int batches, const Path& path)
+      : configs(mixed_cohort(path)),
         data{random_patches(t, batches * kBatch + 5), random_patches(t, 2 * kBatch + 3), {}},
         resident(t.backend(), data),
         cohort(model_of(configs[0]).make_cohort(t.backend(), configs, resident.view())) {}
@@ -73,20 +85,22 @@ struct Setup {
 };
 
 /// Adam's first update is nearly a sign function, but its first moment is a tenth of the gradient.
-void gradients(Trial& t, const std::string& product) {
-  const Setup s(t, 1, product);
+void gradients(Trial& t, const Path& path) {
+  const Setup s(t, 1, path);
   const std::vector before{to_weights(s.cohort->weights(0)), to_weights(s.cohort->weights(1))};
   const std::vector<Metrics> metrics = s.cohort->advance(0, false);
   for (int m = 0; m < 2; ++m) {
     const auto expected =
         ref::evsnet(s.configs[m], before[m], s.batch(m, 0, 0), ref::Mode::kTraining, 0);
     const ref::Weights after = to_weights(s.cohort->state(m));
-    t.expect("loss", metrics[m][0], expected.loss, 1e-5);
-    t.expect("reconstruction", metrics[m][1], expected.reconstruction, 1e-5);
+    t.expect("loss", metrics[m][0], expected.loss, path.loss_error);
+    t.expect("reconstruction", metrics[m][1], expected.reconstruction, path.loss_error);
     for (const auto& [name, gradient] : expected.gradients) {
-      t.expect("gradient of " + name, 10 * after.at("adam.first_moment." + name), gradient, 1e-4);
+      t.expect("gradient of " + name, 10 * after.at("adam.first_moment." + name), gradient,
+               path.gradient_error);
     }
-    for (const auto& [name, running] : expected.running) t.expect(name, after.at(name), running);
+    for (const auto& [name, running] : expected.running)
+      t.expect(name, after.at(name), running, path.loss_error);
   }
 }
 
@@ -125,22 +139,26 @@ std::vector<double> reference_training(const Setup& s, int member, ref::Weights&
 }
 
 /// Long enough for a direct step and for both graphs, across the end of an epoch.
-void training(Trial& t) {
-  const Setup s(t, 19, "auto");
+void training(Trial& t, const Path& path) {
+  const Setup s(t, 19, path);
   for (int m = 0; m < 2; ++m) damp_adam(*s.cohort, m);
   std::vector weights{to_weights(s.cohort->weights(0)), to_weights(s.cohort->weights(1))};
   const std::vector metrics{s.cohort->advance(0, true), s.cohort->advance(1, false)};
   for (int m = 0; m < 2; ++m) {
     const std::vector<double> losses = reference_training(s, m, weights[m], 2);
     for (int epoch = 0; epoch < 2; ++epoch)
-      t.expect("loss", metrics[epoch][m][0], losses[epoch], 1e-5);
-    for (const auto& [name, tensor] : to_weights(s.cohort->weights(m)))
-      t.expect(name, tensor, weights[m].at(name), 1e-4);
+      t.expect("loss", metrics[epoch][m][0], losses[epoch], path.loss_error);
+    for (const auto& [name, tensor] : to_weights(s.cohort->weights(m))) {
+      const Mat& expected = weights[m].at(name);
+      const double size = std::max(expected.cwiseAbs().maxCoeff(), path.least_weight);
+      t.expect_within(name, (tensor - expected).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() / size,
+                      path.gradient_error);
+    }
   }
 }
 
-void validation(Trial& t) {
-  const Setup s(t, 2, "auto");
+void validation(Trial& t, const Path& path) {
+  const Setup s(t, 2, path);
   const std::vector<Metrics> metrics = s.cohort->advance(0, true);
   const Mat patches = ref::to_mat(s.data.validation);
   for (int m = 0; m < 2; ++m) {
@@ -153,12 +171,12 @@ void validation(Trial& t) {
               ref::evsnet(s.configs[m], weights, part, ref::Mode::kValidation, first / kBatch).loss;
     }
     const double penalty = metrics[m][4];
-    t.expect("validation loss", metrics[m][5], loss + penalty, 1e-5);
+    t.expect("validation loss", metrics[m][5], loss + penalty, path.loss_error);
   }
 }
 
 void encoding(Trial& t) {
-  const Setup s(t, 2, "auto");
+  const Setup s(t, 2, {});
   s.cohort->advance(0, false);
   const Array patches = random_patches(t, 515);
   for (int m = 0; m < 2; ++m) {
@@ -175,7 +193,7 @@ void encoding(Trial& t) {
 }
 
 void fields(Trial& t) {
-  const Setup s(t, 6, "auto");
+  const Setup s(t, 6, {});
   s.cohort->advance(0, false);
   const auto got = s.cohort->fields();
   const Mat patches = ref::to_mat(s.data.training).topRows(int64_t{s.batches()} * kBatch);
@@ -197,14 +215,16 @@ void fields(Trial& t) {
 }
 
 /// A restored cohort starts with a direct step where the first one replays a graph. Fitting fields
-/// in between must leave no trace either.
-void resuming(Trial& t) {
-  const Setup s(t, 3, "auto");
+/// and checking a checkpoint in between must leave no trace either.
+void resuming(Trial& t, const Path& path) {
+  const Setup s(t, 3, path);
   s.cohort->advance(0, true);
   const auto resumed =
       model_of(s.configs[0]).make_cohort(t.backend(), s.configs, s.resident.view());
   for (int m = 0; m < 2; ++m) resumed->restore(m, s.cohort->state(m));
   s.cohort->fields();
+  for (const CheckedState& state : s.cohort->begin_checkpoint(2).get())
+    t.expect_within("a checkpoint, where " + state.fault, state.fault.empty() ? 0 : 1, 0);
   const std::vector<Metrics> expected = s.cohort->advance(1, false);
   const std::vector<Metrics> got = resumed->advance(1, false);
   for (int m = 0; m < 2; ++m) {
@@ -218,13 +238,18 @@ void resuming(Trial& t) {
 }  // namespace
 
 std::vector<Case> evsnet_cases() {
-  return {{"evsnet_gradients_fused", [](Trial& t) { gradients(t, "fused"); }},
-          {"evsnet_gradients_library", [](Trial& t) { gradients(t, "cublas"); }},
-          {"evsnet_training", training},
-          {"evsnet_validation", validation},
+  const auto on = [](auto test, const Path& path) { return [=](Trial& t) { test(t, path); }; };
+  return {{"evsnet_gradients_fused", on(gradients, {"train.stage_product=fused"})},
+          {"evsnet_gradients_library", on(gradients, {"train.stage_product=cublas"})},
+          {"evsnet_training", on(training, {})},
+          {"evsnet_validation", on(validation, {})},
           {"evsnet_encoding", encoding},
           {"evsnet_fields", fields},
-          {"evsnet_resuming_is_exact", resuming}};
+          {"evsnet_resuming_is_exact", on(resuming, {})},
+          {"fp16_evsnet_gradients", on(gradients, kFused), Precision::kFp16},
+          {"fp16_evsnet_training", on(training, kFused), Precision::kFp16},
+          {"fp16_evsnet_validation", on(validation, kFused), Precision::kFp16},
+          {"fp16_evsnet_resuming_is_exact", on(resuming, kFused), Precision::kFp16}};
 }
 
 }  // namespace evs::selftest

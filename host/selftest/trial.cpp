@@ -80,6 +80,13 @@ void Trial::expect(const std::string& what, const Matrix& got, int model, const 
   expect(fmt::format("model {}'s {}", model, what), reference::to_mat(host), expected, tolerance);
 }
 
+void Trial::expect_within(const std::string& what, double error, double limit) {
+  ++outcome_.comparisons;
+  if (!(error <= limit))
+    return fail(fmt::format("{} is off by {:.3g}, where {:.3g} is allowed", what, error, limit));
+  if (error > 0) outcome_.worst = std::max(outcome_.worst, error / limit);
+}
+
 void Trial::expect_added(const std::string& what, const Totals& got, int model,
                          const Mat& expected) {
   const std::vector<double> host = arena_.read(got.row(model), got.cols);
@@ -109,6 +116,15 @@ Outcome run_case(const Case& test, Backend& backend) {
     return trial.finish();
   } catch (const std::exception& error) {
     return {error.what()};
+  }
+}
+
+bool still_works(Backend& backend) {
+  try {
+    backend.wait();
+    return true;
+  } catch (const std::exception&) {
+    return false;
   }
 }
 

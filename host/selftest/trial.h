@@ -48,6 +48,7 @@ class Trial {
   void expect(const std::string& what, double got, double expected, double tolerance);
   void expect(const std::string& what, const Matrix& got, int model, const Mat& expected,
               double tolerance = 1e-5);
+  void expect_within(const std::string& what, double error, double limit);
   void expect_added(const std::string& what, const Totals& got, int model, const Mat& expected);
 
   /// Also checks that nothing was written outside any buffer.

@@ -73,7 +73,8 @@ SweepRecord SweepFolder::read_record() const {
   try {
     const Json json = read_json(source);
     require_known_format(json.at("format_version"), source);
-    return {json.at("data_paths"), json.at("data_hashes")};
+    // Version 0.1.0 had no `auto`, and its default was FP32.
+    return {json.at("data_paths"), json.at("data_hashes"), json.value("auto_precision", "fp32")};
   } catch (const Json::exception& error) {
     throw InputError(source + " is damaged: " + error.what());
   }
@@ -83,7 +84,8 @@ void SweepFolder::write_record(const SweepRecord& record) const {
   write_json(path_ / kRecord, {{"format_version", kFormatVersion},
                                {"program_version", kVersion},
                                {"data_paths", record.data_paths},
-                               {"data_hashes", record.data_hashes}});
+                               {"data_hashes", record.data_hashes},
+                               {"auto_precision", record.auto_precision}});
 }
 
 std::vector<Config> SweepFolder::read_grid() const {

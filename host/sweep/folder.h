@@ -30,6 +30,7 @@ std::string run_name(const Config& config);
 struct SweepRecord {
   std::vector<std::string> data_paths;
   std::map<std::string, std::string> data_hashes;  ///< by data_key
+  std::string auto_precision;  ///< what train.precision=auto stands for in this sweep
 };
 
 /// Equal for runs that have the same patches.

@@ -50,11 +50,12 @@ Table runs_table(const std::vector<SweepRun>& runs, const std::vector<std::strin
   Table table{{"name", "status"}, {}};
   table.columns.insert(table.columns.end(), keys.begin(), keys.end());
   table.columns.insert(table.columns.end(), measurements.begin(), measurements.end());
-  table.columns.emplace_back("failure");
+  table.columns.insert(table.columns.end(), {"precision", "failure"});
   for (const SweepRun& run : runs) {
     auto& row = table.rows.emplace_back(std::vector<Cell>{run.name, run.status()});
     for (const std::string& key : keys) row.push_back(setting_cell(run.config, key));
     for (const std::string& name : measurements) row.emplace_back(run.measured(name));
+    row.emplace_back(run.stored ? run.stored->precision() : "");
     row.emplace_back(run.stored ? run.stored->failure : "");
   }
   return table;

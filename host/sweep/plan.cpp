@@ -8,6 +8,7 @@
 #include "host/config/resolve.h"
 #include "host/io/hash.h"
 #include "host/models/model.h"
+#include "host/models/precision.h"
 #include "host/train/open_run.h"
 #include "host/train/source.h"
 
@@ -66,7 +67,7 @@ std::map<std::string, std::string> sample_data(const SweepPlan& plan, int thread
 
 }  // namespace
 
-SweepPlan plan_sweep(const SweepOptions& options) {
+SweepRequest read_sweep_request(const SweepOptions& options) {
   const TrainOptions& train = options.train;
   if (options.shard < 0 || options.shard >= options.shards) {
     throw InputError(fmt::format("there is no shard {} of {}: they are counted from 0",
@@ -88,14 +89,21 @@ SweepPlan plan_sweep(const SweepOptions& options) {
     adapt_to_source(config, source);
     model_of(config).check(config);
   }
+  return {folder, source, std::move(grid)};
+}
 
-  SweepPlan plan{folder, source, {}, {}};
-  for (SweepRun& run : folder.find_runs(std::move(grid))) {
+SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
+                     const std::string& automatic) {
+  const SweepFolder& folder = request.folder;
+  SweepPlan plan{{folder, request.source, {}},
+                 folder.holds_sweep() ? folder.read_record().auto_precision : automatic};
+  for (Config& config : request.grid) settle_precision(config, plan.auto_precision);
+  for (SweepRun& run : folder.find_runs(std::move(request.grid))) {
     const bool ours = std::ssize(plan.grid) % options.shards == options.shard;
     plan.grid.push_back(run.config);
     if (ours) plan.runs.push_back(std::move(run));
   }
-  if (!train.resume) require_fresh(plan, options.shards);
+  if (!options.train.resume) require_fresh(plan, options.shards);
   return plan;
 }
 
@@ -105,7 +113,13 @@ void register_sweep(const SweepPlan& plan, int threads, Observer& observer) {
   make_writable_folder(folder.path());
   const FolderLock lock = FolderLock::wait_for(folder.path());
   folder.require_unused();
-  SweepRecord record = folder.holds_sweep() ? folder.read_record() : SweepRecord{};
+  SweepRecord record = folder.holds_sweep() ? folder.read_record()
+                                            : SweepRecord{.auto_precision = plan.auto_precision};
+  if (record.auto_precision != plan.auto_precision) {
+    throw InputError(fmt::format(
+        "another process has just begun the sweep in {}, in {}: give the command again to join it",
+        folder.path().string(), record.auto_precision));
+  }
   for (const auto& [key, hash] : hashes) {
     if (record.data_hashes.try_emplace(key, hash).first->second == hash && !hash.empty()) continue;
     throw InputError(

@@ -5,15 +5,25 @@
 
 namespace evs {
 
-struct SweepPlan {
+/// What a command asks of a sweep, before any device is known.
+struct SweepRequest {
   SweepFolder folder;
   DataSource source;
-  std::vector<Config> grid;    ///< of all shards
+  std::vector<Config> grid;  ///< of all shards
+};
+
+/// Checks all that can be checked without reading pixels. Like plan_sweep, it writes nothing.
+SweepRequest read_sweep_request(const SweepOptions& options);
+
+struct SweepPlan : SweepRequest {
+  std::string auto_precision;
   std::vector<SweepRun> runs;  ///< this shard's
 };
 
-/// Checks all that can be checked without reading pixels, and writes nothing.
-SweepPlan plan_sweep(const SweepOptions& options);
+/// Names the runs and finds what is stored of them. train.precision=auto stands for `automatic` in
+/// a new sweep, and in a stored one for what it stood for at first.
+SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
+                     const std::string& automatic);
 
 /// Samples every set of patches once, to be sure that it can be and that it is what the stored runs
 /// had. Then adds the plan to the folder.

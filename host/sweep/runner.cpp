@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "evs/error.h"
+#include "host/models/precision.h"
 #include "host/run/results.h"
 #include "host/sweep/data_cache.h"
 #include "host/train/source.h"
@@ -24,8 +27,7 @@ class Runner {
         observer_(observer),
         data_(plan.source, devices[0].threads),
         // On the CPU every core is taken, so each writes and analyses its own runs.
-        analysts_(devices[0].is_cpu() ? 0 : devices[0].threads, kMostWaiting),
-        writer_(devices[0].is_cpu() ? 0 : 1, kMostWaiting) {
+        analysts_(devices[0].is_cpu() ? 0 : devices[0].threads, kMostWaiting) {
     for (const CohortPlan& cohort : schedule.cohorts) {
       for (const SweepRun* run : cohort.runs) {
         epochs_wanted_ +=
@@ -43,8 +45,7 @@ class Runner {
     for (size_t i = 0; i < workers; ++i)
       threads.emplace_back([this, i] { guarded([&] { work(i); }); });
     threads.clear();
-    guarded([&] { writer_.finish(); });
-    guarded([&] { analysts_.finish(); });
+    analysts_.finish();
     if (failure_) std::rethrow_exception(failure_);
     return problems_;
   }
@@ -67,6 +68,8 @@ class Runner {
     // One thread a model on the CPU, even with cores to spare, so that its neighbours never matter.
     const Device device = devices_[0].is_cpu() ? cpu_device(1) : devices_[worker % devices_.size()];
     const auto backend = device.open();
+    // Each stream has its own, which keeps a run's files in order.
+    JobQueue writer(device.is_cpu() ? 0 : 1, kMostWaiting);
     std::shared_ptr<const DataCache::Entry> data;
     std::string key;
     for (size_t i = worker; i < schedule_.cohorts.size() && !observer_.stop; i = next_++) {
@@ -75,21 +78,31 @@ class Runner {
       if (key != data_key(config)) data.reset();  // before the next one is loaded
       key = data_key(config);
       data = data_.get(config, device.name, *backend);
+      const PrecisionUsed precision = precision_on(*backend, config);
+      note_once(precision.note);
       // A kill can fall between two members' checkpoints.
       std::map<int, std::vector<RunHandle>> by_first_epoch;
       for (const SweepRun* run : cohort.runs) {
-        if (auto opened = open(*run, *data->host, device)) {
+        if (auto opened = open(*run, *data->host, device, precision.precision)) {
           by_first_epoch[opened->first_epoch()].push_back(std::move(opened));
         }
       }
       for (auto& [epoch, runs] : by_first_epoch) {
-        train_cohort(*backend, data->resident.view(), std::exchange(runs, {}), hooks(cohort.width));
+        train_cohort(*backend, data->resident.view(), std::exchange(runs, {}),
+                     hooks(writer, cohort.width));
       }
     }
+    writer.finish();
+  }
+
+  void note_once(const std::string& note) {
+    const std::lock_guard lock(mutex_);
+    if (!note.empty() && noted_.insert(note).second) observer_.note("Note: " + note);
   }
 
   /// Null if it cannot be trained, or if another process has finished it meanwhile.
-  RunHandle open(const SweepRun& run, const Dataset& data, const Device& device) {
+  RunHandle open(const SweepRun& run, const Dataset& data, const Device& device,
+                 Precision precision) {
     const RunFolder folder = plan_.folder.run(run.name);
     try {
       RunHandle opened =
@@ -98,7 +111,7 @@ class Runner {
         throw InputError(folder.path().string() + " holds a run with other settings");
       }
       if (opened->summary.status != "unfinished") return nullptr;
-      begin_training(*opened, run.config, data, describe({{device}, ""}));
+      begin_training(*opened, run.config, data, describe({{device}, ""}), precision);
       Observer silent;
       provide_source(folder, run.config, {}, {}, silent);
       return opened;
@@ -109,14 +122,18 @@ class Runner {
     }
   }
 
-  TrainingHooks hooks(int width) {
-    return {
-        .writer = writer_,
-        .stop = observer_.stop,
-        .checkpoint_seconds = checkpoint_seconds_,
-        .width = width,
-        .on_epoch = [this](int, const auto& metrics) { advance(std::ssize(metrics), 0); },
-        .on_end = [this](const RunHandle& run) { analysts_.add([this, run] { conclude(*run); }); }};
+  TrainingHooks hooks(JobQueue& writer, int width) {
+    return {.writer = writer,
+            .stop = observer_.stop,
+            .checkpoint_seconds = checkpoint_seconds_,
+            .width = width,
+            .on_epoch = [this](int, const auto& metrics) { advance(std::ssize(metrics), 0); },
+            .on_end =
+                [this](const RunHandle& run) {
+                  // Guarded here, or one failed analysis would make a writer drop others'
+                  // checkpoints.
+                  analysts_.add([this, run] { guarded([&] { conclude(*run); }); });
+                }};
   }
 
   void conclude(OpenRun& run) {
@@ -157,10 +174,10 @@ class Runner {
   int runs_wanted_ = 0;
   int runs_done_ = 0;
   std::vector<std::string> problems_;
+  std::set<std::string> noted_;
   std::exception_ptr failure_;
 
-  JobQueue analysts_;
-  JobQueue writer_;  // last, since its jobs use all of the above
+  JobQueue analysts_;  // last, since its jobs use all of the above
 };
 
 }  // namespace

@@ -11,12 +11,11 @@
 namespace evs {
 namespace {
 
-// A few wide cohorts keep a GPU busy while each waits for its own launches.
-constexpr int kCohortsPerGpu = 4;
-constexpr int kWidestCohort = 64;
+// About sixty models fill a large GPU, and three streams fill the gaps between each other's
+// kernels. Any more would only make all runs end together, with nothing to overlap their analysis.
+constexpr int kCohortsAtOnce = 3;
+constexpr int kWidestCohort = 20;
 constexpr int kMostStreams = 32;  // a GPU has no more hardware queues
-constexpr int kMostOpenRuns = 512;
-constexpr double kStreamBytes = 64e6;  // cuBLAS's workspace and handle, and the graphs
 constexpr double kUsableShare = 0.9;
 
 std::string cohort_key(const Config& config) {
@@ -55,6 +54,24 @@ void add_cohorts(std::vector<CohortPlan>& cohorts, const std::vector<const Sweep
   }
 }
 
+/// The sweep then ends with its quickest cohorts, and no stream is left working alone for long.
+void put_largest_first(std::vector<CohortPlan>& cohorts) {
+  std::multimap<std::pair<std::string, double>, CohortPlan> sorted;
+  for (CohortPlan& cohort : cohorts) {
+    const Config& config = cohort.runs.front()->config;
+    sorted.emplace(std::pair(data_key(config), -model_of(config).memory(config)),
+                   std::move(cohort));
+  }
+  cohorts.clear();
+  for (auto& [order, cohort] : sorted) cohorts.push_back(std::move(cohort));
+}
+
+int streams_for(const std::vector<CohortPlan>& cohorts) {
+  int widest = 1;
+  for (const CohortPlan& cohort : cohorts) widest = std::max(widest, cohort.width);
+  return std::clamp(kCohortsAtOnce * kWidestCohort / widest, 2, kMostStreams);
+}
+
 /// Lowers the number of streams until the largest cohorts and data sets fit together. The cohorts
 /// that are left over wait their turn.
 void fit_streams(Schedule& schedule, double memory, double stream_bytes) {
@@ -78,17 +95,22 @@ void fit_streams(Schedule& schedule, double memory, double stream_bytes) {
 
 }  // namespace
 
+double least_memory(const std::vector<Config>& configs) {
+  double most = 0;
+  for (const Config& config : configs)
+    most = std::max(most, model_of(config).memory(config) + dataset_bytes(config));
+  return (most + kStreamBytes) / kUsableShare - kStreamBytes;
+}
+
 Schedule make_schedule(const std::vector<SweepRun>& runs, const std::vector<Device>& devices,
                        double memory, Concurrency wanted) {
   const bool cpu = devices.front().is_cpu();
   const auto count = static_cast<int>(devices.size());
   const double stream_bytes = cpu ? 0 : kStreamBytes;
   if (wanted.cohort == 0) {
-    wanted.cohort = std::clamp(ceil_div(static_cast<int>(runs.size()), kCohortsPerGpu * count), 1,
+    wanted.cohort = std::clamp(ceil_div(static_cast<int>(runs.size()), kCohortsAtOnce * count), 1,
                                kWidestCohort);
   }
-  if (wanted.streams == 0)
-    wanted.streams = std::clamp(kMostOpenRuns / wanted.cohort, 1, kMostStreams);
   if (cpu) wanted = {1, devices.front().threads};
 
   std::map<std::string, std::vector<const SweepRun*>> groups;
@@ -98,6 +120,8 @@ Schedule make_schedule(const std::vector<SweepRun>& runs, const std::vector<Devi
     add_cohorts(schedule.cohorts, group,
                 width_for(group, wanted.cohort, kUsableShare * memory - stream_bytes));
   }
+  put_largest_first(schedule.cohorts);
+  if (wanted.streams == 0) wanted.streams = streams_for(schedule.cohorts);
   schedule.streams =
       std::min(wanted.streams, ceil_div(static_cast<int>(schedule.cohorts.size()), count));
   fit_streams(schedule, kUsableShare * memory, stream_bytes);

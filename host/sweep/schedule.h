@@ -17,9 +17,11 @@ struct CohortPlan {
 };
 
 struct Schedule {
-  std::vector<CohortPlan> cohorts;  ///< of the runs that are not over; those on one data set adjoin
-  int streams = 0;                  ///< on each device; on the CPU, cores
-  double peak_bytes = 0;            ///< on each device
+  /// Of the runs that are not over, in the order in which streams take them. Those on one data set
+  /// adjoin, and the largest models come first.
+  std::vector<CohortPlan> cohorts;
+  int streams = 0;        ///< on each device; on the CPU, cores
+  double peak_bytes = 0;  ///< on each device
 };
 
 /// 0 leaves the choice open.
@@ -27,6 +29,9 @@ struct Concurrency {
   int cohort = 0;
   int streams = 0;
 };
+
+/// The free memory in which the largest of these models can train.
+double least_memory(const std::vector<Config>& configs);
 
 /// `memory` is what each device has free. Throws InputError if one model does not fit in it.
 Schedule make_schedule(const std::vector<SweepRun>& runs, const std::vector<Device>& devices,

@@ -32,7 +32,9 @@ fs::path write_slurm_job(const SweepOptions& options) {
   if (device != "auto" && device != "cpu" && device != "cuda") {
     throw InputError(fmt::format("a job's --device must be auto, cpu or cuda, not \"{}\"", device));
   }
-  const SweepPlan plan = plan_sweep({.train = options.train});
+  const SweepOptions whole{.train = options.train};
+  const SweepPlan plan =
+      plan_sweep(read_sweep_request(whole), whole, device == "cuda" ? "tf32" : "fp32");
   Observer silent;
   register_sweep(plan, cpu_device(0).threads, silent);
   const int shards = std::min(options.shards, static_cast<int>(plan.folder.read_grid().size()));

@@ -6,24 +6,44 @@
 
 #include "host/io/memory.h"
 #include "host/models/model.h"
+#include "host/models/precision.h"
 #include "host/sweep/results.h"
 #include "host/sweep/runner.h"
-#include "host/train/open_run.h"
 
 namespace evs {
 namespace {
 
-Schedule schedule_for(const SweepPlan& plan, const DeviceChoice& choice,
-                      const SweepOptions& options) {
+struct Work {
+  SweepPlan plan;
+  DeviceChoice choice;
+  Schedule schedule;
+};
+
+/// What the sweep already holds goes on with whatever the device has.
+void require_new_precisions(const SweepPlan& plan, const Backend& backend, const Device& device) {
+  std::set<std::string> accepted;
+  for (const Config& stored : plan.folder.read_grid())
+    accepted.insert(stored.canonical(kPrecisionKey));
+  for (const SweepRun& run : plan.runs) {
+    if (!run.is_over() && accepted.insert(run.config.canonical(kPrecisionKey)).second)
+      require_precision(backend, run.config, describe({{device}, ""}));
+  }
+}
+
+Work plan_work(const SweepOptions& options) {
+  SweepRequest request = read_sweep_request(options);
+  const auto& [wanted, threads] = options.train.compute;
+  DeviceChoice choice = choose_devices(wanted, threads, least_memory(request.grid));
+  auto backend = choice.devices.front().open();
+  SweepPlan plan =
+      plan_sweep(std::move(request), options, precision_name(automatic_precision(*backend)));
+  require_new_precisions(plan, *backend, choice.devices.front());
+  backend.reset();  // its memory is free for the streams
   double memory = INFINITY;
   for (const Device& device : choice.devices) memory = std::min(memory, device.free_memory());
-  std::set<std::string> precisions;
-  for (const SweepRun& run : plan.runs) {
-    if (run.is_over() || !precisions.insert(run.config.canonical("train.precision")).second)
-      continue;
-    require_precision(run.config, choice.devices.front());
-  }
-  return make_schedule(plan.runs, choice.devices, memory, {options.cohort, options.streams});
+  Schedule schedule =
+      make_schedule(plan.runs, choice.devices, memory, {options.cohort, options.streams});
+  return {std::move(plan), std::move(choice), std::move(schedule)};
 }
 
 std::string describe_work(const SweepPlan& plan, const Schedule& schedule,
@@ -58,10 +78,7 @@ void require_all_finished(const SweepPlan& plan, const std::vector<std::string>&
 }  // namespace
 
 std::vector<std::string> describe_sweep(const SweepOptions& options) {
-  const SweepPlan plan = plan_sweep(options);
-  const DeviceChoice choice =
-      choose_devices(options.train.compute.device, options.train.compute.threads);
-  const Schedule schedule = schedule_for(plan, choice, options);
+  const auto [plan, choice, schedule] = plan_work(options);
   std::vector<std::string> lines;
   lines.reserve(plan.runs.size() + 2);
   for (const SweepRun& run : plan.runs) {
@@ -75,10 +92,7 @@ std::vector<std::string> describe_sweep(const SweepOptions& options) {
 }
 
 void sweep(const SweepOptions& options, Observer& observer) {
-  const SweepPlan plan = plan_sweep(options);
-  const DeviceChoice choice =
-      choose_devices(options.train.compute.device, options.train.compute.threads);
-  const Schedule schedule = schedule_for(plan, choice, options);
+  const auto [plan, choice, schedule] = plan_work(options);
   register_sweep(plan, choice.devices.front().threads, observer);
   observer.training_begins();
   observer.note("Device: " + describe(choice));

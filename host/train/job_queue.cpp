@@ -30,6 +30,11 @@ void JobQueue::finish() {
   if (failure_) std::rethrow_exception(failure_);
 }
 
+bool JobQueue::idle() {
+  const std::lock_guard lock(mutex_);
+  return waiting_.empty() && running_ == 0;
+}
+
 void JobQueue::work() {
   std::unique_lock lock(mutex_);
   while (true) {

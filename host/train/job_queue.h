@@ -23,6 +23,8 @@ class JobQueue {
   /// Waits while the queue is full, which bounds the memory that jobs hold.
   void add(std::function<void()> job);
   void finish();
+  /// True if no job is waiting or running.
+  [[nodiscard]] bool idle();
 
  private:
   void work();

@@ -5,6 +5,7 @@
 #include "evs/error.h"
 #include "host/config/resolve.h"
 #include "host/models/model.h"
+#include "host/models/precision.h"
 #include "host/train/source.h"
 
 namespace evs {
@@ -13,7 +14,7 @@ namespace {
 /// These change how a run is computed or watched, not what it learns.
 bool may_change(const std::string& key) {
   return key == "train.checkpoint_every" || key == "train.stage_product" ||
-         key == "train.precision" || key.starts_with("analysis.");
+         key == "train.dependent_launch" || key == kPrecisionKey || key.starts_with("analysis.");
 }
 
 void require_extension(const Config& stored, const Config& wanted) {
@@ -27,6 +28,10 @@ void require_extension(const Config& stored, const Config& wanted) {
                     "extended; only one with train.schedule=constant can",
                     epochs));
   }
+}
+
+void add_if_changed(std::vector<std::string>& history, const std::string& entry) {
+  if (history.empty() || history.back() != entry) history.push_back(entry);
 }
 
 }  // namespace
@@ -45,15 +50,6 @@ std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
   return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), {config, data.origin}});
 }
 
-void require_precision(const Config& config, const Device& device) {
-  if (!config.has("train.precision")) return;
-  const std::string& name = config.text("train.precision");
-  if (device.open()->offers(precision_of(config))) return;
-  throw InputError(fmt::format("train.precision={} needs {}, and the device is {}", name,
-                               name == "tf32" ? "a GPU" : "a CPU with AVX-512 BF16 instructions",
-                               describe({{device}, ""})));
-}
-
 DataSource find_stored_data(const std::vector<std::string>& paths,
                             const std::vector<std::string>& stored) {
   if (!paths.empty()) return find_data(paths);
@@ -69,6 +65,7 @@ Config resumed_config(const Config& stored, const Request& request, const DataSo
   Config wanted = overridden(stored, request);
   if (wanted.has("source") && wanted.get("source") != stored.get("source")) adopt_source(wanted);
   adapt_to_source(wanted, source);
+  if (stored.has(kPrecisionKey)) settle_precision(wanted, stored.text(kPrecisionKey));
   for (const Setting& setting : stored.schema()) {
     const std::string& key = setting.key;
     if (wanted.get(key) == stored.get(key) || may_change(key)) continue;
@@ -82,7 +79,7 @@ Config resumed_config(const Config& stored, const Request& request, const DataSo
 }
 
 void begin_training(OpenRun& run, const Config& config, const Dataset& data,
-                    const std::string& device) {
+                    const std::string& device, Precision precision) {
   Summary& summary = run.summary;
   if (summary.data.hash != data.origin.hash) {
     throw InputError(
@@ -101,8 +98,9 @@ void begin_training(OpenRun& run, const Config& config, const Dataset& data,
   summary.failure.clear();
   summary.measurements.clear();
   summary.epochs_done = run.first_epoch();
-  if (summary.devices.empty() || summary.devices.back() != device)
-    summary.devices.push_back(device);
+  if (summary.epochs_done == 0) summary.precisions.clear();  // nothing is left of their work
+  add_if_changed(summary.devices, device);
+  add_if_changed(summary.precisions, precision_name(precision));
   write_summary(run.folder, summary);
   run.folder.write_config(config);
   run.folder.write_sample(data.validation, config.integer("data.frames"));

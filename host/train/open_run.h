@@ -24,9 +24,6 @@ std::shared_ptr<OpenRun> open_stored(const RunFolder& folder);
 std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
                                   const Dataset& data);
 
-/// Throws InputError if the device lacks the run's train.precision.
-void require_precision(const Config& config, const Device& device);
-
 /// The data at `paths` or, if there are none, where the stored run found it.
 DataSource find_stored_data(const std::vector<std::string>& paths,
                             const std::vector<std::string>& stored);
@@ -38,6 +35,6 @@ Config resumed_config(const Config& stored, const Request& request, const DataSo
 /// Readies a run, new or stored, for training on `data`: checks that a stored one had the same
 /// data, reads its checkpoint, and only then writes its settings.
 void begin_training(OpenRun& run, const Config& config, const Dataset& data,
-                    const std::string& device);
+                    const std::string& device, Precision precision);
 
 }  // namespace evs

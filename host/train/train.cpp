@@ -6,6 +6,7 @@
 #include "host/config/resolve.h"
 #include "host/device/device.h"
 #include "host/io/memory.h"
+#include "host/models/precision.h"
 #include "host/models/resident_data.h"
 #include "host/run/results.h"
 #include "host/train/source.h"
@@ -35,16 +36,35 @@ Plan plan_resumed(const TrainOptions& options, const Summary& stored) {
   return {std::move(config), std::move(source)};
 }
 
+double bytes_needed(const Config& config) {
+  return model_of(config).memory(config) + dataset_bytes(config);
+}
+
 void require_room(const Config& config, const Device& device) {
-  const double needed = model_of(config).memory(config) + dataset_bytes(config);
+  const double needed = bytes_needed(config);
   if (const double free = device.free_memory(); needed > free) {
     throw InputError(fmt::format("the model and its patches need {} of memory, and {} has {}",
                                  format_bytes(needed), device.name, format_bytes(free)));
   }
 }
 
+/// A stored run goes on with whatever the device has, unless this command asked for a change.
+void choose_precision(Config& config, const OpenRun* stored, const Backend& backend,
+                      const Device& device) {
+  settle_precision(config, precision_name(automatic_precision(backend)));
+  if (stored == nullptr ||
+      stored->summary.config.canonical(kPrecisionKey) != config.canonical(kPrecisionKey))
+    require_precision(backend, config, describe({{device}, ""}));
+}
+
+/// A GPU ends ten epochs in a fraction of a second, and would spend its time on checkpoints.
+double checkpoint_seconds(const TrainOptions& options, const Device& device) {
+  constexpr double kOnGpu = 10;
+  return options.checkpoint_seconds > 0 || device.is_cpu() ? options.checkpoint_seconds : kOnGpu;
+}
+
 void announce(const OpenRun& run, const Dataset& data, const DeviceChoice& device,
-              Observer& observer) {
+              const PrecisionUsed& precision, Observer& observer) {
   const Config& config = run.summary.config;
   observer.note("Device: " + describe(device));
   observer.note(fmt::format(
@@ -52,14 +72,15 @@ void announce(const OpenRun& run, const Dataset& data, const DeviceChoice& devic
       config.integer("data.validation_patches"),
       config.integer("data.frames") > 1 ? "sequences" : "patches", describe(data.origin)));
   for (const std::string& note : data.origin.notes) observer.note("Note: " + note);
+  if (!precision.note.empty()) observer.note("Note: " + precision.note);
   observer.note(fmt::format(
-      "Model: {}{}", model_of(config).label(config),
+      "Model: {} in {}{}", model_of(config).label(config), run.summary.precision(),
       run.first_epoch() > 0 ? fmt::format(", resumed after epoch {}", run.first_epoch()) : ""));
 }
 
 /// Returns false if it was stopped first.
 bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backend& backend,
-                Observer& observer) {
+                double checkpoint_seconds, Observer& observer) {
   const int epochs = run->summary.config.integer("train.epochs");
   bool ended = false;
   const ResidentData resident(backend, data);
@@ -69,11 +90,12 @@ bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backen
     observer.progress(static_cast<double>(done) / epochs,
                       fmt::format("epoch {}/{}  loss {:.4f}", done, epochs, metrics[0][0]));
   };
-  train_cohort(
-      backend, resident.view(), {run},
-      {.writer = writer, .stop = observer.stop, .on_epoch = on_epoch, .on_end = [&](const auto&) {
-         ended = true;
-       }});
+  train_cohort(backend, resident.view(), {run},
+               {.writer = writer,
+                .stop = observer.stop,
+                .checkpoint_seconds = checkpoint_seconds,
+                .on_epoch = on_epoch,
+                .on_end = [&](const auto&) { ended = true; }});
   writer.finish();
   return ended;
 }
@@ -85,8 +107,13 @@ bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backen
           ? fmt::format("the checkpoint of epoch {} is kept", summary.epochs_done)
           : "there was no checkpoint yet";
   if (summary.status == "failed") {
-    throw std::runtime_error(fmt::format(
-        "{}; {}. A lower train.learning_rate may help, with a new --out", summary.failure, kept));
+    const char* range = summary.precision() == "fp16"
+                            ? "FP16 overflows above 65,504: --resume --set train.precision=tf32 "
+                              "goes on without that limit. "
+                            : "";
+    throw std::runtime_error(
+        fmt::format("{}; {}. {}A lower train.learning_rate may help, with a new --out",
+                    summary.failure, kept, range));
   }
   throw std::runtime_error(fmt::format("stopped; {}. To continue: evs_cuda train --resume --out {}",
                                        kept, run.folder.path().string()));
@@ -97,13 +124,15 @@ bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backen
 void train(const TrainOptions& options, Observer& observer) {
   const RunFolder folder(options.out);
   std::shared_ptr<OpenRun> run = options.resume ? open_stored(folder) : nullptr;
-  const auto [config, source] =
-      run ? plan_resumed(options, run->summary) : plan_new(options, folder);
+  auto [config, source] = run ? plan_resumed(options, run->summary) : plan_new(options, folder);
   model_of(config).check(config);
-  const DeviceChoice choice = choose_device(options.compute.device, options.compute.threads);
+  const DeviceChoice choice =
+      choose_device(options.compute.device, options.compute.threads, bytes_needed(config));
   const Device& device = choice.devices.front();
   require_room(config, device);
-  require_precision(config, device);
+  const auto backend = device.open();
+  choose_precision(config, run.get(), *backend, device);
+  const PrecisionUsed precision = precision_on(*backend, config);
 
   Dataset data = load_dataset(config, source, device.threads);
   if (run && run->summary.finished() && run->summary.config == config &&
@@ -111,14 +140,14 @@ void train(const TrainOptions& options, Observer& observer) {
     observer.note(fmt::format("The run in {} has already finished.", folder.path().string()));
     return;
   }
-  const auto backend = device.open();
   if (!run) run = open_new(folder, config, data);
-  begin_training(*run, config, data, describe({{device}, ""}));
+  begin_training(*run, config, data, describe({{device}, ""}), precision.precision);
   observer.training_begins();
   provide_source(folder, config, source.paths, options.compute, observer);
-  announce(*run, data, choice, observer);
+  announce(*run, data, choice, precision, observer);
 
-  if (!run_epochs(run, data, *backend, observer) || run->summary.status == "failed")
+  if (!run_epochs(run, data, *backend, checkpoint_seconds(options, device), observer) ||
+      run->summary.status == "failed")
     report_stop(*run);
   data = {};  // the analysis can use the memory
   for (const std::string& line : finish_run(run->folder, run->summary, *backend, device.threads)) {

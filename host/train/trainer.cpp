@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <deque>
 
 #include "host/common/stopwatch.h"
 #include "host/run/stored_model.h"
@@ -26,6 +27,14 @@ struct Member {
   double earlier_seconds = 0;
 };
 
+/// Work that the device has been given, whose result the host has yet to look at. It is an epoch or
+/// a checkpoint.
+struct Pending {
+  int epochs_done;
+  std::future<std::vector<Metrics>> metrics;
+  std::future<std::vector<CheckedState>> states;
+};
+
 class Trainer {
  public:
   Trainer(Backend& backend, DeviceData data, const std::vector<std::shared_ptr<OpenRun>>& runs,
@@ -35,6 +44,8 @@ class Trainer {
         model_(model_of(config_)),
         epochs_(config_.integer("train.epochs")),
         done_(runs[0]->first_epoch()),
+        begun_(done_),
+        lead_(backend.reads_host_memory() ? 0 : 1),
         source_(own_source(runs[0]->folder, config_)) {
     data.source = source_.get();
     std::vector<Config> configs;
@@ -46,14 +57,16 @@ class Trainer {
   }
 
   void train() {
-    while (done_ < epochs_ && !members_.empty() && !hooks_.stop) {
-      advance();
-      if (done_ == epochs_) break;
+    while (begun_ < epochs_ && !members_.empty() && !hooks_.stop) {
+      begin_epoch();
+      if (begun_ == epochs_) break;
       // Before the checkpoint, or a kill between the two would lose the snapshot for good.
-      if (config_.flag("train.snapshots") && has_snapshot(done_)) save_snapshots();
-      if (checkpoint_due()) save_checkpoints();
+      if (config_.flag("train.snapshots") && has_snapshot(begun_)) save_snapshots();
+      if (checkpoint_due()) begin_checkpoint();
+      catch_up(begun_ - lead_);
     }
-    if (done_ > 0) save_checkpoints();
+    if (begun_ > 0) begin_checkpoint();
+    catch_up(begun_);
     if (done_ == epochs_) save_results();
   }
 
@@ -83,34 +96,55 @@ class Trainer {
 
   [[nodiscard]] bool checkpoint_due() const {
     const int interval = config_.integer("train.checkpoint_every");
-    if (hooks_.checkpoint_seconds <= 0) return falls_on(done_, interval);
-    return interval > 0 && since_checkpoint_.seconds() >= hooks_.checkpoint_seconds;
+    if (hooks_.checkpoint_seconds <= 0) return falls_on(begun_, interval);
+    return interval > 0 && since_checkpoint_.seconds() >= hooks_.checkpoint_seconds &&
+           hooks_.writer.idle();
   }
 
-  void advance() {
-    const std::vector<Metrics> all = cohort_->advance(done_, validates(done_ + 1));
-    ++done_;
+  void begin_epoch() {
+    pending_.push_back({begun_ + 1, cohort_->begin_epoch(begun_, validates(begun_ + 1)), {}});
+    ++begun_;
+  }
+
+  void begin_checkpoint() {
+    if (saved_at_ == begun_ || members_.empty()) return;
+    pending_.push_back({begun_, {}, cohort_->begin_checkpoint(members_.back().index + 1)});
+    saved_at_ = begun_;
+    since_checkpoint_ = {};
+  }
+
+  /// Waits for the work up to the end of that many epochs, and deals with its results.
+  void catch_up(int epochs) {
+    for (; !pending_.empty() && pending_.front().epochs_done <= epochs; pending_.pop_front()) {
+      Pending& next = pending_.front();
+      done_ = next.epochs_done;
+      if (next.metrics.valid()) record(next.metrics.get());
+      if (next.states.valid()) save_checkpoints(next.states.get());
+    }
+  }
+
+  void record(const std::vector<Metrics>& all) {
     std::vector<Metrics> healthy;
-    drop_failures("the loss", [&](Member& member) {
+    drop_failures([&](Member& member) -> std::string {
       const Metrics& metrics = all[member.index];
-      if (!std::isfinite(metrics[0])) return false;
+      if (!std::isfinite(metrics[0])) return "the loss stopped being finite";
       member.history.values.insert(member.history.values.end(), metrics.begin(), metrics.end());
       ++member.history.shape[0];
       healthy.push_back(metrics);
-      return true;
+      return "";
     });
     hooks_.on_epoch(done_, healthy);
   }
 
-  /// Calls keep(member) for each member, and fails those for which it says no.
-  template <class Keep>
-  void drop_failures(std::string_view what, const Keep& keep) {
+  /// Calls use(member) for each member, and fails those for which it returns a fault.
+  template <class Use>
+  void drop_failures(const Use& use) {
     std::vector<Member> kept;
     for (Member& member : members_) {
-      if (keep(member)) {
+      if (const std::string fault = use(member); fault.empty()) {
         kept.push_back(std::move(member));
       } else {
-        fail(member, fmt::format("{} stopped being finite in epoch {}", what, done_));
+        fail(member, fmt::format("{} in epoch {}", fault, done_));
       }
     }
     members_ = std::move(kept);
@@ -127,14 +161,15 @@ class Trainer {
     });
   }
 
-  void save_checkpoints() {
-    if (saved_at_ == done_) return;
-    // An epoch's last step can ruin the weights after its loss was taken.
-    drop_failures("the weights", [&](const Member& member) {
-      Checkpoint checkpoint{cohort_->state(member.index), member.history};
-      for (const auto& [name, tensor] : checkpoint.state) {
-        if (!tensor.finite()) return false;
+  void save_checkpoints(std::vector<CheckedState> states) {
+    drop_failures([&](const Member& member) -> std::string {
+      auto& [tensors, fault] = states[member.index];
+      // An epoch's last step can ruin the weights after its loss was taken.
+      for (const auto& [name, tensor] : tensors) {
+        if (!tensor.finite()) return "the weights stopped being finite";
       }
+      if (!fault.empty()) return fault;
+      Checkpoint checkpoint{std::move(tensors), member.history};
       const double seconds = member.earlier_seconds + since_start_.seconds();
       hooks_.writer.add([run = member.run, checkpoint = std::move(checkpoint), seconds] {
         run->folder.write_checkpoint(run->summary.config, checkpoint);
@@ -142,23 +177,22 @@ class Trainer {
         run->summary.training_seconds = seconds;
         write_summary(run->folder, run->summary);
       });
-      return true;
+      return "";
     });
-    saved_at_ = done_;
-    since_checkpoint_ = {};
   }
 
   /// Hands each member's fields to save(member, fields).
   template <class Save>
   void with_fields(const Save& save) {
+    catch_up(begun_);
     if (members_.empty()) return;
     auto all = cohort_->fields();
-    drop_failures("the fields", [&](const Member& member) {
+    drop_failures([&](const Member& member) -> std::string {
       for (const LayerFields& layer : all[member.index]) {
-        if (!layer.fields.finite()) return false;
+        if (!layer.fields.finite()) return "the fields stopped being finite";
       }
       save(member, std::move(all[member.index]));
-      return true;
+      return "";
     });
   }
 
@@ -187,10 +221,13 @@ class Trainer {
   Config config_;  ///< of the first member, for what all of them share
   const ModelType& model_;
   int epochs_;
-  int done_;
+  int done_;   ///< epochs whose results the host has seen
+  int begun_;  ///< epochs that the device has been given
+  int lead_;   ///< a GPU is kept an epoch ahead of the host, so that it never waits for it
   int saved_at_ = -1;
   std::unique_ptr<Source> source_;
   std::unique_ptr<Cohort> cohort_;
+  std::deque<Pending> pending_;
   std::vector<Member> members_;  ///< those that have not failed
   Stopwatch since_start_;
   Stopwatch since_checkpoint_;

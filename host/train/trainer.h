@@ -16,7 +16,8 @@ struct TrainingHooks {
   JobQueue& writer;
   /// Once it is set, training saves a checkpoint after the current epoch and returns.
   const std::atomic<bool>& stop;
-  /// If positive, it spaces the checkpoints in place of train.checkpoint_every.
+  /// If positive, it spaces the checkpoints in place of train.checkpoint_every, and one that is due
+  /// is put off while the writer is busy.
   double checkpoint_seconds = 0;
   /// Copies of the first run, whose results are dropped, fill the cohort up to this many.
   int width = 1;

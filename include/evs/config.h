@@ -20,6 +20,8 @@ struct Setting {
   double highest = 0;
   bool whole = false;
   std::vector<std::string> choices;  ///< for text; if there are none, any will do
+  /// At its default it is left out of Config::canonical, so that adding it renames no run.
+  bool unnamed_at_default = false;
 };
 using Schema = std::vector<Setting>;
 

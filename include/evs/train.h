@@ -31,6 +31,8 @@ struct TrainOptions {
   std::filesystem::path out = "run";
   bool resume = false;
   Compute compute;
+  /// Time between checkpoints. 0 stands for 10 s on a GPU, and train.checkpoint_every on a CPU.
+  double checkpoint_seconds = 0;
 };
 
 /// Trains one run and analyses it. Throws InputError before any training if the input is bad, and

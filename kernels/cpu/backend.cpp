@@ -29,6 +29,15 @@ class CpuGraph final : public Graph {
   Program program_;
 };
 
+class CpuDownload final : public Download {
+ public:
+  CpuDownload(const std::byte* from, size_t bytes) : bytes_(from, from + bytes) {}
+  const void* wait() override { return bytes_.data(); }
+
+ private:
+  std::vector<std::byte> bytes_;
+};
+
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(int threads) : team_(threads) {}
@@ -41,6 +50,12 @@ class CpuBackend final : public Backend {
   void zero(void* data, size_t bytes) override { std::memset(data, 0, bytes); }
   void upload(const Copy& copy) override { copy_rows(copy); }
   void download(const Copy& copy) override { copy_rows(copy); }
+  void upload_later(void* to, const void* from, size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+  std::unique_ptr<Download> download_later(const void* from, size_t bytes) override {
+    return std::make_unique<CpuDownload>(static_cast<const std::byte*>(from), bytes);
+  }
   [[nodiscard]] bool reads_host_memory() const override { return true; }
 
   [[nodiscard]] bool offers(Precision precision) const override {

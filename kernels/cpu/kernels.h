@@ -21,5 +21,6 @@ void run(const AddUp& op, Team& team);
 void run(const NormalizeRows& op, Team& team);
 void run(const PickWinners& op, Team& team);
 void run(const InvertChannel& op, Team& team);
+inline void run(const Prepared& op, Team& /*team*/) { op.launch(); }
 
 }  // namespace evs::cpu

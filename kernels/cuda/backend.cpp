@@ -2,7 +2,9 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include "kernels/cuda/fused/plan.h"
 #include "kernels/cuda/kernels.h"
+#include "kernels/cuda/staging.h"
 
 namespace evs::cuda {
 namespace {
@@ -69,10 +71,28 @@ class CudaBackend final : public Backend {
   }
   void upload(const Copy& copy) override { transfer(copy, cudaMemcpyHostToDevice); }
   void download(const Copy& copy) override { transfer(copy, cudaMemcpyDeviceToHost); }
+  void upload_later(void* to, const void* from, size_t bytes) override {
+    staging_.upload(to, from, bytes);
+  }
+  std::unique_ptr<Download> download_later(const void* from, size_t bytes) override {
+    return staging_.download(from, bytes);
+  }
   [[nodiscard]] bool reads_host_memory() const override { return false; }
 
   [[nodiscard]] bool offers(Precision precision) const override {
-    return precision != Precision::kBf16;
+    if (precision == Precision::kTf32 || precision == Precision::kFp16)
+      return context_.architecture() >= 80;
+    return precision == Precision::kFp32;
+  }
+
+  std::unique_ptr<FusedAutoencoder> fuse(const Autoencoder& net,
+                                         const FusionOptions& choices) override {
+    if (!offers(Precision::kFp16) || !can_fuse(net)) return nullptr;
+    return fused::make_plan(*this, context_, net, choices);
+  }
+  void for_each_probe(size_t bytes,
+                      const std::function<void(const std::string&, const Op&)>& use) override {
+    cuda::for_each_probe(context_, bytes, use);
   }
 
   void run(const Op& op) override {
@@ -109,7 +129,22 @@ class CudaBackend final : public Backend {
   }
 
   Context context_;
+  Staging staging_{context_};
 };
+
+std::string explain_refusal(cudaError_t status) {
+  switch (status) {
+    case cudaErrorDevicesUnavailable:
+      return "is busy with another program";
+    case cudaErrorMemoryAllocation:
+      return "has no memory left";
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+      return "is of a kind that this build has no code for";
+    default:
+      return "cannot be opened: " + describe(status);
+  }
+}
 
 class CudaModule final : public GpuModule {
  public:
@@ -130,12 +165,19 @@ class CudaModule final : public GpuModule {
     return found;
   }
 
-  [[nodiscard]] size_t free_memory(int device) const override {
-    EVS_CHECK(cudaSetDevice(device));
+  [[nodiscard]] int oldest_architecture() const override { return oldest_compiled_architecture(); }
+
+  std::optional<size_t> free_memory(int device, std::string& why_not) const override {
     size_t free = 0;
     size_t total = 0;
-    EVS_CHECK(cudaMemGetInfo(&free, &total));
-    return free;
+    int architecture = 0;
+    cudaError_t status = cudaSetDevice(device);
+    if (status == cudaSuccess) status = cudaMemGetInfo(&free, &total);
+    if (status == cudaSuccess) status = running_architecture(architecture);
+    if (status == cudaSuccess) return free;
+    cudaGetLastError();  // or a launch on another device would report it again
+    why_not = explain_refusal(status);
+    return std::nullopt;
   }
 
   [[nodiscard]] std::unique_ptr<Backend> open(int device) const override {

@@ -50,6 +50,7 @@ Context::Context(int device) : device_(device), scratch_(device) {
   activate();
   // A sweep has a waiting thread for each stream, and they must leave the cores to its analysis.
   EVS_CHECK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
+  EVS_CHECK(running_architecture(architecture_));
   cudaStream_t stream = nullptr;
   EVS_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   stream_.reset(stream);

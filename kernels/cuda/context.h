@@ -14,6 +14,11 @@ namespace evs::cuda {
 /// memory, making or destroying library handles), which would spoil another thread's capture.
 std::unique_lock<std::recursive_mutex> lock_capture();
 
+/// The lowest compute capability that the kernels were compiled for, such as 75.
+int oldest_compiled_architecture();
+/// The one whose code the current device runs, which may be older than the device itself.
+cudaError_t running_architecture(int& architecture);
+
 /// Uninitialised memory on the given device.
 std::shared_ptr<void> device_memory(int device, size_t bytes);
 
@@ -69,12 +74,19 @@ class Context {
   /// The current device belongs to the thread, and a context may move between threads.
   void activate() const { EVS_CHECK(cudaSetDevice(device_)); }
   [[nodiscard]] int device() const { return device_; }
+  [[nodiscard]] int architecture() const { return architecture_; }
+  /// Whether a kernel may start before the one ahead of it has ended. Graphs can hold such
+  /// launches from CUDA 12.3.
+  [[nodiscard]] bool offers_dependent_launch() const {
+    return architecture_ >= 90 && CUDART_VERSION >= 12030;
+  }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
   Scratch& scratch() { return scratch_; }
 
  private:
   int device_;
+  int architecture_ = 0;
   Owner<cudaStream_t, cudaStreamDestroy> stream_;
   std::shared_ptr<void> workspace_;
   Owner<cublasHandle_t, cublasDestroy> blas_;

@@ -21,5 +21,10 @@ void run(const AddUp& op, Context& context);
 void run(const NormalizeRows& op, Context& context);
 void run(const PickWinners& op, Context& context);
 void run(const InvertChannel& op, Context& context);
+inline void run(const Prepared& op, Context& /*context*/) { op.launch(); }
+
+/// See Backend::for_each_probe.
+void for_each_probe(Context& context, size_t bytes,
+                    const std::function<void(const std::string&, const Op&)>& use);
 
 }  // namespace evs::cuda

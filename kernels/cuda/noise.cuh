@@ -15,6 +15,12 @@ __device__ inline curandStatePhilox4_32_10_t generator_at(const RandomKey& key, 
   return state;
 }
 
+__device__ inline Quad normals_at(const RandomKey& key, uint32_t group) {
+  auto state = generator_at(key, group);
+  const float4 n = curand_normal4(&state);
+  return {{n.x, n.y, n.z, n.w}};
+}
+
 /// Standard normals for this block's model, for a matrix of `cols` columns.
 class NoiseSource {
  public:
@@ -23,11 +29,11 @@ class NoiseSource {
     if (on_) key_ = {noise.seeds[model_index()], static_cast<uint64_t>(*noise.step), noise.site};
   }
 
+  __device__ NoiseSource(const RandomKey& key, int cols)
+      : on_(true), quads_(ceil_div(cols, kQuad)), key_(key) {}
+
   [[nodiscard]] __device__ Quad at(int row, int col) const {
-    if (!on_) return {};
-    auto state = generator_at(key_, row * quads_ + col / kQuad);
-    const float4 n = curand_normal4(&state);
-    return {{n.x, n.y, n.z, n.w}};
+    return on_ ? normals_at(key_, row * quads_ + col / kQuad) : Quad{};
   }
 
  private:

@@ -34,10 +34,12 @@ void run(const Shuffle& op, Context& context) {
   launch(draw_keys, {ceil_div(op.count, kThreads * kQuad), op.models}, context, op, keys.get());
 #ifdef __CUDACC__
   const auto policy = thrust::cuda::par_nosync(context.scratch()).on(context.stream());
-#else
-  const auto policy = thrust::host;
-#endif
   thrust::stable_sort_by_key(policy, keys.get(), keys.get() + entries, op.order);
+#else
+  simt::run_library(context.stream(), [&] {
+    thrust::stable_sort_by_key(thrust::host, keys.get(), keys.get() + entries, op.order);
+  });
+#endif
 }
 
 }  // namespace evs::cuda

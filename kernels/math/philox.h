@@ -26,6 +26,7 @@ enum class Site : uint8_t {
   kEllipses = 11,
   kAnalysis = 12,
   kTest = 13,
+  kRounding = 14,
 };
 
 /// A sequence of random numbers, drawn in groups of four. In cuRAND's terms the step is the

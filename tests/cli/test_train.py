@@ -89,7 +89,7 @@ def test_the_cuda_code_trains_as_the_cpu_does(finished, tiny, product):
         5,
         "--device",
         "emulated",
-        *sets(f"train.stage_product={product}"),
+        *sets(f"train.stage_product={product}", "train.precision=fp32"),
     )
     expected = column(finished / "metrics.csv", "loss")
     assert np.allclose(column("run/metrics.csv", "loss"), expected, atol=0, rtol=1e-4)
@@ -200,6 +200,7 @@ def test_a_full_disk_loses_nothing(finished, tiny):
         (sets("data.patches=1e8", "data.patch_size=64"), "of memory"),
         (sets("train.batch_size=101"), "do not fill one batch"),
         (sets("train.precision=tf32"), "needs a GPU"),
+        (sets("train.precision=fp16"), "needs a GPU"),
         (["--out", "cut.iml/run"], "cannot write"),
         (["--device", "cuda:99"], "cuda"),
         (["quik"], 'nearest preset is "quick"'),
@@ -229,3 +230,13 @@ def test_encode_notes_input_on_another_scale(finished):
 
     assert "scale" in notes(255)
     assert "scale" not in notes(1)
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [["--checkpoint-seconds", 1000], pytest.param(["--device", "emulated"], marks=needs_emulator)],
+)
+def test_checkpoints_by_time_ignore_the_count_of_epochs(tiny, clock):
+    steep = sets("data.patches=32", "train.learning_rate=1e30", "train.checkpoint_every=1")
+    done = evs("train", *tiny, *steep, *sets("train.snapshots=false"), *clock, status=1)
+    assert "finite in epoch 2; there was no checkpoint yet" in done.stderr

@@ -12,7 +12,10 @@ namespace {
 class NoModule final : public GpuModule {
  public:
   std::vector<GpuInfo> devices(std::string& /*why_none*/) const override { return {}; }
-  [[nodiscard]] size_t free_memory(int /*device*/) const override { return 0; }
+  [[nodiscard]] int oldest_architecture() const override { return 0; }
+  std::optional<size_t> free_memory(int /*device*/, std::string& /*why_not*/) const override {
+    return 0;
+  }
   [[nodiscard]] std::unique_ptr<Backend> open(int /*device*/) const override { return nullptr; }
 };
 
@@ -33,11 +36,13 @@ class ThesisGrid : public testing::Test {
       SweepFolder("/nonexistent").find_runs(resolve_runs(read_request({"sweep-thesis"}, {})));
 };
 
-TEST_F(ThesisGrid, RunsAtOnceInAFewCohortsOfOneShapeEach) {
+TEST_F(ThesisGrid, RunsInThreeWavesOfCohortsOfOneShapeEach) {
   const Schedule all = schedule(80e9);
   EXPECT_EQ(run_count(all), 171);
-  EXPECT_EQ(all.cohorts.size(), 5);
-  EXPECT_EQ(all.streams, 5);
+  EXPECT_EQ(all.cohorts.size(), 9);
+  EXPECT_EQ(all.streams, 3);
+  for (size_t i = 0; i < all.cohorts.size(); ++i)
+    EXPECT_EQ(all.cohorts[i].runs[0]->config.integer("retina.units"), i < 2 ? 256 : 100);
   for (const CohortPlan& cohort : all.cohorts) {
     for (const SweepRun* run : cohort.runs) {
       EXPECT_EQ(run->config.get("retina.units"), cohort.runs[0]->config.get("retina.units"));
@@ -45,7 +50,7 @@ TEST_F(ThesisGrid, RunsAtOnceInAFewCohortsOfOneShapeEach) {
   }
 }
 
-TEST_F(ThesisGrid, RunsInWavesOnASmallCard) {
+TEST_F(ThesisGrid, FitsOnASmallCard) {
   for (const double memory : {0.4e9, 1e9}) {
     const Schedule waves = schedule(memory);
     EXPECT_EQ(run_count(waves), 171);
@@ -58,6 +63,7 @@ TEST_F(ThesisGrid, RunsInWavesOnASmallCard) {
 TEST_F(ThesisGrid, FollowsTheUsersChoices) {
   EXPECT_EQ(schedule(80e9, {.cohort = 1}).cohorts.size(), 171);
   EXPECT_EQ(schedule(80e9, {.cohort = 1, .streams = 171}).streams, 171);
+  EXPECT_EQ(schedule(80e9, {.cohort = 1}).streams, 32);
   EXPECT_EQ(schedule(80e9, {.streams = 2}).streams, 2);
   EXPECT_GE(schedule(80e9, {}, 8).cohorts.size(), 8);
 }

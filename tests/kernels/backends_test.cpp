@@ -31,12 +31,20 @@ TEST(AllCases, OnGpu) {
   }
   const auto backend = gpus.front().open();
   for (const selftest::Case& test : selftest::cases()) {
+    if (!test.suits(*backend)) continue;
     const selftest::Outcome outcome = selftest::run_case(test, *backend);
     EXPECT_TRUE(outcome.passed()) << test.name << ": " << outcome.failure;
+    ASSERT_TRUE(selftest::still_works(*backend));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Cases, testing::ValuesIn(selftest::cases()),
+std::vector<selftest::Case> cases_for_cpu() {
+  std::vector<selftest::Case> all = selftest::cases();
+  std::erase_if(all, [](const auto& test) { return test.needs != Precision::kFp32; });
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Cases, testing::ValuesIn(cases_for_cpu()),
                          [](const auto& test) { return test.param.name; });
 
 }  // namespace

@@ -3,7 +3,8 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
-set(emulator_sources ${cuda_sources} cublas.cpp cufft.cpp runtime.cpp scheduler.cpp)
+set(emulator_sources ${cuda_sources} cublas.cpp cufft.cpp devices.cpp instructions.cpp memory.cpp
+  runtime.cpp scheduler.cpp)
 
 add_library(emulator_flags INTERFACE)
 target_include_directories(emulator_flags SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})

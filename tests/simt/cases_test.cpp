@@ -11,9 +11,11 @@ class Cases : public testing::TestWithParam<selftest::Case> {
  protected:
   static void expect_passes(bool reverse, int device) {
     simt::set_reverse_order(reverse);
+    const int64_t conflicts = simt::counts().bank_conflicts;
     const selftest::Outcome outcome =
         selftest::run_case(GetParam(), *evs_gpu_module()->open(device));
     EXPECT_TRUE(outcome.passed()) << outcome.failure;
+    EXPECT_EQ(simt::counts().bank_conflicts, conflicts);
   }
 };
 

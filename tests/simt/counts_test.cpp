@@ -1,4 +1,4 @@
-// What an epoch asks of the GPU. These counts stand in for timings, which need real hardware.
+// What training asks of the GPU. These counts stand in for timings, which need real hardware.
 
 #include <gtest/gtest.h>
 
@@ -9,41 +9,99 @@
 namespace evs {
 namespace {
 
-/// Of the second epoch, since the first records the graphs.
-simt::Counts epoch_counts(int models, int steps, const std::string& product) {
-  const std::vector configs(
-      models, resolve_config({}, {"data.patch_size=2", "retina.units=3", "v1.units=4",
-                                  "train.batch_size=4", "train.stage_product=" + product}));
-  const auto backend = evs_gpu_module()->open(0);
-  const Dataset data{Array({4L * steps, 2, 2}), Array({4, 2, 2}), {}};
-  const ResidentData resident(*backend, data);
-  const auto cohort = model_of(configs[0]).make_cohort(*backend, configs, resident.view());
-  cohort->advance(0, false);
-  const simt::Counts before = simt::counts();
-  cohort->advance(1, false);
-  const simt::Counts after = simt::counts();
-  return {after.launches - before.launches,         after.graph_launches - before.graph_launches,
-          after.allocations - before.allocations,   after.copies - before.copies,
-          after.bytes_copied - before.bytes_copied, after.waits - before.waits};
+using simt::Counts;
+
+/// A tiny cohort that has recorded its graphs and made its buffers.
+class Training {
+ public:
+  Training(int models, int steps, std::vector<std::string> settings)
+      : data_{Array({4L * steps, 2, 2}), Array({4L * steps + 1, 2, 2}), {}} {
+    settings.insert(settings.end(),
+                    {"data.patch_size=2", "retina.units=3", "v1.units=4", "train.batch_size=4"});
+    const std::vector configs(models, resolve_config({}, settings));
+    cohort = model_of(configs[0]).make_cohort(*backend_, configs, resident_.view());
+    cohort->advance(0, false);
+  }
+
+ private:
+  std::unique_ptr<Backend> backend_ = evs_gpu_module()->open(0);
+  Dataset data_;
+  ResidentData resident_{*backend_, data_};
+
+ public:
+  std::unique_ptr<Cohort> cohort;
+};
+
+/// How far each count rises during some work.
+class Rise {
+ public:
+  template <class Work>
+  explicit Rise(const Work& work) {
+    work();
+    after_ = simt::counts();
+  }
+  [[nodiscard]] int64_t of(int64_t Counts::* count) const { return after_.*count - before_.*count; }
+
+ private:
+  Counts before_ = simt::counts();
+  Counts after_;
+};
+
+Rise second_epoch(int models, int steps, const std::vector<std::string>& settings,
+                  bool validate = false) {
+  const Training training(models, steps, settings);
+  return Rise([&] { training.cohort->advance(1, validate); });
 }
 
 class Epoch : public testing::TestWithParam<std::tuple<int, const char*, int>> {};
 
 TEST_P(Epoch, AddsNothingButAFewLaunchesForEachStep) {
-  const auto [models, product, launches] = GetParam();
-  const simt::Counts shorter = epoch_counts(models, 1, product);
-  const simt::Counts longer = epoch_counts(models, 17, product);
-  EXPECT_EQ(longer.launches - shorter.launches, 16 * launches);
-  EXPECT_EQ(longer.graph_launches - shorter.graph_launches, 1);
-  EXPECT_EQ(longer.allocations, 0);
-  EXPECT_EQ(longer.copies, shorter.copies);
-  EXPECT_EQ(longer.bytes_copied, shorter.bytes_copied);
-  EXPECT_EQ(longer.waits, shorter.waits);
+  const auto [models, setting, launches] = GetParam();
+  const Rise shorter = second_epoch(models, 1, {setting});
+  const Rise longer = second_epoch(models, 17, {setting});
+  const auto added = [&](auto count) { return longer.of(count) - shorter.of(count); };
+  EXPECT_EQ(added(&Counts::launches), 16 * launches);
+  EXPECT_EQ(added(&Counts::graph_launches), 1);
+  EXPECT_EQ(added(&Counts::uploads), 0);
+  EXPECT_EQ(added(&Counts::bytes_copied), 0);
+  EXPECT_EQ(longer.of(&Counts::allocations), 0);
+  EXPECT_EQ(longer.of(&Counts::downloads), 1);
+  EXPECT_EQ(longer.of(&Counts::waits), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Emulated, Epoch,
-                         testing::Values(std::tuple(1, "fused", 23), std::tuple(1, "cublas", 25),
-                                         std::tuple(5, "cublas", 25)));
+                         testing::Values(std::tuple(1, "train.stage_product=fused", 23),
+                                         std::tuple(1, "train.stage_product=cublas", 25),
+                                         std::tuple(5, "train.stage_product=cublas", 25),
+                                         std::tuple(1, "train.precision=fp16", 6),
+                                         std::tuple(9, "train.precision=fp16", 6)));
+
+TEST(FusedEpoch, ValidatesInOneLaunchAndLoadsTilesWithoutConflicts) {
+  const Rise plain = second_epoch(2, 5, {"train.precision=fp16"});
+  const Rise validated = second_epoch(2, 5, {"train.precision=fp16"}, true);
+  EXPECT_EQ(validated.of(&Counts::launches) - plain.of(&Counts::launches), 1);
+  EXPECT_EQ(validated.of(&Counts::early_launches), 0);
+  EXPECT_GT(validated.of(&Counts::matrix_loads), 0);
+  EXPECT_EQ(validated.of(&Counts::bank_conflicts), 0);
+}
+
+TEST(FusedEpoch, StartsAllButAGraphsFirstKernelEarlyWhenAsked) {
+  const Rise rise = second_epoch(1, 16, {"train.precision=fp16", "train.dependent_launch=true"});
+  EXPECT_EQ(rise.of(&Counts::early_launches), 16 * 6 - 1);
+}
+
+TEST(FusedEpoch, AndItsCheckpointNeverWaitForTheStream) {
+  const Training training(2, 2, {"train.precision=fp16"});
+  const Rise rise([&] {
+    auto first = training.cohort->begin_epoch(1, true);
+    auto states = training.cohort->begin_checkpoint(2);
+    auto second = training.cohort->begin_epoch(2, false);
+    EXPECT_GT(first.get()[1][0], 0);
+    EXPECT_TRUE(states.get()[1].tensors.at("decoder.weight").finite());
+    EXPECT_GT(second.get()[1][0], 0);
+  });
+  EXPECT_EQ(rise.of(&Counts::waits), 0);
+}
 
 }  // namespace
 }  // namespace evs

@@ -114,6 +114,7 @@ cublasStatus_t cublasGemmStridedBatchedEx(
     cublasGemmAlgo_t /*algo*/) {
   const bool tf32 = computeType == CUBLAS_COMPUTE_32F_FAST_TF32;
   require(handle->device == simt::current_device(), "the cuBLAS handle belongs to another device");
+  require(!tf32 || simt::current_kind().architecture >= 80, "TF32 needs sm_80");
   require(handle->has_workspace, "the cuBLAS handle has no workspace of its own");
   require(Atype == CUDA_R_32F && Btype == CUDA_R_32F && Ctype == CUDA_R_32F &&
               (computeType == CUBLAS_COMPUTE_32F || tf32),

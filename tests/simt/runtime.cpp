@@ -1,67 +1,88 @@
-// Stand-ins for the CUDA runtime, declared by NVIDIA's own headers.
+// Stand-ins for the CUDA runtime's streams, copies and graphs, declared by NVIDIA's own headers.
 
-#include <cstdio>
 #include <cstring>
-#include <map>
+#include <deque>
 #include <memory>
-#include <new>
 #include <stdexcept>
 #include <vector>
 
-#include "tests/simt/control.h"
 #include "tests/simt/machine.h"
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 
 struct CUgraph_st {
+  struct Node {
+    std::function<void()> work;
+    std::function<void()> head_start;
+  };
   int device = 0;
-  std::vector<std::function<void()>> nodes;
+  std::vector<Node> nodes;
 };
 struct CUgraphExec_st : CUgraph_st {};
+
+/// Work runs at once, but the host's side of a pinned copy is as late as it may be: it ends only
+/// when the host waits for it.
 struct CUstream_st {
   int device = 0;
   std::unique_ptr<CUgraph_st> capture;
+  std::deque<std::function<void()>> open_copies;
+  size_t ended_copies = 0;
+
+  [[nodiscard]] size_t begun_copies() const { return ended_copies + open_copies.size(); }
+  void end_copies(size_t count) {
+    for (; ended_copies < count; ++ended_copies) {
+      const auto end = std::move(open_copies.front());
+      open_copies.pop_front();
+      end();
+    }
+  }
+};
+
+struct CUevent_st {
+  int device = simt::current_device();
+  cudaStream_t stream = nullptr;
+  size_t copies = 0;  ///< that were ahead of it in the stream
 };
 
 namespace simt {
 namespace {
 
-constexpr std::align_val_t kAlignment{256};
-
-struct Allocation {
-  size_t bytes;
-  int device;
-};
-std::map<const char*, Allocation> allocations;
-Counts totals;
 bool reversed = false;
-thread_local int device_of_thread = 0;
 thread_local bool capturing = false;
 
-const Allocation* allocation_holding(const void* data, size_t bytes) {
-  const auto* first = static_cast<const char*>(data);
-  auto found = allocations.upper_bound(first);
-  if (found == allocations.begin()) return nullptr;
-  --found;
-  return first + bytes <= found->first + found->second.bytes ? &found->second : nullptr;
-}
-
-size_t free_bytes() {
-  size_t left = kDeviceMemory;
-  for (const auto& [data, allocation] : allocations)
-    left -= allocation.device == device_of_thread ? allocation.bytes : 0;
-  return left;
-}
-
-void enqueue(cudaStream_t stream, std::function<void()> work) {
+void enqueue(cudaStream_t stream, CUgraph_st::Node node) {
   const auto lock = lock_machine();
   require(stream != nullptr, "work was sent to the default stream");
-  require(stream->device == device_of_thread, "the stream belongs to another device");
+  require(stream->device == current_device(), "the stream belongs to another device");
   if (stream->capture) {
-    stream->capture->nodes.push_back(std::move(work));
+    stream->capture->nodes.push_back(std::move(node));
   } else {
-    work();
+    const DeviceAccess access;
+    node.work();
   }
+}
+
+void replay(const CUgraph_st& graph) {
+  ++totals().graph_launches;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    if (i + 1 < graph.nodes.size() && graph.nodes[i + 1].head_start) {
+      ++totals().early_launches;
+      graph.nodes[i + 1].head_start();
+    }
+    graph.nodes[i].work();
+  }
+}
+
+/// After a copy that has run, makes its pinned side behave as if it were still running.
+void keep_open(cudaStream_t stream, char* host, size_t bytes, bool upload) {
+  const std::vector<char> copied(host, host + bytes);
+  if (!upload) std::memset(host, 0xFF, bytes);
+  stream->open_copies.emplace_back([=] {
+    require(is_pinned(host, bytes), "pinned memory was freed during a copy");
+    require(!upload || std::memcmp(host, copied.data(), bytes) == 0,
+            "pinned memory was changed while it was being uploaded");
+    std::memcpy(host, copied.data(), bytes);
+  });
 }
 
 }  // namespace
@@ -75,31 +96,30 @@ std::unique_lock<std::recursive_mutex> lock_machine() {
   return std::unique_lock(mutex);
 }
 
-int current_device() { return device_of_thread; }
 bool reverse_order() { return reversed; }
 void set_reverse_order(bool reverse) { reversed = reverse; }
 
-Counts counts() {
-  const auto lock = lock_machine();
-  return totals;
+Counts& totals() {
+  static Counts all;
+  return all;
 }
 
-void require_device_memory(const void* data, size_t bytes, const std::string& what) {
+Counts counts() {
   const auto lock = lock_machine();
-  const Allocation* allocation = allocation_holding(data, bytes);
-  require(allocation != nullptr && allocation->device == device_of_thread,
-          what + " does not lie in one allocation on the current device");
+  return totals();
 }
 
 void require_not_capturing(const std::string& what) {
   require(!capturing, what + " during capture");
 }
 
-void enqueue_launch(cudaStream_t stream, std::function<void()> work) {
-  enqueue(stream, [work = std::move(work)] {
-    ++totals.launches;
+void enqueue_launch(cudaStream_t stream, std::function<void()> work,
+                    std::function<void()> head_start) {
+  const auto counted = [work = std::move(work)] {
+    ++totals().launches;
     work();
-  });
+  };
+  enqueue(stream, {counted, std::move(head_start)});
 }
 
 }  // namespace simt
@@ -110,58 +130,9 @@ cudaError_t cudaGetLastError() { return cudaSuccess; }
 const char* cudaGetErrorName(cudaError_t /*error*/) { return "cudaError"; }
 const char* cudaGetErrorString(cudaError_t /*error*/) { return "an emulated call failed"; }
 
-cudaError_t cudaGetDeviceCount(int* count) {
-  *count = simt::kDevices;
-  return cudaSuccess;
-}
-
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  std::snprintf(properties->name, sizeof properties->name, "CUDA emulated on the CPU");
-  properties->major = 9;
-  properties->minor = 0;
-  properties->totalGlobalMem = simt::kDeviceMemory;
-  return cudaSuccess;
-}
-
-cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return flags == cudaDeviceScheduleBlockingSync ? cudaSuccess : cudaErrorInvalidValue;
-}
-
-cudaError_t cudaSetDevice(int device) {
-  if (device < 0 || device >= simt::kDevices) return cudaErrorInvalidDevice;
-  simt::device_of_thread = device;
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
-  const auto lock = simt::lock_machine();
-  *free = simt::free_bytes();
-  *total = simt::kDeviceMemory;
-  return cudaSuccess;
-}
-
-cudaError_t cudaMalloc(void** data, size_t bytes) {
-  const auto lock = simt::lock_machine();
-  simt::require_not_capturing("cudaMalloc");
-  if (bytes > simt::free_bytes()) return cudaErrorMemoryAllocation;
-  *data = ::operator new(bytes, simt::kAlignment);
-  std::memset(*data, 0xFF, bytes);  // NaN, so that reading before writing shows
-  simt::allocations[static_cast<char*>(*data)] = {bytes, simt::device_of_thread};
-  ++simt::totals.allocations;
-  return cudaSuccess;
-}
-
-cudaError_t cudaFree(void* data) {
-  const auto lock = simt::lock_machine();
-  simt::require_not_capturing("cudaFree");
-  require(simt::allocations.erase(static_cast<char*>(data)) == 1, "cudaFree of an unknown pointer");
-  ::operator delete(data, simt::kAlignment);
-  return cudaSuccess;
-}
-
 cudaError_t cudaMemsetAsync(void* data, int value, size_t bytes, cudaStream_t stream) {
   simt::require_device_memory(data, bytes, "the target of cudaMemsetAsync");
-  simt::enqueue(stream, [=] { std::memset(data, value, bytes); });
+  simt::enqueue(stream, {[=] { std::memset(data, value, bytes); }});
   return cudaSuccess;
 }
 
@@ -175,16 +146,18 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
   require(up || kind == cudaMemcpyDeviceToHost, "this kind of copy is not emulated");
   simt::require_device_memory(up ? to : from, (height - 1) * (up ? to_pitch : from_pitch) + width,
                               "a copy's device side");
-  require(simt::allocation_holding(up ? from : to, 1) == nullptr,
-          "a copy's host side is device memory");
-  ++simt::totals.copies;
-  simt::totals.bytes_copied += static_cast<int64_t>(width * height);
-  simt::enqueue(stream, [=] {
+  auto* host = static_cast<char*>(up ? const_cast<void*>(from) : to);
+  require(!simt::is_device_memory(host), "a copy's host side is device memory");
+  ++(up ? simt::totals().uploads : simt::totals().downloads);
+  simt::totals().bytes_copied += static_cast<int64_t>(width * height);
+  const auto copy = [=] {
     for (size_t row = 0; row < height; ++row) {
       std::memcpy(static_cast<char*>(to) + row * to_pitch,
                   static_cast<const char*>(from) + row * from_pitch, width);
     }
-  });
+  };
+  simt::enqueue(stream, {copy});
+  if (height == 1 && simt::is_pinned(host, width)) simt::keep_open(stream, host, width, up);
   return cudaSuccess;
 }
 
@@ -195,7 +168,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   require(flags == cudaStreamNonBlocking, "streams must not wait for the default one");
-  *stream = new CUstream_st{simt::device_of_thread, nullptr};
+  *stream = new CUstream_st{simt::current_device()};
   return cudaSuccess;
 }
 
@@ -207,7 +180,38 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   const auto lock = simt::lock_machine();
   require(!stream->capture, "a wait for a stream that is being captured");
-  ++simt::totals.waits;
+  ++simt::totals().waits;
+  stream->end_copies(stream->begun_copies());
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  *event = new CUevent_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  simt::require_not_capturing("cudaEventRecord");
+  require(event->device == stream->device, "the event belongs to another device");
+  event->stream = stream;
+  event->copies = stream->begun_copies();
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  const bool reached = event->stream == nullptr || event->stream->ended_copies >= event->copies;
+  return reached ? cudaSuccess : cudaErrorNotReady;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  const auto lock = simt::lock_machine();
+  simt::require_not_capturing("cudaEventSynchronize");
+  if (event->stream != nullptr) event->stream->end_copies(event->copies);
   return cudaSuccess;
 }
 
@@ -234,11 +238,8 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  require(executable->device == simt::device_of_thread, "the graph belongs to another device");
-  simt::enqueue(stream, [executable] {
-    ++simt::totals.graph_launches;
-    for (const auto& node : executable->nodes) node();
-  });
+  require(executable->device == simt::current_device(), "the graph belongs to another device");
+  simt::enqueue(stream, {[executable] { simt::replay(*executable); }});
   return cudaSuccess;
 }
 

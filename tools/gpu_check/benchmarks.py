@@ -11,7 +11,6 @@ UPDATE_OPTIONS = [
     *(["--update-tile", tile] for tile in TILES),
     ["--streaming"],
     ["--half-moments"],
-    ["--streaming", "--half-moments"],
 ]
 PATIENCE = 2  # a large grid is timed in silence
 DEPENDENT = sets("train.dependent_launch=true")

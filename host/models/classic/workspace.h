@@ -105,9 +105,4 @@ inline Map times(const Matrix& out, const Matrix& a, const Matrix& b, float scal
   return map(out, Rule::kProduct, {a, b}, {scale});
 }
 
-inline Program& operator+=(Program& program, const Program& more) {
-  program.insert(program.end(), more.begin(), more.end());
-  return program;
-}
-
 }  // namespace evs::classic

@@ -1,14 +1,13 @@
 #include "host/device/repeater.h"
 #include "host/models/evsnet/evsnet.h"
-#include "host/models/evsnet/learner.h"
+#include "host/models/evsnet/guards.h"
 #include "host/models/linear_decoder.h"
+#include "host/models/precision.h"
 #include "host/models/steps.h"
 
 namespace evs::evsnet {
 namespace {
 
-constexpr const char* kFirstMoment = "adam.first_moment.";
-constexpr const char* kSecondMoment = "adam.second_moment.";
 constexpr double kRetinaRidge = 1e-4;
 
 AdamSettings adam_settings(const Config& config, const Layout& layout, int epoch) {
@@ -18,14 +17,15 @@ AdamSettings adam_settings(const Config& config, const Layout& layout, int epoch
           .l1 = static_cast<float>(config.number("loss.l1") / weights)};
 }
 
-/// The loss's terms as they enter it, averaged over a pass.
-struct Terms {
-  double reconstruction = 0;
-  double retina_cost = 0;
-  double v1_cost = 0;
-
-  [[nodiscard]] double total() const { return reconstruction + retina_cost + v1_cost; }
-};
+/// In the order of ModelType::metrics. `validation` is null if there was none.
+Metrics metrics_of(const Terms& training, const Terms* validation) {
+  std::vector row{training.without_penalty() + training.penalty, training.reconstruction};
+  row.insert(row.end(), training.costs.begin(), training.costs.end());
+  row.push_back(training.penalty);
+  row.push_back(validation != nullptr ? validation->without_penalty() + training.penalty : NAN);
+  row.push_back(validation != nullptr ? validation->reconstruction : NAN);
+  return {row.begin(), row.end()};
+}
 
 Array transposed(const Array& matrix) {
   Array result({matrix.cols(), matrix.rows()});
@@ -40,50 +40,70 @@ class EvsnetCohort final : public Cohort {
   EvsnetCohort(Backend& backend, std::span<const Config> configs, const DeviceData& data)
       : backend_(backend),
         configs_(configs.begin(), configs.end()),
-        learner_(backend, configs, data),
-        training_(backend, EvsnetCohort::step()),
-        validation_(backend, learner_.validation_step(learner_.batch_size)) {
-    for (int member = 0; member < size(); ++member) {
-      net().load(member, net().layout.initial_weights(configs[member].seed("seed")));
-    }
+        precision_(precision_on(backend, configs[0]).precision),
+        learner_(backend, Layout(configs[0]), for_each_model(configs, model_settings),
+                 configs[0].integer("train.batch_size"), data, precision_ == Precision::kFp16) {
+    learner_.product = stage_product(configs[0]);
+    for (int member = 0; member < size(); ++member)
+      learner_.load(member, learner_.layout.initial_weights(configs[member].seed("seed")));
+    if (precision_ == Precision::kFp16) fuse();
+    training_ = std::make_unique<Repeater>(backend, EvsnetCohort::step());
+    validation_ =
+        std::make_unique<Repeater>(backend, validation_step(learner_, learner_.batch_size()));
   }
 
   std::vector<Metrics> advance(int epoch, bool validate) override {
-    const std::vector<Terms> training = train(epoch);
-    const std::vector<double> penalties = net().arena.collect(learner_.penalty);
-    const std::vector<Terms> validation = validate ? evaluate() : std::vector(size(), Terms{NAN});
-    std::vector<Metrics> metrics;
-    for (int member = 0; member < size(); ++member) {
-      const Terms& t = training[member];
-      const Terms& v = validation[member];
-      const double penalty = penalties[member] / learner_.batches();
-      const auto row = {t.total() + penalty, t.reconstruction, t.retina_cost, t.v1_cost, penalty,
-                        v.total() + penalty, v.reconstruction};
-      metrics.emplace_back(row.begin(), row.end());
-    }
-    return metrics;
+    return begin_epoch(epoch, validate).get();
+  }
+
+  std::future<std::vector<Metrics>> begin_epoch(int epoch, bool validate) override {
+    auto training = train(epoch);
+    auto validation = validate ? evaluate() : std::future<std::vector<Terms>>();
+    auto finish = [training = std::move(training), validation = std::move(validation)]() mutable {
+      const std::vector<Terms> validated =
+          validation.valid() ? validation.get() : std::vector<Terms>();
+      std::vector<Metrics> metrics;
+      for (const Terms& terms : training.get())
+        metrics.push_back(
+            metrics_of(terms, validated.empty() ? nullptr : &validated[metrics.size()]));
+      return metrics;
+    };
+    return std::async(std::launch::deferred, std::move(finish));
   }
 
   [[nodiscard]] Program step() const override {
-    return with_precision(learner_.training_step(), precision_of(configs_[0]));
+    return fused_ ? fused_->training_step() : plain_step();
   }
 
-  Tensors state(int member) override {
-    Tensors tensors = weights(member);
-    const SlabLayout& slab = net().layout.parameters;
-    slab.fetch(backend_, learner_.first_moment.member(member), tensors, kFirstMoment);
-    slab.fetch(backend_, learner_.second_moment.member(member), tensors, kSecondMoment);
-    return tensors;
+  [[nodiscard]] Program plain_step() const override {
+    return with_precision(training_step(learner_), fused_ ? Precision::kTf32 : precision_);
+  }
+
+  Tensors state(int member) override { return learner_.states(member + 1).get().back(); }
+
+  std::future<std::vector<CheckedState>> begin_checkpoint(int members) override {
+    auto states = learner_.states(members);
+    // Before the first epoch there is no order of patches, and nothing new to check.
+    auto faults = fused_ && has_trained_ ? compare_losses(learner_, *fused_, spare_statistics_)
+                                         : std::future<std::vector<std::string>>();
+    auto finish = [states = std::move(states), faults = std::move(faults)]() mutable {
+      std::vector<CheckedState> checked;
+      for (Tensors& state : states.get()) checked.push_back({std::move(state)});
+      if (!faults.valid()) return checked;
+      const std::vector<std::string> found = faults.get();
+      for (size_t member = 0; member < checked.size(); ++member)
+        checked[member].fault = found[member];
+      return checked;
+    };
+    return std::async(std::launch::deferred, std::move(finish));
   }
 
   void restore(int member, const Tensors& state) override {
-    net().load(member, state);
-    const SlabLayout& slab = net().layout.parameters;
-    slab.put(backend_, learner_.first_moment.member(member), state, kFirstMoment);
-    slab.put(backend_, learner_.second_moment.member(member), state, kSecondMoment);
+    learner_.restore(member, state);
+    if (fused_) backend_.run(fused_->load_weights());
   }
 
-  Tensors weights(int member) override { return net().weights(member); }
+  Tensors weights(int member) override { return learner_.weights(member); }
 
   std::vector<std::vector<LayerFields>> fields() override {
     const ProfileRange range(backend_, "fields");
@@ -100,65 +120,61 @@ class EvsnetCohort final : public Cohort {
 
  private:
   [[nodiscard]] int size() const { return static_cast<int>(configs_.size()); }
-  Network& net() { return learner_.net; }
-  void set_step(int64_t step) { net().arena.write(learner_.step, {step}); }
 
-  std::vector<Terms> train(int epoch) {
+  void fuse() {
+    FusionOptions fusion = backend_.fusion;
+    fusion.dependent_launch = configs_[0].flag("train.dependent_launch");
+    fused_ = backend_.fuse(learner_, fusion);
+    require_sound_kernels(learner_, *fused_);
+    spare_statistics_ = learner_.arena.matrix(1, learner_.statistics.cols);
+    backend_.run(fused_->load_weights());
+  }
+
+  std::future<std::vector<Terms>> train(int epoch) {
     const ProfileRange range(backend_, "epoch");
     const int batches = learner_.batches();
-    net().arena.write(learner_.adam_settings, for_each_model(configs_, [&](const Config& config) {
-                        return adam_settings(config, net().layout, epoch);
-                      }));
-    set_step(int64_t{epoch} * batches);
-    backend_.run(
-        Shuffle{learner_.order, learner_.seeds, size(), learner_.data.training.rows, epoch});
-    training_.run(batches);
-    return collect(batches * learner_.batch_size);
+    learner_.set_adam(for_each_model(configs_, [&](const Config& config) {
+      return adam_settings(config, learner_.layout, epoch);
+    }));
+    learner_.set_step(int64_t{epoch} * batches);
+    learner_.set_order(epoch);
+    training_->run(batches);
+    has_trained_ = true;
+    return learner_.collect(batches * learner_.batch_size(), batches);
   }
 
   /// Every validation draws the same noise, so its curve shows the model and not the draw.
-  std::vector<Terms> evaluate() {
+  std::future<std::vector<Terms>> evaluate() {
     const ProfileRange range(backend_, "validation");
-    const int patches = learner_.data.validation.rows;
-    set_step(0);
-    validation_.run(patches / learner_.batch_size);
-    if (const int rest = patches % learner_.batch_size; rest > 0) {
-      backend_.run_all(learner_.validation_step(rest));
+    if (fused_) {
+      backend_.run(fused_->validation());
+    } else {
+      validate_plainly(learner_, [&](int batches) { validation_->run(batches); });
     }
-    return collect(patches);
-  }
-
-  std::vector<Terms> collect(int patches) {
-    const std::vector<double> error = net().arena.collect(learner_.error);
-    const std::vector<double> retina = net().arena.collect(net().retina.cost);
-    const std::vector<double> v1 = net().arena.collect(net().v1.cost);
-    std::vector<Terms> terms(size());
-    for (int m = 0; m < size(); ++m) {
-      terms[m] = {error[m] * error_weight(configs_[m]) / patches,
-                  retina[m] * cost_weight(configs_[m], "retina") / patches,
-                  v1[m] * cost_weight(configs_[m], "v1") / patches};
-    }
-    return terms;
+    return learner_.collect(learner_.validation_patches.rows);
   }
 
   std::vector<Array> fit_retina_decoders() {
     // More patches would add nothing but rounding error to the single-precision sums.
     constexpr int kMostPatches = 250'000;
-    LinearDecoderFit fit(backend_, net().retina.output, learner_.clean);
-    Program step = learner_.retina_step();
-    std::ranges::copy(fit.accumulate(), std::back_inserter(step));
-    set_step(0);
-    Repeater repeater(backend_, step);
-    repeater.run(std::min(learner_.batches(), kMostPatches / learner_.batch_size));
-    net().arena.collect(net().retina.cost);  // or it would count towards the next epoch
+    LinearDecoderFit fit(backend_, learner_.stages.front().output, learner_.clean);
+    Program step = response_step(learner_, 1);
+    learner_.set_step(0);
+    Repeater repeater(backend_, step += fit.accumulate());
+    repeater.run(std::min(learner_.batches(), kMostPatches / learner_.batch_size()));
+    learner_.clear_totals();  // or the retina's cost would count towards the next epoch
     return fit.solve(kRetinaRidge);
   }
 
   Backend& backend_;
   std::vector<Config> configs_;
+  Precision precision_;
   Learner learner_;
-  Repeater training_;
-  Repeater validation_;
+  std::unique_ptr<FusedAutoencoder> fused_;  ///< null unless it trains in FP16
+  Matrix spare_statistics_;
+  bool has_trained_ = false;
+  std::unique_ptr<Repeater> training_;
+  std::unique_ptr<Repeater> validation_;
 };
 
 }  // namespace

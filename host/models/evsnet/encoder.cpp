@@ -7,26 +7,28 @@ namespace {
 class EvsnetEncoder final : public Encoder {
  public:
   EvsnetEncoder(Backend& backend, const Config& config, const Tensors& weights)
-      : net_(backend, {&config, 1}, kRows) {
+      : net_(backend, Layout(config), std::vector{model_settings(config)}, kRows) {
+    net_.product = stage_product(config);
     net_.load(0, weights);
     decoder_bias_ = weights.at("decoder.bias").values;
   }
 
   Array respond(const Array& inputs, const std::string& layer) override {
     const bool decoded = layer == "reconstruction";
-    const Stage& stage = layer == "retina" ? net_.retina : net_.v1;
-    const Matrix& output = decoded ? net_.estimate : stage.output;
+    const auto& stages = net_.layout.stages;
+    const size_t depth =
+        decoded ? stages.size()
+                : std::ranges::find(stages, layer, &StageLayout::name) - stages.begin() + 1;
+    const Matrix& output = decoded ? net_.estimate : net_.stages.at(depth - 1).output;
     Array responses({inputs.rows(), output.cols});
     for (int first = 0; first < inputs.rows(); first += kRows) {
-      const Pass pass{.rows = std::min(kRows, inputs.rows() - first)};
-      Program program;
-      net_.forward_retina(program, pass);
-      if (&stage == &net_.v1) net_.forward_v1(program, pass);
-      if (decoded) net_.decode(program, pass);
+      const int rows = std::min(kRows, inputs.rows() - first);
+      Program program = encode(net_, Pass::kEncoding, rows, depth);
+      if (decoded) program.emplace_back(decode(net_, rows));
 
-      upload(net_.backend, net_.input.row_range(0, pass.rows), inputs.row(first).data());
+      upload(net_.backend, net_.input.row_range(0, rows), inputs.row(first).data());
       net_.backend.run_all(program);
-      download(net_.backend, responses.row(first).data(), output.row_range(0, pass.rows));
+      download(net_.backend, responses.row(first).data(), output.row_range(0, rows));
     }
     for (int i = 0; decoded && i < responses.rows(); ++i) {
       const auto patch = responses.row(i);

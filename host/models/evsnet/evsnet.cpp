@@ -33,12 +33,17 @@ Schema objective_settings() {
       choice_setting("loss.over_pixels", {"sum", "mean"}, "how the squared error combines pixels"),
       choice_setting("loss.over_units", {"mean", "sum"}, "how a metabolic cost combines units"),
       choice_setting("loss.over_weights", {"sum", "mean"}, "how the penalties combine weights"),
-      choice_setting("train.precision", {"fp32", "tf32", "bf16"},
-                     "how training rounds the factors of its products; `tf32` needs a GPU, and "
-                     "`bf16` a CPU with AVX-512 BF16"),
+      choice_setting("train.precision", {"auto", "fp32", "tf32", "fp16", "bf16"},
+                     "how training rounds the factors of its products. `tf32` and `fp16` need a "
+                     "GPU, and `bf16` a CPU with AVX-512 BF16. `fp16` runs the fused kernels. "
+                     "`auto` is `tf32` on a GPU of sm_80 or later, and `fp32` elsewhere"),
       choice_setting("train.stage_product", {"auto", "fused", "cublas"},
-                     "on a GPU, whether a stage's second linear map runs inside its fused kernel; "
-                     "`auto` decides by size"),
+                     "on a GPU in `fp32` or `tf32`, whether a stage's second linear map runs in "
+                     "the kernel of its batch norm or in cuBLAS; `auto` decides by size"),
+      unnamed_at_default(flag_setting(
+          "train.dependent_launch", false,
+          "in `fp16` on sm_90 or later, whether each kernel starts while the one before "
+          "it is ending; it changes the speed, and never the result")),
   };
 }
 
@@ -60,8 +65,8 @@ void check(const Config& config) {
 
 std::string shape(const Config& config) {
   std::string text;
-  for (const char* key :
-       {"retina.units", "v1.units", "train.batch_size", "train.precision", "train.stage_product"}) {
+  for (const char* key : {"retina.units", "v1.units", "train.batch_size", "train.precision",
+                          "train.stage_product", "train.dependent_launch"}) {
     text += config.canonical(key);
   }
   return text;
@@ -70,10 +75,16 @@ std::string shape(const Config& config) {
 double memory(const Config& config) {
   const Layout layout(config);
   const double pixels = layout.pixels;
-  const double retina = layout.retina.units;
-  const double slabs = 4.0 * layout.parameters.size();  // with gradients and Adam's two moments
-  const double batch =
-      config.number("train.batch_size") * (3 * pixels + 6 * (retina + layout.v1.units));
+  const double retina = layout.stages.front().units;
+  double units = 0;
+  for (const StageLayout& stage : layout.stages) units += stage.units;
+  const double rows = config.number("train.batch_size");
+  double slabs = 4.0 * layout.parameters.size();  // with gradients and Adam's two moments
+  double batch = rows * (3 * pixels + 6 * units);
+  if (config.text("train.precision") == "fp16") {
+    slabs += 0.6 * layout.parameters.size();  // the padded copy in FP16
+    batch += (rows + 64) * (1.1 * pixels + 4.5 * units);
+  }
   const double order = 7 * config.number("data.patches");  // with the keys and space to sort them
   return sizeof(float) * (slabs + batch + order + retina * (retina + pixels));
 }
@@ -95,6 +106,7 @@ ModelType model_type() {
       .label = thesis_name,
       .shape = shape,
       .memory = memory,
+      .widest = [](const Config& config) { return Layout(config).widest(); },
       .make_cohort = make_cohort,
       .make_encoder = [](Backend& backend, const Config& config, const Tensors& weights,
                          const Source* /*none*/) { return make_encoder(backend, config, weights); },

@@ -5,12 +5,14 @@
 namespace evs::evsnet {
 namespace {
 
-StageLayout place_matrices(SlabLayout& slab, const std::string& name, int inputs, int units) {
-  StageLayout stage{.name = name, .inputs = inputs, .units = units};
-  stage.stacked = slab.reserve(stage.skip_start() + units, inputs);
-  slab.name(name + ".hidden.weight", stage.stacked.row_range(0, units));
-  slab.name(name + ".skip.weight", stage.stacked.row_range(stage.skip_start(), units));
-  stage.residual = slab.add_matrix(name + ".residual.weight", units, units);
+StageLayout place_matrices(SlabLayout& slab, const StageShape& shape, int inputs) {
+  StageLayout stage{shape, inputs};
+  const int units = shape.units;
+  const int skip_start = Stage::skip_start(units);
+  stage.stacked = slab.reserve(skip_start + units, inputs);
+  slab.name(shape.name + ".hidden.weight", stage.stacked.row_range(0, units));
+  slab.name(shape.name + ".skip.weight", stage.stacked.row_range(skip_start, units));
+  stage.residual = slab.add_matrix(shape.name + ".residual.weight", units, units);
   return stage;
 }
 
@@ -24,16 +26,20 @@ void place_vectors(StageLayout& stage, SlabLayout& parameters, SlabLayout& stati
 
 }  // namespace
 
-Layout::Layout(const Config& config)
-    : pixels(config.integer("data.patch_size") * config.integer("data.patch_size")) {
-  retina = place_matrices(parameters, "retina", pixels, config.integer("retina.units"));
-  v1 = place_matrices(parameters, "v1", retina.units, config.integer("v1.units"));
-  decoder = parameters.add_matrix("decoder.weight", pixels, v1.units);
+Layout::Layout(int patch_pixels, const std::vector<StageShape>& shapes) : pixels(patch_pixels) {
+  for (const StageShape& shape : shapes)
+    stages.push_back(
+        place_matrices(parameters, shape, stages.empty() ? pixels : stages.back().units));
+  decoder = parameters.add_matrix("decoder.weight", pixels, stages.back().units);
   penalized = parameters.size();
-  place_vectors(retina, parameters, statistics);
-  place_vectors(v1, parameters, statistics);
+  for (StageLayout& stage : stages) place_vectors(stage, parameters, statistics);
   decoder_bias = parameters.add_vector("decoder.bias", pixels);
 }
+
+Layout::Layout(const Config& config)
+    : Layout(config.integer("data.patch_size") * config.integer("data.patch_size"),
+             {{"retina", config.integer("retina.units"), Site::kRetina, Site::kValidationRetina},
+              {"v1", config.integer("v1.units"), Site::kV1, Site::kValidationV1}}) {}
 
 Tensors Layout::initial_weights(uint64_t seed) const {
   Random random({seed, 0, Site::kInitialWeights});
@@ -44,28 +50,33 @@ Tensors Layout::initial_weights(uint64_t seed) const {
       value = static_cast<float>(random.uniform(-bound, bound));
     }
   };
-  for (const StageLayout* stage : {&retina, &v1}) {
-    const int units = stage->units;
+  for (const StageLayout& stage : stages) {
+    const int units = stage.units;
     const auto constant = [&](const char* name, float value) {
-      std::ranges::fill((tensors[stage->name + name] = Array({units})).values, value);
+      std::ranges::fill((tensors[stage.name + name] = Array({units})).values, value);
     };
-    uniform(stage->name + ".hidden.weight", {units, stage->inputs}, stage->inputs);
-    uniform(stage->name + ".hidden.bias", {units}, stage->inputs);
-    uniform(stage->name + ".residual.weight", {units, units}, units);
-    uniform(stage->name + ".skip.weight", {units, stage->inputs}, stage->inputs);
+    uniform(stage.name + ".hidden.weight", {units, stage.inputs}, stage.inputs);
+    uniform(stage.name + ".hidden.bias", {units}, stage.inputs);
+    uniform(stage.name + ".residual.weight", {units, units}, units);
+    uniform(stage.name + ".skip.weight", {units, stage.inputs}, stage.inputs);
     constant(".norm.weight", 1);
     constant(".norm.bias", 0);
     constant(".norm.running_mean", 0);
     constant(".norm.running_var", 1);
   }
-  uniform("decoder.weight", {pixels, v1.units}, v1.units);
-  uniform("decoder.bias", {pixels}, v1.units);
+  uniform("decoder.weight", {pixels, decoder.cols}, decoder.cols);
+  uniform("decoder.bias", {pixels}, decoder.cols);
   return tensors;
 }
 
 double Layout::weight_count() const {
-  const auto of = [](const StageLayout& s) { return s.units * (2.0 * s.inputs + s.units); };
-  return of(retina) + of(v1) + static_cast<double>(pixels) * v1.units;
+  double count = static_cast<double>(pixels) * decoder.cols;
+  for (const StageLayout& stage : stages) count += stage.units * (2.0 * stage.inputs + stage.units);
+  return count;
+}
+
+int Layout::widest() const {
+  return std::max(pixels, std::ranges::max(stages, {}, &StageLayout::units).units);
 }
 
 }  // namespace evs::evsnet

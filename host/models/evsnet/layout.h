@@ -1,17 +1,22 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "evs/config.h"
 #include "host/models/slab.h"
 
 namespace evs::evsnet {
 
-struct StageLayout {
+struct StageShape {
   std::string name;
-  int inputs = 0;
   int units = 0;
-  /// The hidden weights above the skip weights, so that one product applies both.
+  Site training_noise{};
+  Site validation_noise{};
+};
+
+struct StageLayout : StageShape {
+  int inputs = 0;
   Slot stacked;
   Slot residual;
   Slot bias;
@@ -19,23 +24,22 @@ struct StageLayout {
   Slot shift;
   Slot running_mean;  ///< these two lie in the slab of statistics
   Slot running_variance;
-
-  /// The skip weights' first row. It is rounded up so that their outputs start on a quad.
-  [[nodiscard]] int skip_start() const { return round_up(units, kQuad); }
 };
 
 /// Where EVSNet's tensors lie, and their names in stored files.
 struct Layout {
+  Layout(int patch_pixels, const std::vector<StageShape>& shapes);
   explicit Layout(const Config& config);
 
   /// PyTorch's initial values for the same network, drawn from our own generator.
   [[nodiscard]] Tensors initial_weights(uint64_t seed) const;
   /// How many weights the penalty covers, padding aside.
   [[nodiscard]] double weight_count() const;
+  /// Of the patch and the stages.
+  [[nodiscard]] int widest() const;
 
   int pixels;
-  StageLayout retina;
-  StageLayout v1;
+  std::vector<StageLayout> stages;
   Slot decoder;
   Slot decoder_bias;
 

@@ -1,132 +1,138 @@
 #include "host/models/evsnet/learner.h"
 
+#include <array>
+
 namespace evs::evsnet {
+namespace {
 
-float error_weight(const Config& config) {
-  const float size = config.real("data.patch_size");
-  return config.text("loss.over_pixels") == "mean" ? 1 / (size * size) : 1;
+/// Makes the gradient at the decoder's output about 32 times the error, whatever the batch and the
+/// loss's settings, or less where a metabolic cost's gradient is the larger. Typical gradients are
+/// then a hundred times or more from either end of FP16's range.
+float loss_scale(const ModelSettings& model, int batch_size) {
+  float weight = model.error_weight;
+  for (const StageSettings& stage : model.stages)
+    weight = std::max(weight, stage.cost_weight * std::max(stage.beta, 1.0F));
+  return std::exp2(std::round(std::log2(16 * static_cast<float>(batch_size) / weight)));
 }
 
-Learner::Learner(Backend& backend, std::span<const Config> configs, const DeviceData& device_data)
-    : data(device_data),
-      batch_size(configs[0].integer("train.batch_size")),
-      net(backend, configs, batch_size),
-      step(net.arena.array<int64_t>(1)),
-      order(net.arena.array<int32_t>(configs.size() * data.training.rows)),
-      seeds(net.arena.copy_of(
-          for_each_model(configs, [](const Config& c) { return c.seed("seed"); }))),
-      input_noise(net.arena.copy_of(
-          for_each_model(configs, [](const Config& c) { return c.real("input_noise"); }))),
-      error_weights(net.arena.copy_of(for_each_model(configs, error_weight))),
-      adam_settings(net.arena.array<AdamSettings>(configs.size())),
-      clean(net.arena.matrix(batch_size, net.layout.pixels)),
-      gradients(net.arena.matrix(1, net.parameters.cols)),
-      first_moment(net.arena.matrix(1, net.parameters.cols)),
-      second_moment(net.arena.matrix(1, net.parameters.cols)),
-      error(net.arena.totals(net.layout.pixels)),
-      penalty(net.arena.totals(ceil_div(net.parameters.cols, Adam::kChunk))),
-      d_retina_{net.arena.matrix(batch_size, net.retina.stacked.cols),
-                net.arena.matrix(batch_size, net.retina.output.cols)},
-      d_v1_{net.arena.matrix(batch_size, net.v1.stacked.cols),
-            net.arena.matrix(batch_size, net.v1.output.cols)} {}
-
-Program Learner::training_step() const {
-  const Pass pass{batch_size, /*training=*/true, noise(Site::kRetina), noise(Site::kV1)};
-  GatherBatch batch = gather(data.training, batches(), batch_size, Site::kInput);
-  batch.order = order;
-
-  Program program{batch};
-  net.forward_retina(program, pass);
-  net.forward_v1(program, pass);
-  net.decode(program, pass);
-  program.emplace_back(compare(batch_size));
-
-  const Matrix& d_estimate = net.estimate;
-  const Slot& decoder = net.layout.decoder;
-  program.emplace_back(
-      Matmul{.c = decoder.in(gradients), .a = d_estimate, .b = net.v1.output, .transpose_a = true});
-  program.emplace_back(Matmul{.c = d_v1_.output, .a = d_estimate, .b = decoder.in(net.parameters)});
-  backward(program, net.v1, d_v1_, net.retina.output);
-  program.emplace_back(Matmul{
-      .c = d_retina_.output, .a = d_v1_.stacked, .b = net.layout.v1.stacked.in(net.parameters)});
-  backward(program, net.retina, d_retina_, net.input);
-
-  program.emplace_back(Adam{.parameters = net.parameters,
-                            .first_moment = first_moment,
-                            .second_moment = second_moment,
-                            .penalty = penalty,
-                            .gradients = gradients,
-                            .penalized = net.layout.penalized,
-                            .settings = adam_settings,
-                            .step = step});
-  return program;
+template <class T>
+std::unique_ptr<Download> download_later(Backend& backend, const View<T>& view, int models) {
+  return backend.download_later(view.data, models * view.stride * sizeof(T));
 }
 
-/// From d.output to d.stacked and the gradients of the stage's parameters.
-void Learner::backward(Program& program, const Stage& stage, const StageGradients& d,
-                       const Matrix& input) const {
-  const StageLayout& slots = stage.layout;
-  const Matrix hidden = stage.hidden(stage.stacked);
-  const Matrix d_hidden = stage.hidden(d.stacked);
-  const Matrix d_sum = stage.sum(d.stacked);
-  program.emplace_back(StageBackward{.d_sum = d_sum,
-                                     .d_gain = slots.gain.in(gradients),
-                                     .d_shift = slots.shift.in(gradients),
-                                     .d_output = d.output,
-                                     .output = stage.output,
-                                     .normalized = stage.sum(stage.stacked),
-                                     .inverse_deviation = stage.inverse_deviation,
-                                     .gain = slots.gain.in(net.parameters),
-                                     .settings = stage.settings});
-  program.emplace_back(
-      Matmul{.c = slots.residual.in(gradients), .a = d_sum, .b = hidden, .transpose_a = true});
-  program.emplace_back(Matmul{.c = d_hidden, .a = d_sum, .b = slots.residual.in(net.parameters)});
-  program.emplace_back(
-      ReluBackward{.d_values = d_hidden, .d_bias = slots.bias.in(gradients), .values = hidden});
-  program.emplace_back(
-      Matmul{.c = slots.stacked.in(gradients), .a = d.stacked, .b = input, .transpose_a = true});
+}  // namespace
+
+Learner::Learner(Backend& device, const Layout& tensors, std::vector<ModelSettings> settings,
+                 int rows_in_batch, const DeviceData& data, bool for_fusing)
+    : Network(device, tensors, settings, rows_in_batch,
+              for_fusing
+                  ? columns_of_fused_totals(static_cast<int>(tensors.stages.size()), rows_in_batch)
+                  : 0),
+      settings_(std::move(settings)),
+      order_(arena.array<int32_t>(settings_.size() * data.training.rows)),
+      adam_settings_(arena.array<AdamSettings>(settings_.size())) {
+  const auto per_model = [&](const auto& of) {
+    return arena.copy_of(for_each_model(settings_, of));
+  };
+  training_patches = data.training;
+  validation_patches = data.validation;
+  order = order_;
+  clean = arena.matrix(rows_in_batch, layout.pixels);
+  step = arena.array<int64_t>(1);
+  seeds = per_model([](const ModelSettings& model) { return model.seed; });
+  input_noise = per_model([](const ModelSettings& model) { return model.input_noise; });
+  error_weights = per_model([](const ModelSettings& model) { return model.error_weight; });
+  loss_scales = per_model([&](const ModelSettings& m) { return loss_scale(m, rows_in_batch); });
+  error = totals.row_range(totals.rows - 2, 1);
+  adam = {.parameters = parameters,
+          .first_moment = arena.matrix(1, parameters.cols),
+          .second_moment = arena.matrix(1, parameters.cols),
+          .penalty = totals.row_range(totals.rows - 1, 1),
+          .gradients = arena.matrix(1, parameters.cols),
+          .penalized = layout.penalized,
+          .settings = adam_settings_,
+          .step = step};
+  for (Stage& stage : stages) {
+    stage.d_stacked = arena.matrix(rows_in_batch, stage.stacked.cols);
+    stage.d_output = arena.matrix(rows_in_batch, stage.units());
+  }
 }
 
-Program Learner::validation_step(int rows) const {
-  const Pass pass = frozen_pass(rows);
-  const int batch_count = ceil_div(data.validation.rows, batch_size);
-  Program program{gather(data.validation, batch_count, rows, Site::kValidationInput)};
-  net.forward_retina(program, pass);
-  net.forward_v1(program, pass);
-  net.decode(program, pass);
-  program.emplace_back(compare(rows));
-  return program;
+void Learner::set_step(int64_t value) { backend.upload_later(step, &value, sizeof value); }
+
+void Learner::set_adam(const std::vector<AdamSettings>& settings) {
+  backend.upload_later(adam_settings_, settings.data(), settings.size() * sizeof(AdamSettings));
 }
 
-Program Learner::retina_step() const {
-  Program program{gather(data.training, batches(), batch_size, Site::kValidationInput)};
-  net.forward_retina(program, frozen_pass(batch_size));
-  program.emplace_back(NextStep{step});
-  return program;
+void Learner::set_order(int epoch) {
+  backend.run(Shuffle{order_, seeds, models(), training_patches.rows, epoch});
 }
 
-Pass Learner::frozen_pass(int rows) const {
-  return {rows, /*training=*/false, noise(Site::kValidationRetina), noise(Site::kValidationV1)};
+std::future<std::vector<Terms>> Learner::collect(int patches, int steps) {
+  auto copy = download_later(backend, totals, models());
+  clear_totals();
+  return std::async(std::launch::deferred, [this, patches, steps, copy = std::move(copy)] {
+    Totals sums = totals;
+    sums.data = static_cast<double*>(const_cast<void*>(copy->wait()));  // it is only read
+    std::vector<Terms> terms(models());
+    for (int model = 0; model < models(); ++model)
+      terms[model] = terms_of(sums, model, patches, steps);
+    return terms;
+  });
 }
 
-GatherBatch Learner::gather(const Matrix& patches, int batch_count, int rows, Site site) const {
-  return {.clean = clean.row_range(0, rows),
-          .noisy = net.input.row_range(0, rows),
-          .patches = patches,
-          .batch_size = batch_size,
-          .batches = batch_count,
-          .noise_levels = input_noise,
-          .noise = noise(site)};
+void Learner::clear_totals() {
+  backend.zero(totals.data, totals.models * totals.stride * sizeof(double));
 }
 
-SquaredError Learner::compare(int rows) const {
-  return {.estimate = net.estimate.row_range(0, rows),
-          .d_bias = net.layout.decoder_bias.in(gradients),
-          .error = error,
-          .step = step,
-          .bias = net.layout.decoder_bias.in(net.parameters),
-          .target = clean.row_range(0, rows),
-          .weights = error_weights};
+Terms Learner::terms_of(const Totals& sums, int model, int patches, int steps) const {
+  const auto sum = [&](int row) {
+    return std::accumulate(sums.row(model, row), sums.row(model, row) + sums.cols, 0.0);
+  };
+  const ModelSettings& own = settings_[model];
+  Terms terms{.reconstruction = sum(sums.rows - 2) * own.error_weight / patches,
+              .penalty = sum(sums.rows - 1) / steps};
+  for (int row = 0; const StageSettings& stage : own.stages)
+    terms.costs.push_back(sum(row++) * stage.cost_weight / patches);
+  return terms;
+}
+
+std::future<std::vector<Tensors>> Learner::states(int count) {
+  struct Part {
+    const SlabLayout& names;
+    const char* prefix;
+    int64_t stride;
+    std::unique_ptr<Download> copy;
+  };
+  const auto part = [&](const SlabLayout& names, const char* prefix, const Matrix& slab) {
+    return Part{names, prefix, slab.stride, download_later(backend, slab, count)};
+  };
+  std::array parts{part(layout.parameters, "", parameters), part(layout.statistics, "", statistics),
+                   part(layout.parameters, kFirstMoment, adam.first_moment),
+                   part(layout.parameters, kSecondMoment, adam.second_moment)};
+  return std::async(std::launch::deferred, [count, parts = std::move(parts)] {
+    std::vector<Tensors> all(count);
+    for (const auto& [names, prefix, stride, copy] : parts) {
+      const auto* slabs = static_cast<const float*>(copy->wait());
+      for (int model = 0; model < count; ++model)
+        names.unpack(slabs + model * stride, all[model], prefix);
+    }
+    return all;
+  });
+}
+
+void Learner::restore(int member, const Tensors& state) {
+  load(member, state);
+  layout.parameters.put(backend, adam.first_moment.member(member), state, kFirstMoment);
+  layout.parameters.put(backend, adam.second_moment.member(member), state, kSecondMoment);
+}
+
+void validate_plainly(Learner& learner, const std::function<void(int)>& whole_batches) {
+  const int patches = learner.validation_patches.rows;
+  learner.set_step(0);
+  whole_batches(patches / learner.batch_size());
+  if (const int rest = patches % learner.batch_size(); rest > 0)
+    learner.backend.run_all(validation_step(learner, rest));
 }
 
 }  // namespace evs::evsnet

@@ -1,60 +1,57 @@
 #pragma once
 
+#include <future>
+
 #include "host/models/evsnet/network.h"
 #include "host/models/model.h"
 
 namespace evs::evsnet {
 
-/// The weight in the loss of one pixel's mean squared error.
-float error_weight(const Config& config);
+constexpr const char* kFirstMoment = "adam.first_moment.";
+constexpr const char* kSecondMoment = "adam.second_moment.";
 
-/// What training adds to the network: gradients, Adam's state, and the programs for one batch.
-/// Each program works on the batch that *step points to, and then advances it.
-struct Learner {
-  Learner(Backend& backend, std::span<const Config> configs, const DeviceData& device_data);
+/// One model's terms of the loss, as they enter it.
+struct Terms {
+  double reconstruction = 0;
+  std::vector<double> costs;  ///< one for each stage
+  double penalty = 0;
 
-  [[nodiscard]] Program training_step() const;
-  /// With noise and running statistics.
-  [[nodiscard]] Program validation_step(int rows) const;
-  /// Leaves training patches in `clean` and the retina's responses to them, made as in validation.
-  [[nodiscard]] Program retina_step() const;
+  [[nodiscard]] double without_penalty() const {
+    return std::accumulate(costs.begin(), costs.end(), reconstruction);
+  }
+};
 
-  [[nodiscard]] int batches() const { return data.training.rows / batch_size; }
+/// What training adds to the network: the patches, the gradients and Adam's state. Nothing here
+/// that returns a future or starts with `set` waits for the device.
+class Learner : public Network {
+ public:
+  Learner(Backend& device, const Layout& tensors, std::vector<ModelSettings> settings,
+          int rows_in_batch, const DeviceData& data, bool for_fusing);
 
-  DeviceData data;
-  int batch_size;
-  Network net;
+  [[nodiscard]] const ModelSettings& settings(int model) const { return settings_[model]; }
 
-  int64_t* step;
-  int32_t* order;
-  const uint64_t* seeds;
-  const float* input_noise;
-  const float* error_weights;
-  AdamSettings* adam_settings;
+  void set_step(int64_t value);
+  void set_adam(const std::vector<AdamSettings>& settings);
+  void set_order(int epoch);
 
-  Matrix clean;
-  Matrix gradients;
-  Matrix first_moment;
-  Matrix second_moment;
-  Totals error;
-  Totals penalty;
+  /// The means over this many patches and steps of the totals, which then start again from zero.
+  std::future<std::vector<Terms>> collect(int patches, int steps = 1);
+  void clear_totals();
+
+  /// All that a checkpoint holds, for the first `count` models.
+  std::future<std::vector<Tensors>> states(int count);
+  void restore(int member, const Tensors& state);
 
  private:
-  struct StageGradients {
-    Matrix stacked;
-    Matrix output;
-  };
+  [[nodiscard]] Terms terms_of(const Totals& sums, int model, int patches, int steps) const;
 
-  [[nodiscard]] Noise noise(Site site) const { return {seeds, step, site}; }
-  [[nodiscard]] Pass frozen_pass(int rows) const;
-  [[nodiscard]] GatherBatch gather(const Matrix& patches, int batch_count, int rows,
-                                   Site site) const;
-  [[nodiscard]] SquaredError compare(int rows) const;
-  void backward(Program& program, const Stage& stage, const StageGradients& d,
-                const Matrix& input) const;
-
-  StageGradients d_retina_;
-  StageGradients d_v1_;
+  std::vector<ModelSettings> settings_;
+  int32_t* order_;
+  AdamSettings* adam_settings_;
 };
+
+/// Runs the plain operations for every batch of the validation patches. `whole_batches` runs
+/// validation_step for a full batch that many times.
+void validate_plainly(Learner& learner, const std::function<void(int)>& whole_batches);
 
 }  // namespace evs::evsnet

@@ -5,12 +5,24 @@ namespace {
 
 StageSettings stage_settings(const Config& config, const std::string& stage) {
   const bool sigmoid = config.text(stage + ".activation") == "sigmoid";
+  const float units = config.text("loss.over_units") == "mean" ? config.real(stage + ".units") : 1;
   return {.activation = sigmoid ? Activation::kSigmoid : Activation::kLeakyRelu,
           .learn_gain = config.flag(stage + ".learn_gain"),
           .noise = config.real(stage + ".noise"),
           .slope = config.real(stage + ".slope"),
           .beta = config.real(stage + ".beta"),
-          .cost_weight = cost_weight(config, stage)};
+          .cost_weight = config.real(stage + ".metabolic_weight") / units};
+}
+
+}  // namespace
+
+ModelSettings model_settings(const Config& config) {
+  const float size = config.real("data.patch_size");
+  ModelSettings settings{config.seed("seed"), config.real("input_noise"),
+                         config.text("loss.over_pixels") == "mean" ? 1 / (size * size) : 1};
+  for (const StageLayout& stage : Layout(config).stages)
+    settings.stages.push_back(stage_settings(config, stage.name));
+  return settings;
 }
 
 StageProduct stage_product(const Config& config) {
@@ -19,73 +31,38 @@ StageProduct stage_product(const Config& config) {
   return name == "fused" ? StageProduct::kFused : StageProduct::kLibrary;
 }
 
-}  // namespace
-
-float cost_weight(const Config& config, const std::string& stage) {
-  const float units = config.text("loss.over_units") == "mean" ? config.real(stage + ".units") : 1;
-  return config.real(stage + ".metabolic_weight") / units;
-}
-
-Stage::Stage(Arena& arena, StageLayout stage_layout, std::span<const Config> configs, int rows)
-    : layout(std::move(stage_layout)),
-      settings(arena.copy_of(for_each_model(
-          configs, [&](const Config& config) { return stage_settings(config, layout.name); }))),
-      stacked(arena.matrix(rows, layout.stacked.rows)),
-      output(arena.matrix(rows, layout.units)),
-      inverse_deviation(arena.matrix(1, layout.units)),
-      cost(arena.totals(layout.units)) {}
-
-Network::Network(Backend& device, std::span<const Config> configs, int rows)
+Network::Network(Backend& device, Layout tensors, std::span<const ModelSettings> settings, int rows,
+                 int least_totals)
     : backend(device),
-      arena(device, static_cast<int>(configs.size())),
-      layout(configs[0]),
+      arena(device, static_cast<int>(settings.size())),
+      layout(std::move(tensors)),
       parameters(arena.matrix(1, layout.parameters.size())),
       statistics(arena.matrix(1, layout.statistics.size())),
-      input(arena.matrix(rows, layout.pixels)),
-      retina(arena, layout.retina, configs, rows),
-      v1(arena, layout.v1, configs, rows),
-      estimate(arena.matrix(rows, layout.pixels)),
-      product(stage_product(configs[0])) {}
-
-void Network::forward(Program& program, const Stage& stage, const Matrix& from, const Pass& pass,
-                      const Noise& noise) const {
-  const StageLayout& slots = stage.layout;
-  const Matrix stacked = stage.stacked.row_range(0, pass.rows);
-  program.emplace_back(Matmul{.c = stacked,
-                              .a = from.row_range(0, pass.rows),
-                              .b = slots.stacked.in(parameters),
-                              .transpose_b = true});
-  program.emplace_back(
-      BiasRelu{.values = stage.hidden(stacked), .bias = slots.bias.in(parameters)});
-  program.emplace_back(StageForward{.output = stage.output.row_range(0, pass.rows),
-                                    .sum = stage.sum(stacked),
-                                    .inverse_deviation = stage.inverse_deviation,
-                                    .cost = stage.cost,
-                                    .running_mean = slots.running_mean.in(statistics),
-                                    .running_variance = slots.running_variance.in(statistics),
-                                    .hidden = stage.hidden(stacked),
-                                    .residual = slots.residual.in(parameters),
-                                    .gain = slots.gain.in(parameters),
-                                    .shift = slots.shift.in(parameters),
-                                    .settings = stage.settings,
-                                    .noise = noise,
-                                    .training = pass.training,
-                                    .product = product});
-}
-
-void Network::forward_retina(Program& program, const Pass& pass) const {
-  forward(program, retina, input, pass, pass.retina_noise);
-}
-
-void Network::forward_v1(Program& program, const Pass& pass) const {
-  forward(program, v1, retina.output, pass, pass.v1_noise);
-}
-
-void Network::decode(Program& program, const Pass& pass) const {
-  program.emplace_back(Matmul{.c = estimate.row_range(0, pass.rows),
-                              .a = v1.output.row_range(0, pass.rows),
-                              .b = layout.decoder.in(parameters),
-                              .transpose_b = true});
+      totals(arena.matrix<double>(
+          static_cast<int>(layout.stages.size()) + 2,
+          std::max({least_totals, layout.widest(), ceil_div(parameters.cols, Adam::kChunk)}))) {
+  input = arena.matrix(rows, layout.pixels);
+  for (const StageLayout& slots : layout.stages) {
+    const auto index = static_cast<int>(stages.size());
+    const auto own = [&](const ModelSettings& model) { return model.stages[index]; };
+    stages.push_back({.stacked_weights = slots.stacked.in(parameters),
+                      .residual_weights = slots.residual.in(parameters),
+                      .bias = slots.bias.in(parameters),
+                      .gain = slots.gain.in(parameters),
+                      .shift = slots.shift.in(parameters),
+                      .running_mean = slots.running_mean.in(statistics),
+                      .running_variance = slots.running_variance.in(statistics),
+                      .settings = arena.copy_of(for_each_model(settings, own)),
+                      .training_noise = slots.training_noise,
+                      .validation_noise = slots.validation_noise,
+                      .cost = totals.row_range(index, 1),
+                      .stacked = arena.matrix(rows, slots.stacked.rows),
+                      .output = arena.matrix(rows, slots.units),
+                      .inverse_deviation = arena.matrix(1, slots.units)});
+  }
+  decoder = layout.decoder.in(parameters);
+  decoder_bias = layout.decoder_bias.in(parameters);
+  estimate = arena.matrix(rows, layout.pixels);
 }
 
 Tensors Network::weights(int member) const {

@@ -1,0 +1,71 @@
+#include "host/models/precision.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "evs/error.h"
+#include "host/models/model.h"
+
+namespace evs {
+namespace {
+
+struct Kind {
+  Precision precision;
+  const char* name;
+  const char* needs;
+};
+
+constexpr std::array<Kind, 4> kKinds{{{Precision::kFp32, "fp32", ""},
+                                      {Precision::kTf32, "tf32", "a GPU of sm_80 or later"},
+                                      {Precision::kFp16, "fp16", "a GPU of sm_80 or later"},
+                                      {Precision::kBf16, "bf16", "a CPU with AVX-512 BF16"}}};
+
+const Kind& kind_of(Precision precision) {
+  return *std::ranges::find(kKinds, precision, &Kind::precision);
+}
+
+const Kind& wanted(const Backend& backend, const Config& config) {
+  if (!config.has(kPrecisionKey)) return kind_of(Precision::kFp32);
+  const std::string& name = config.text(kPrecisionKey);
+  if (name == "auto") return kind_of(automatic_precision(backend));
+  return *std::ranges::find(kKinds, name, &Kind::name);
+}
+
+}  // namespace
+
+std::string precision_name(Precision precision) { return kind_of(precision).name; }
+
+Precision automatic_precision(const Backend& backend) {
+  return backend.offers(Precision::kTf32) ? Precision::kTf32 : Precision::kFp32;
+}
+
+void settle_precision(Config& config, const std::string& automatic) {
+  if (config.has(kPrecisionKey) && config.text(kPrecisionKey) == "auto")
+    config.set(kPrecisionKey, automatic);
+}
+
+PrecisionUsed precision_on(const Backend& backend, const Config& config) {
+  const Kind& kind = wanted(backend, config);
+  const auto instead = [&](const std::string& need) {
+    const Precision used = automatic_precision(backend);
+    return PrecisionUsed{used, fmt::format("{} needs {}, so training uses {} instead", kind.name,
+                                           need, precision_name(used))};
+  };
+  if (!backend.offers(kind.precision)) return instead(kind.needs);
+  if (kind.precision == Precision::kFp16 && model_of(config).widest(config) > kWidestFused)
+    return instead(fmt::format("at most {} pixels in a patch and units in a layer", kWidestFused));
+  return {kind.precision, ""};
+}
+
+void require_precision(const Backend& backend, const Config& config, const std::string& device) {
+  const Kind& kind = wanted(backend, config);
+  const bool gpu = !backend.reads_host_memory();
+  if (backend.offers(kind.precision) || (gpu && kind.precision == Precision::kFp16)) return;
+  throw InputError(
+      fmt::format("train.precision={} needs {}, and the device is {}; train.precision=auto suits "
+                  "any device",
+                  kind.name, kind.needs, device));
+}
+
+}  // namespace evs

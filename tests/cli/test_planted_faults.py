@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import BUILD, PROGRAM, ROOT, needs_emulator
+from helpers import BUILD, PROGRAM, ROOT, needs_emulator, sets, table
 
 # The file to change, a file that uses it, the right text and the wrong one.
 FAULTS = {
@@ -30,6 +30,34 @@ FAULTS = {
     ),
 }
 
+BARRIER = "__syncthreads();  // "
+WAIT = "if (op.first) wait_for_previous_kernel();"
+FETCH = "Product<kTiles> product(op.stage.hidden_weights);"
+FUSED_FAULTS = {
+    "swapped corners": (
+        "tile.cuh",
+        "backward.cu",
+        "return swap_corners(transpose_",
+        "return (transpose_",
+    ),
+    "no transpose": ("tile.cuh", "update.cu", "(tile), true", "(tile), false"),
+    "misaligned row": ("tile.cuh", "update.cu", "(&tile) + lane", "(&tile.words[0][2]) + lane"),
+    "no wait for a copy": ("update.cu", "update.cu", "wait_for_copies();", ""),
+    "no barrier after a copy": ("update.cu", "update.cu", BARRIER + "every", "//"),
+    "no barrier after a layer": ("decode.cu", "decode.cu", BARRIER + "the error", "//"),
+    "one panel in place of two": ("forward.cu", "forward.cu", "number(1)", "number(0)"),
+    "rows past the batch": ("batch_norm.cuh", "forward.cu", "rows.trimmed(t, squares)", "squares"),
+    "other noise": ("decode.cu", "decode.cu", "training_noise", "validation_noise"),
+    "stale FP16 weights": ("adam_state.cuh", "update.cu", "  write(block.copy", "  //"),
+    "weights read before the wait": (
+        "forward.cu",
+        "forward.cu",
+        f"{WAIT}\n  {FETCH}",
+        f"{FETCH}\n  {WAIT}",
+    ),
+}
+FP16 = sets("train.precision=fp16", "train.dependent_launch=true", "retina.units=20")
+
 
 def build_module(changed, user, right, wrong):
     """Builds the emulated module here, with one file compiled from a changed copy."""
@@ -47,20 +75,50 @@ def build_module(changed, user, right, wrong):
         if words[-1].endswith(f"kernels/cuda/{user}"):
             words[output], words[-1] = "faulty.o", f"kernels/cuda/{user}"
             subprocess.run([words[0], "-I.", *words[1:], "-O1", "-w"], check=True)
-            objects.append("faulty.o")
+            objects.insert(0, "faulty.o")  # first, so that its inline functions are kept
         else:
             objects.append(BUILD / words[output])
     link = ["-shared", *objects, "-lboost_context", "-o", "libevs_cuda_emulated.so"]
     subprocess.run([commands[0][0], *link], check=True)
+    shutil.copy(PROGRAM, ".")
+
+
+def emulate(command, *args):
+    words = ["./evs_cuda", command, "--device", "emulated:0", "--quiet", *map(str, args)]
+    return subprocess.run(words, capture_output=True, text=True)
 
 
 @needs_emulator
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_selftest_fails_exactly_when_there_is_a_fault(fault):
     build_module(*FAULTS[fault])
-    shutil.copy(PROGRAM, ".")
-    command = ["./evs_cuda", "selftest", "--device", "emulated", "--quiet"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = emulate("selftest")
     assert (done.returncode, "FAILED" in done.stdout) == (
         (0, False) if fault == "none" else (1, True)
     )
+
+
+@needs_emulator
+@pytest.mark.parametrize("fault", FUSED_FAULTS)
+def test_a_fault_in_a_fused_kernel_fails_the_selftest_and_stops_training(fault, tiny):
+    changed, user, right, wrong = FUSED_FAULTS[fault]
+    build_module(f"fused/{changed}", f"fused/{user}", right, wrong)
+    done = emulate("selftest", "--only", "fp16")
+    assert (done.returncode, "FAILED  fp16_" in done.stdout) == (1, True)
+    done = emulate("train", *tiny, *FP16, *sets("train.batch_size=30"))
+    assert done.returncode == 1
+    assert "failed their check" in done.stderr or "emulator: " in done.stderr
+    assert not Path("run/metrics.csv").exists()
+
+
+@needs_emulator
+def test_a_fault_that_the_first_check_misses_is_found_at_a_checkpoint(tiny):
+    """That check has two models, and this fault is in a cohort's third."""
+    right = "x[h][i] + bias[i] - target"
+    build_module("fused/layers.cuh", "fused/decode.cu", right, "(model_index() == 2) + " + right)
+    done = emulate("sweep", *tiny, *FP16, *sets("grid.seed=0,1,2"), "--epochs", 1, "--cohort", 3)
+    assert done.returncode == 1
+    rows = table("sweep/results.csv")
+    assert [row["status"] for row in rows] == ["finished", "finished", "failed"]
+    assert "in FP16 but" in rows[2]["failure"]
+    assert not Path("sweep/runs", rows[2]["name"], "checkpoint.safetensors").exists()

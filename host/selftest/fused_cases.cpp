@@ -117,7 +117,9 @@ std::vector<Case> fused_cases() {
   add_kernels({1, 150, 9, {20, 5}}, {.rows = 32, .update_tile = UpdateTile::k128x128});
   add_kernels({2, 33, 36, {19}}, {.rows = 16});
   add_kernels({2, 33, 36, {19, 40, 5, 17}}, {.rows = 32});
+  add_kernels({2, 89, 25, {1, 1}}, {.rows = 16});
   add("replay", replay, small, FusionOptions{});
+  add("replay_narrow", replay, Network{2, 9, 169, {1, 1}}, FusionOptions{});
   add("replay_dependent_rows16", replay, small,
       FusionOptions{.rows = 16, .dependent_launch = true});
   add("replay_dependent_rows64", replay, small,

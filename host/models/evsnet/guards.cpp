@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "host/data/random.h"
 
 namespace evs::evsnet {
@@ -45,11 +47,14 @@ Array made_up_patches(int count, int pixels) {
   return patches;
 }
 
-std::vector<ModelSettings> made_up_models(const Layout& layout, int count) {
+/// The loss's scale is far below training's, since an overflow is no fault of a kernel.
+std::vector<ModelSettings> made_up_models(const Layout& layout, int count, int batch_size) {
+  const auto scale = static_cast<float>(std::bit_ceil(static_cast<unsigned>(batch_size))) / 64;
   std::vector<ModelSettings> models;
   for (int model = 0; model < count; ++model) {
     const auto m = static_cast<float>(model % 3);
-    models.push_back({(uint64_t{7} << 32U) + model, 0.1F + 0.1F * m, 1 / (1 + 7 * m)});
+    models.push_back(
+        {(uint64_t{7} << 32U) + model, 0.1F + 0.1F * m, 1 / (1 + 7 * m), scale * std::exp2(2 * m)});
     for (size_t stage = 0; stage < layout.stages.size(); ++stage) {
       const bool sigmoid = (model + stage) % 2 == 0;
       models.back().stages.push_back({sigmoid ? Activation::kSigmoid : Activation::kLeakyRelu,
@@ -61,8 +66,10 @@ std::vector<ModelSettings> made_up_models(const Layout& layout, int count) {
 }
 
 /// As in the middle of training, so that no term of any update is zero. FP16 holds the weights
-/// exactly, so that both paths have the same ones.
+/// exactly, so that both paths have the same ones. Narrow stages get weights that cannot cancel,
+/// since batch norm would magnify what rounding left.
 Tensors made_up_state(const Layout& layout, int model) {
+  constexpr int kFewInputs = 3;
   Random random({static_cast<uint64_t>(model), 1, Site::kTest});
   Tensors state;
   for (auto& [name, tensor] : layout.initial_weights(model)) {
@@ -70,6 +77,11 @@ Tensors made_up_state(const Layout& layout, int model) {
       fill(tensor, random, 0.5, 1.5);
     } else if (name.ends_with("norm.bias") || name.ends_with("running_mean")) {
       fill(tensor, random, -0.3, 0.3);
+    } else if (name == "decoder.weight") {
+      const double bound = 1 / std::sqrt(std::max(tensor.rows(), tensor.cols()));
+      fill(tensor, random, -bound, bound);
+    } else if (tensor.shape.size() == 2 && tensor.cols() <= kFewInputs) {
+      fill(tensor, random, 0.5, 1);
     }
     for (float& value : tensor.values) value = std::round(value * 1024) / 1024;
     fill(state[kFirstMoment + name] = tensor, random, -1e-3, 1e-3);
@@ -128,7 +140,7 @@ Rehearsal::Rehearsal(Backend& backend, const Layout& layout, int batch_size, int
     : patches_(made_up_patches(3 * batch_size, layout.pixels)),
       resident_(make_resident(backend, patches_)),
       // Validation ends with a short batch.
-      learner_(backend, layout, made_up_models(layout, models), batch_size,
+      learner_(backend, layout, made_up_models(layout, models, batch_size), batch_size,
                {resident_.matrix, resident_.matrix.row_range(1, batch_size + batch_size / 3 + 1)},
                /*for_fusing=*/true),
       fused_(backend.fuse(learner_, fusion)) {

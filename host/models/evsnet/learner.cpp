@@ -5,16 +5,6 @@
 namespace evs::evsnet {
 namespace {
 
-/// Makes the gradient at the decoder's output about 32 times the error, whatever the batch and the
-/// loss's settings, or less where a metabolic cost's gradient is the larger. Typical gradients are
-/// then a hundred times or more from either end of FP16's range.
-float loss_scale(const ModelSettings& model, int batch_size) {
-  float weight = model.error_weight;
-  for (const StageSettings& stage : model.stages)
-    weight = std::max(weight, stage.cost_weight * std::max(stage.beta, 1.0F));
-  return std::exp2(std::round(std::log2(16 * static_cast<float>(batch_size) / weight)));
-}
-
 template <class T>
 std::unique_ptr<Download> download_later(Backend& backend, const View<T>& view, int models) {
   return backend.download_later(view.data, models * view.stride * sizeof(T));
@@ -42,7 +32,7 @@ Learner::Learner(Backend& device, const Layout& tensors, std::vector<ModelSettin
   seeds = per_model([](const ModelSettings& model) { return model.seed; });
   input_noise = per_model([](const ModelSettings& model) { return model.input_noise; });
   error_weights = per_model([](const ModelSettings& model) { return model.error_weight; });
-  loss_scales = per_model([&](const ModelSettings& m) { return loss_scale(m, rows_in_batch); });
+  loss_scales = per_model([](const ModelSettings& model) { return model.loss_scale; });
   error = totals.row_range(totals.rows - 2, 1);
   adam = {.parameters = parameters,
           .first_moment = arena.matrix(1, parameters.cols),

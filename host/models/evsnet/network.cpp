@@ -14,6 +14,16 @@ StageSettings stage_settings(const Config& config, const std::string& stage) {
           .cost_weight = config.real(stage + ".metabolic_weight") / units};
 }
 
+/// Makes the gradient at the decoder's output about 32 times the error, whatever the batch and the
+/// loss's settings, or less where a metabolic cost's gradient is the larger. Typical gradients are
+/// then a hundred times or more from either end of FP16's range.
+float loss_scale(const ModelSettings& model, int batch_size) {
+  float weight = model.error_weight;
+  for (const StageSettings& stage : model.stages)
+    weight = std::max(weight, stage.cost_weight * std::max(stage.beta, 1.0F));
+  return std::exp2(std::round(std::log2(16 * static_cast<float>(batch_size) / weight)));
+}
+
 }  // namespace
 
 ModelSettings model_settings(const Config& config) {
@@ -22,6 +32,7 @@ ModelSettings model_settings(const Config& config) {
                          config.text("loss.over_pixels") == "mean" ? 1 / (size * size) : 1};
   for (const StageLayout& stage : Layout(config).stages)
     settings.stages.push_back(stage_settings(config, stage.name));
+  settings.loss_scale = loss_scale(settings, config.integer("train.batch_size"));
   return settings;
 }
 

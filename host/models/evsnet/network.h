@@ -21,6 +21,7 @@ struct ModelSettings {
   uint64_t seed = 0;
   float input_noise = 0;
   float error_weight = 1;  ///< the weight in the loss of one pixel's mean squared error
+  float loss_scale = 1;    ///< a power of two, by which FP16 gradients are multiplied
   std::vector<StageSettings> stages;
 };
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "evs/error.h"
+#include "host/config/request.h"
 #include "host/models/model.h"
 
 namespace evs {
@@ -56,6 +57,11 @@ PrecisionUsed precision_on(const Backend& backend, const Config& config) {
   if (kind.precision == Precision::kFp16 && model_of(config).widest(config) > kWidestFused)
     return instead(fmt::format("at most {} pixels in a patch and units in a layer", kWidestFused));
   return {kind.precision, ""};
+}
+
+bool demands_precision(const std::vector<std::string>& settings) {
+  const Request request = read_request({}, settings);
+  return std::ranges::count(request.branches.front(), kPrecisionKey, &Assignment::key) > 0;
 }
 
 void require_precision(const Backend& backend, const Config& config, const std::string& device) {

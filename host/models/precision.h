@@ -3,6 +3,7 @@
 // From the setting train.precision to what a device really does.
 
 #include <string>
+#include <vector>
 
 #include "evs/config.h"
 #include "kernels/backend.h"
@@ -25,6 +26,10 @@ struct PrecisionUsed {
   std::string note;  ///< why, if it is not what the settings ask for
 };
 PrecisionUsed precision_on(const Backend& backend, const Config& config);
+
+/// Whether these KEY=VALUE settings name a precision. One that comes from a file, such as a GPU
+/// run's config.json, is no demand: any device may repeat that run as well as it can.
+bool demands_precision(const std::vector<std::string>& settings);
 
 /// Throws InputError if a device of this kind can never do what the settings ask for. Any GPU
 /// takes FP16, and uses cuBLAS where it must.

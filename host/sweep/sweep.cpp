@@ -37,7 +37,8 @@ Work plan_work(const SweepOptions& options) {
   auto backend = choice.devices.front().open();
   SweepPlan plan =
       plan_sweep(std::move(request), options, precision_name(automatic_precision(*backend)));
-  require_new_precisions(plan, *backend, choice.devices.front());
+  if (demands_precision(options.train.settings))
+    require_new_precisions(plan, *backend, choice.devices.front());
   backend.reset();  // its memory is free for the streams
   double memory = INFINITY;
   for (const Device& device : choice.devices) memory = std::min(memory, device.free_memory());
@@ -67,7 +68,10 @@ void require_all_finished(const SweepPlan& plan, const std::vector<std::string>&
     const RunFolder folder = plan.folder.run(run.name);
     if (!folder.holds_run()) continue;
     const Summary summary = read_summary(folder);
-    if (summary.status == "failed") failures.push_back(run.name + ": " + summary.failure);
+    if (summary.status != "failed") continue;
+    const char* range =
+        summary.precision() == "fp16" ? "; train.precision=tf32 has more range than FP16" : "";
+    failures.push_back(run.name + ": " + summary.failure + range);
   }
   if (failures.empty()) return;
   throw std::runtime_error(fmt::format("{} of {} runs did not finish; {}{}", failures.size(),

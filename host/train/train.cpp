@@ -49,11 +49,12 @@ void require_room(const Config& config, const Device& device) {
 }
 
 /// A stored run goes on with whatever the device has, unless this command asked for a change.
-void choose_precision(Config& config, const OpenRun* stored, const Backend& backend,
-                      const Device& device) {
+void choose_precision(Config& config, const TrainOptions& options, const OpenRun* stored,
+                      const Backend& backend, const Device& device) {
   settle_precision(config, precision_name(automatic_precision(backend)));
-  if (stored == nullptr ||
-      stored->summary.config.canonical(kPrecisionKey) != config.canonical(kPrecisionKey))
+  const bool kept = stored != nullptr && stored->summary.config.canonical(kPrecisionKey) ==
+                                             config.canonical(kPrecisionKey);
+  if (!kept && demands_precision(options.settings))
     require_precision(backend, config, describe({{device}, ""}));
 }
 
@@ -131,7 +132,7 @@ void train(const TrainOptions& options, Observer& observer) {
   const Device& device = choice.devices.front();
   require_room(config, device);
   const auto backend = device.open();
-  choose_precision(config, run.get(), *backend, device);
+  choose_precision(config, options, run.get(), *backend, device);
   const PrecisionUsed precision = precision_on(*backend, config);
 
   Dataset data = load_dataset(config, source, device.threads);

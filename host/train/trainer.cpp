@@ -46,6 +46,7 @@ class Trainer {
         done_(runs[0]->first_epoch()),
         begun_(done_),
         lead_(backend.reads_host_memory() ? 0 : 1),
+        in_fp16_(runs[0]->summary.precision() == "fp16"),
         source_(own_source(runs[0]->folder, config_)) {
     data.source = source_.get();
     std::vector<Config> configs;
@@ -94,6 +95,12 @@ class Trainer {
     return interval > 0 && (falls_on(epoch, interval) || epoch == epochs_);
   }
 
+  /// In the history, such a validation would look like one that had not run.
+  [[nodiscard]] bool hides_overflow(const Metrics& metrics) const {
+    const auto is_finite = [](float value) { return std::isfinite(value); };
+    return in_fp16_ && validates(done_) && !std::ranges::all_of(metrics, is_finite);
+  }
+
   [[nodiscard]] bool checkpoint_due() const {
     const int interval = config_.integer("train.checkpoint_every");
     if (hooks_.checkpoint_seconds <= 0) return falls_on(begun_, interval);
@@ -128,6 +135,7 @@ class Trainer {
     drop_failures([&](Member& member) -> std::string {
       const Metrics& metrics = all[member.index];
       if (!std::isfinite(metrics[0])) return "the loss stopped being finite";
+      if (hides_overflow(metrics)) return "the validation loss stopped being finite";
       member.history.values.insert(member.history.values.end(), metrics.begin(), metrics.end());
       ++member.history.shape[0];
       healthy.push_back(metrics);
@@ -224,6 +232,7 @@ class Trainer {
   int done_;   ///< epochs whose results the host has seen
   int begun_;  ///< epochs that the device has been given
   int lead_;   ///< a GPU is kept an epoch ahead of the host, so that it never waits for it
+  bool in_fp16_;
   int saved_at_ = -1;
   std::unique_ptr<Source> source_;
   std::unique_ptr<Cohort> cohort_;

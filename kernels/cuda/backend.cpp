@@ -60,7 +60,7 @@ class CudaBackend final : public Backend {
   explicit CudaBackend(int device) : context_(device) {}
 
   std::shared_ptr<void> allocate(size_t bytes) override {
-    auto memory = device_memory(context_.device(), bytes);
+    auto memory = context_.allocate(bytes);
     zero(memory.get(), bytes);
     wait();  // other streams may use it too
     return memory;

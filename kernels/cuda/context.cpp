@@ -13,20 +13,6 @@ std::unique_lock<std::recursive_mutex> lock_capture() {
   return std::unique_lock(mutex);
 }
 
-std::shared_ptr<void> device_memory(int device, size_t bytes) {
-  const auto lock = lock_capture();
-  EVS_CHECK(cudaSetDevice(device));
-  void* data = nullptr;
-  const cudaError_t status = cudaMalloc(&data, bytes);
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();  // or the next launch would report it again
-    throw std::runtime_error("GPU " + std::to_string(device) + " is out of memory: it has no " +
-                             std::to_string(bytes >> 20U) + " MiB to spare");
-  }
-  EVS_CHECK(status);
-  return {data, Destroyer<cudaFree>{}};
-}
-
 char* Scratch::allocate(std::ptrdiff_t bytes) {
   for (Block& block : blocks_) {
     if (block.lent || block.bytes != bytes) continue;
@@ -35,7 +21,7 @@ char* Scratch::allocate(std::ptrdiff_t bytes) {
   }
   // A new size means new work, so the idle blocks of the last work can go.
   std::erase_if(blocks_, [](const Block& block) { return !block.lent; });
-  blocks_.push_back({device_memory(device_, bytes), bytes, true});
+  blocks_.push_back({context_.allocate(bytes), bytes, true});
   return static_cast<char*>(blocks_.back().memory.get());
 }
 
@@ -45,7 +31,7 @@ void Scratch::deallocate(const char* data, size_t /*bytes*/) {
   }
 }
 
-Context::Context(int device) : device_(device), scratch_(device) {
+Context::Context(int device) : device_(device), pool_(MemoryPool::of(device)), scratch_(*this) {
   const auto lock = lock_capture();
   activate();
   // A sweep has a waiting thread for each stream, and they must leave the cores to its analysis.
@@ -53,14 +39,24 @@ Context::Context(int device) : device_(device), scratch_(device) {
   EVS_CHECK(running_architecture(architecture_));
   cudaStream_t stream = nullptr;
   EVS_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  stream_.reset(stream);
-  workspace_ = device_memory(device, kWorkspaceBytes);
+  stream_.reset(stream, Destroyer<cudaStreamDestroy>{});
+  workspace_ = allocate(kWorkspaceBytes);
   cublasHandle_t blas = nullptr;
   EVS_CHECK(cublasCreate(&blas));
   blas_.reset(blas);
   // In this order: setting the stream discards the workspace.
   EVS_CHECK(cublasSetStream(blas, stream));
   EVS_CHECK(cublasSetWorkspace(blas, workspace_.get(), kWorkspaceBytes));
+}
+
+std::shared_ptr<void> Context::allocate(size_t bytes) const {
+  activate();
+  const auto give_back = [bytes, pool = pool_, own = std::weak_ptr(stream_)](void* data) {
+    const auto lock = lock_capture();  // a stream that is being captured cannot be waited for
+    if (const auto stream = own.lock()) cudaStreamSynchronize(stream.get());
+    pool->give_back(data, bytes);
+  };
+  return {pool_->take(bytes), give_back};
 }
 
 Context::~Context() {

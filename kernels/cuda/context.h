@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/cuda/check.h"
+#include "kernels/cuda/memory_pool.h"
 
 namespace evs::cuda {
 
@@ -19,8 +20,7 @@ int oldest_compiled_architecture();
 /// The one whose code the current device runs, which may be older than the device itself.
 cudaError_t running_architecture(int& architecture);
 
-/// Uninitialised memory on the given device.
-std::shared_ptr<void> device_memory(int device, size_t bytes);
+class Context;
 
 /// Temporary device memory that is kept for reuse, so that an epoch's sort allocates only once.
 /// It serves one stream, whose order makes reuse safe. It is also a Thrust allocator.
@@ -28,7 +28,7 @@ class Scratch {
  public:
   using value_type = char;
 
-  explicit Scratch(int device) : device_(device) {}
+  explicit Scratch(const Context& context) : context_(context) {}
   char* allocate(std::ptrdiff_t bytes);
   void deallocate(const char* data, size_t /*bytes*/ = 0);
 
@@ -45,7 +45,7 @@ class Scratch {
     std::ptrdiff_t bytes;
     bool lent;
   };
-  int device_;
+  const Context& context_;
   std::vector<Block> blocks_;
 };
 
@@ -84,10 +84,15 @@ class Context {
   [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
   Scratch& scratch() { return scratch_; }
 
+  /// Uninitialised. It may outlive the context. Any other stream must be done with it when it is
+  /// freed.
+  [[nodiscard]] std::shared_ptr<void> allocate(size_t bytes) const;
+
  private:
   int device_;
   int architecture_ = 0;
-  Owner<cudaStream_t, cudaStreamDestroy> stream_;
+  std::shared_ptr<MemoryPool> pool_;
+  std::shared_ptr<std::remove_pointer_t<cudaStream_t>> stream_;
   std::shared_ptr<void> workspace_;
   Owner<cublasHandle_t, cublasDestroy> blas_;
   Scratch scratch_;

@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(kThreads) do_nothing() { wait_for_previous_ker
 void for_each_probe(Context& context, size_t bytes,
                     const std::function<void(const std::string&, const Op&)>& use) {
   const size_t half = std::min(bytes / 2, 512 * kMebibyte) / kMebibyte * kMebibyte;
-  const auto memory = device_memory(context.device(), 2 * half);
+  const auto memory = context.allocate(2 * half);
   EVS_CHECK(cudaMemsetAsync(memory.get(), 0, 2 * half, context.stream()));
   auto* to = static_cast<float*>(memory.get());
   const float* from = to + half / sizeof(float);

@@ -87,6 +87,13 @@ def test_a_run_resumed_on_a_device_that_lacks_its_precision_says_so(tiny, asked,
 
 
 @needs_emulator
+def test_a_cpu_repeats_a_gpus_run_from_its_config(tiny, images):
+    evs("train", *tiny, "--epochs", 1, "--device", "emulated", "--out", "gpu")
+    assert "uses fp32 instead" in evs("train", "gpu/config.json", "--data", images).stderr
+    assert summary("run")["precision"] == "fp32"
+
+
+@needs_emulator
 def test_a_sweep_keeps_what_auto_stood_for(tiny):
     shared = ["sweep", *tiny, "--epochs", 1]
     evs(*shared, *sets("grid.seed=0,1"), "--device", "emulated")

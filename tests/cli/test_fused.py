@@ -92,6 +92,14 @@ def test_overflow_fails_the_run_and_tf32_then_goes_on(tiny, rng):
     assert summary("run")["precisions"] == ["tf32"]
 
 
+def test_overflow_in_validation_alone_is_not_hidden(tiny, rng):
+    patches = rng.random((200, 6, 6), "f")
+    patches[-1] *= 1e6  # the last tenth is held out
+    np.save("large.npy", patches)
+    large = [*tiny[:-1], "large.npy", *sets("data.check_scale=false"), "--epochs", 2]
+    assert "the validation loss stopped" in evs("train", *large, *FP16, status=1).stderr
+
+
 def test_a_layer_that_is_too_wide_goes_through_cublas(tiny):
     done = evs("train", *tiny, *FP16, *sets("v1.units=257"), "--epochs", 1)
     assert "at most 256 pixels in a patch and units in a layer" in done.stderr

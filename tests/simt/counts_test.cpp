@@ -103,5 +103,26 @@ TEST(FusedEpoch, AndItsCheckpointNeverWaitForTheStream) {
   EXPECT_EQ(rise.of(&Counts::waits), 0);
 }
 
+TEST(Cohorts, ComeAndGoWithoutFreeingMemoryWhileAnotherTrains) {
+  const Training other(1, 1, {});
+  const Rise rise([] { Training(2, 2, {"train.precision=fp16"}).cohort->fields(); });
+  EXPECT_GT(rise.of(&Counts::allocations), 0);
+  EXPECT_EQ(rise.of(&Counts::frees), 0);
+}
+
+TEST(Memory, ThatIsIdleMakesWayAndIsAllFreedInTheEnd) {
+  std::string why_not;
+  const auto free_memory = [&] { return evs_gpu_module()->free_memory(0, why_not).value_or(0); };
+  const size_t all = free_memory();
+  {
+    const auto backend = evs_gpu_module()->open(0);
+    const size_t rest = free_memory();
+    backend->allocate(rest / 100);
+    EXPECT_LT(free_memory(), rest);
+    EXPECT_NO_THROW(backend->allocate(rest));
+  }
+  EXPECT_EQ(free_memory(), all);
+}
+
 }  // namespace
 }  // namespace evs

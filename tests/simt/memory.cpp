@@ -123,6 +123,7 @@ cudaError_t cudaFree(void* data) {
   simt::require_not_capturing("cudaFree");
   const auto freed = simt::on_devices.extract(static_cast<char*>(data));
   simt::require(!freed.empty(), "cudaFree of an unknown pointer");
+  ++simt::totals().frees;
   ASAN_POISON_MEMORY_REGION(data, freed.mapped().bytes);
   return cudaSuccess;
 }

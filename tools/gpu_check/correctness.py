@@ -63,3 +63,17 @@ def dependent_launch(c: Context) -> None:
         args = [*repeatable(c), *sets(f"train.dependent_launch={value}"), "--epochs", 3]
         weights.add(runs.weights(runs.train(c, f"dependent-{value}", *args, precision="fp16")))
     c.require(len(weights) == 1, "dependent launch gives the same bytes")
+
+
+def crowded(c: Context) -> None:
+    """A race may need a full GPU, which one model and the program's own check never make."""
+    c.need_precision("fp16")
+    learned = []
+    for cohort, dependent in ((36, "false"), (12, "true"), (4, "true")):
+        out = c.work / f"crowded-{cohort}"
+        choices = sets("train.precision=fp16", f"train.dependent_launch={dependent}")
+        layout = ["--cohort", cohort, "--epochs", 1, "--out", out]
+        c.evs("sweep", "sweep-default", *repeatable(c), *choices, *layout)
+        learned.append({runs.weights(run) for run in (out / "runs").iterdir()})
+    same = len(learned[0]) == 36 and learned[0] == learned[1] == learned[2]
+    c.require(same, "36 models have the same bytes in cohorts of 36, 12 and 4")

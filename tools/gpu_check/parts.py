@@ -25,6 +25,7 @@ ALL: Parts = {
         **each("quick-{}", correctness.quick, PRECISIONS),
         **each("resume-{}", correctness.resume, PRECISIONS),
         "dependent-launch": correctness.dependent_launch,
+        "crowded": correctness.crowded,
         **each("preset-{}", agreement.preset, agreement.PRESETS),
         "encode": agreement.encode,
         "analyze": agreement.analyze,

@@ -276,7 +276,8 @@ void require_sound_kernels(const Learner& learner, const FusedAutoencoder& fused
     if (fault == all.end()) return;
     throw std::runtime_error(fmt::format(
         "the FP16 kernels failed their check on this GPU: {} is off by {:.2g}, where {:.2g} is "
-        "allowed. Add --resume --set train.precision=tf32 to train without them",
+        "allowed. --set train.precision=tf32 trains without them: give it with --resume for a "
+        "run, or with a new --out for a sweep",
         fault->what, fault->error, fault->limit));
   };
   require(rehearsal.compare_instructions());

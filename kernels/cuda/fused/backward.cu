@@ -27,29 +27,43 @@ __device__ __forceinline__ void hidden_gradient(const StageTensors& stage, const
   });
 }
 
+/// Back through the hidden and skip weights, into the stage before.
 template <int kTiles>
-__global__ void __launch_bounds__(kThreads, kResidentBlocks<kTiles>) backward(Backward op) {
+__device__ __forceinline__ void input_gradient(const Backward& op, const Rows<kTiles>& rows,
+                                               const Panel<kTiles>& d_sum,
+                                               const Panel<kTiles>& d_hidden) {
+  Back<kTiles> skip(op.stage.skip_weights);
+  Back<kTiles> hidden(op.stage.hidden_weights);
+  __syncthreads();  // the hidden layer's gradient is written
+  output_gradient(op.before, rows, op.batches.loss_scales, [&](Sums<kTiles>& sums) {
+    skip.add_next_column(sums, d_sum);
+    hidden.add_next_column(sums, d_hidden);
+  });
+}
+
+// Before sm_90, the tallest block needs a few more registers than two at a time would leave it.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+constexpr int kTallestInPairs = 2;
+#else
+constexpr int kTallestInPairs = 4;
+#endif
+
+template <int kTiles>
+__global__ void __launch_bounds__(kThreads, kTiles > kTallestInPairs ? 1 : kResidentBlocks<kTiles>)
+    backward(Backward op) {
   const StageTensors& stage = op.stage;
   const auto rows = own_rows<kTiles>(op.batches);
   const auto d_sum = Panel<kTiles>::number(0);
   const auto d_hidden = Panel<kTiles>::number(1);
   const auto begin_residual = early<kTiles>([&] { return Back<kTiles>(stage.residual_weights); });
   wait_for_previous_kernel();
-  if (op.closes_batch && block_index() + model_index() + thread_index() == 0) ++*op.batches.step;
 
   sum_gradient(stage, rows, into(d_sum, stage.d_sum, rows));
   Back<kTiles> residual = begin_residual();
   __syncthreads();  // the sum's gradient is written
   hidden_gradient(stage, rows, residual, d_sum, into(d_hidden, stage.d_hidden, rows));
-  if (op.first) return;
-
-  Back<kTiles> skip(stage.skip_weights);
-  Back<kTiles> hidden(stage.hidden_weights);
-  __syncthreads();  // the hidden layer's gradient is written
-  output_gradient(op.before, rows, op.batches.loss_scales, [&](Sums<kTiles>& sums) {
-    skip.add_next_column(sums, d_sum);
-    hidden.add_next_column(sums, d_hidden);
-  });
+  if (!op.first) input_gradient(op, rows, d_sum, d_hidden);
+  if (op.closes_batch && block_index() + model_index() + thread_index() == 0) ++*op.batches.step;
 }
 
 }  // namespace

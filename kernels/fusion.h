@@ -37,12 +37,14 @@ inline bool can_fuse(const Autoencoder& net) {
   return net.input.cols <= kWidestFused && std::ranges::all_of(net.stages, fits);
 }
 
-/// A fused kernel's warps add to totals of their own, so all totals need this many columns.
+/// Each warp of a fused kernel adds to a total of its own.
+constexpr int kTotalsForBlock = 8;
+
+/// The columns that all of a network's totals need, if it is to be fused.
 inline int columns_of_fused_totals(int stages, int batch_size) {
-  constexpr int kWarpsInBlock = 8;
   constexpr int kMostBlocksInMatrix = 16;
   const int blocks = std::max(kMostBlocksInMatrix * (3 * stages + 1), ceil_div(batch_size, 16));
-  return kWarpsInBlock * blocks;
+  return kTotalsForBlock * blocks;
 }
 
 class FusedAutoencoder {

@@ -27,6 +27,7 @@ struct Network {
     constexpr std::array kSites{Site::kRetina, Site::kV1, Site::kValidationRetina,
                                 Site::kValidationV1};
     std::vector<evsnet::StageShape> stages;
+    stages.reserve(widths.size());
     for (size_t i = 0; i < widths.size(); ++i)
       stages.push_back({fmt::format("stage{}", i), widths[i], kSites[i % 4], kSites[(i + 2) % 4]});
     return {t.backend(), evsnet::Layout(pixels, stages), batch, models, fusion};
@@ -91,7 +92,7 @@ void half_moments(Trial& t, const Network& network) {
 
 std::vector<Case> fused_cases() {
   std::vector<Case> all;
-  const auto add = [&](const std::string& name, auto test, auto... arguments) {
+  const auto add = [&](const std::string& name, const auto& test, const auto&... arguments) {
     all.push_back({"fp16_" + name, [=](Trial& t) { test(t, arguments...); }, Precision::kFp16});
   };
   const auto add_kernels = [&](const Network& network, const FusionOptions& fusion) {

@@ -109,8 +109,10 @@ struct Product {
 
 /// Two mma.m16n8k16. The first takes b's words 0 and 2 as its B, and the second words 1 and 3.
 /// Sanitizers would make it the slowest part of every test, and it only touches registers.
-[[gnu::no_sanitize("address", "undefined"), gnu::optimize("O3")]] void multiply(
-    const Lanes& lanes) {
+#ifndef __clang__
+[[gnu::no_sanitize("address", "undefined"), gnu::optimize("O3")]]
+#endif
+void multiply(const Lanes& lanes) {
   // NOLINTBEGIN(modernize-avoid-c-arrays): nothing is inlined here
   float a[16][16];
   float b[16][16];

@@ -1,7 +1,12 @@
 // Stand-ins for the runtime's allocations. All device memory lies in one range of addresses, so
 // that one call can hide it from host code.
 
+#ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(data, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(data, bytes)
+#endif
 #include <sys/mman.h>
 
 #include <cstring>

@@ -43,7 +43,7 @@ def grid(c: Context) -> None:
 def study(c: Context) -> None:
     needed = STUDY_OVER_GRID * c.seconds_of.get(GRID, 0)
     # The estimate is high, since it multiplies the start and the end too.
-    if 0.8 * needed > c.time_left():
+    if needed > 0 and 0.8 * needed > c.time_left():
         raise OutOfTime(f"it needs about {needed:.0f} s; run it with --only thesis-study")
     timed(c, "sweep", fastest(c), "sweep-thesis")
 

@@ -42,15 +42,15 @@ __device__ __forceinline__ void input_gradient(const Backward& op, const Rows<kT
 }
 
 // Before sm_90, the tallest block needs a few more registers than two at a time would leave it.
+template <int kTiles>
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
-constexpr int kTallestInPairs = 2;
+constexpr int kResidentBackward = kTiles == 4 ? 1 : kResidentBlocks<kTiles>;
 #else
-constexpr int kTallestInPairs = 4;
+constexpr int kResidentBackward = kResidentBlocks<kTiles>;
 #endif
 
 template <int kTiles>
-__global__ void __launch_bounds__(kThreads, kTiles > kTallestInPairs ? 1 : kResidentBlocks<kTiles>)
-    backward(Backward op) {
+__global__ void __launch_bounds__(kThreads, kResidentBackward<kTiles>) backward(Backward op) {
   const StageTensors& stage = op.stage;
   const auto rows = own_rows<kTiles>(op.batches);
   const auto d_sum = Panel<kTiles>::number(0);

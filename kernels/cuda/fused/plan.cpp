@@ -7,8 +7,6 @@
 namespace evs::cuda::fused {
 namespace {
 
-constexpr int kWarpsInBlock = 8;
-
 /// Small blocks spread a few models over a whole GPU. Large ones read the weights fewer times.
 int rows_for(int models, int batch_size) {
   constexpr int kBlocksToFillGpu = 128;
@@ -51,7 +49,7 @@ class Plan final : public FusedAutoencoder {
                .vectors = copy_of(vector_blocks_),
                .vector_blocks = static_cast<int>(vector_blocks_.size())};
     validate_ = {training_, copy_of(stages_), static_cast<int>(stages_.size()), decoder_,
-                 net.error.cols / kWarpsInBlock};
+                 net.error.cols / kTotalsForBlock};
     validate_.batches.patches = net.validation_patches;
     validate_.batches.order = nullptr;
     validate_.batches.count = ceil_div(net.validation_patches.rows, net.batch_size());

@@ -175,6 +175,7 @@ __device__ inline void store_column_sums(const PartialSums& sums, int row, int c
 
 /// Adds the warp's values to a total of its own. The atomic only spares it a wait for the old one.
 __device__ inline void add_to_warp_total(const Totals& totals, float value) {
+  static_assert(kWarps == kTotalsForBlock);
   unrolled<5>([&](int round) { value += __shfl_xor_sync(kAllLanes, value, 1 << round); });
   if (lane_index() > 0) return;
   atomicAdd(totals.row(model_index()) + block_index() * kWarps + warp_index(), double{value});

@@ -69,7 +69,7 @@ TEST_F(ThesisGrid, FollowsTheUsersChoices) {
 }
 
 TEST_F(ThesisGrid, KeepsItsWidthsWhenResumed) {
-  const int width = schedule(80e9).cohorts.front().width;
+  const int width = schedule(80e9).cohorts.back().width;  // of the first run's shape
   for (size_t i = 1; i < runs_.size(); ++i)
     runs_[i].stored = Summary{runs_[i].config, {}, "finished"};
   const Schedule rest = schedule(80e9);

@@ -71,9 +71,9 @@ void padding_stays_zero(Trial& t, const Network& network) {
 }
 
 /// With both starting at zero, the weights differ only by the rounding of the stored moments.
-void half_moments(Trial& t, const Network& network) {
+void half_moments(Trial& t, const Network& network, UpdateTile tile) {
   const auto move_of_decoder = [&](AdamStorage storage) {
-    Rehearsal rehearsal = network.rehearse(t, {.storage = storage});
+    Rehearsal rehearsal = network.rehearse(t, {.update_tile = tile, .storage = storage});
     Tensors& first = rehearsal.first_states().front();
     for (auto& [name, tensor] : first) {
       if (name.starts_with("adam.") && tensor.shape.size() == 2)
@@ -99,6 +99,7 @@ std::vector<Case> fused_cases() {
     add(fmt::format("kernels_{}_rows{}", network.name(), fusion.rows), kernels, network, fusion);
   };
   const Network small{2, 19, 25, {7, 37}};
+  const Network single{1, 19, 25, {7, 37}};
   const Network ragged{2, 82, 121, {37, 100}};
   const Network wide{1, 37, 144, {130, 150}};  // a warp has two columns of tiles in every layer
   add("instructions",
@@ -128,8 +129,14 @@ std::vector<Case> fused_cases() {
   add("replay_dependent_one_stage", replay, Network{1, 33, 9, {5}},
       FusionOptions{.dependent_launch = true});
   add("choices_change_no_bit", choices_change_no_bit, Network{2, 82, 25, {37, 70}});
-  add("padding_stays_zero", padding_stays_zero, Network{1, 19, 25, {7, 37}});
-  add("half_moments", half_moments, Network{1, 19, 25, {7, 37}});
+  add("padding_stays_zero", padding_stays_zero, single);
+  add("half_moments", half_moments, single, UpdateTile::k128x64);
+  add("half_moments_64x64", half_moments, single, UpdateTile::k64x64);
+  add("half_moments_128x128", half_moments, single, UpdateTile::k128x128);
+  add("update_64x64", kernels, wide, FusionOptions{.update_tile = UpdateTile::k64x64});
+  add("update_streaming", kernels, wide, FusionOptions{.storage = AdamStorage::kStreaming});
+  add("update_streaming_128x128", kernels, wide,
+      FusionOptions{.update_tile = UpdateTile::k128x128, .storage = AdamStorage::kStreaming});
   return all;
 }
 

@@ -125,4 +125,9 @@ const std::vector<ModelType>& model_types();
 const ModelType& model_type(const std::string& name);
 inline const ModelType& model_of(const Config& config) { return model_type(config.text("model")); }
 
+/// About how many bytes of device memory one model and its patches take.
+inline double training_bytes(const Config& config) {
+  return model_of(config).memory(config) + dataset_bytes(config);
+}
+
 }  // namespace evs

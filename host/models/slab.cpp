@@ -20,11 +20,10 @@ Slot SlabLayout::add_vector(const std::string& name, int size) {
   return named_.emplace_back(Named{name, reserve(1, size), {size}}).slot;
 }
 
-void SlabLayout::fetch(Backend& backend, const Matrix& slab, Tensors& tensors,
-                       const std::string& prefix) const {
+void SlabLayout::fetch(Backend& backend, const Matrix& slab, Tensors& tensors) const {
   std::vector<float> host(size_);
   download(backend, host.data(), slab);
-  unpack(host.data(), tensors, prefix);
+  unpack(host.data(), tensors, "");
 }
 
 void SlabLayout::unpack(const float* slab, Tensors& tensors, const std::string& prefix) const {

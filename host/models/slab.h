@@ -36,10 +36,9 @@ class SlabLayout {
 
   [[nodiscard]] int size() const { return size_; }
 
-  /// Adds the tensors of a slab's first model to `tensors`, with `prefix` before their names.
-  void fetch(Backend& backend, const Matrix& slab, Tensors& tensors,
-             const std::string& prefix = "") const;
-  /// The same, from a slab that is already on the host.
+  /// Adds the tensors of a slab's first model to `tensors`.
+  void fetch(Backend& backend, const Matrix& slab, Tensors& tensors) const;
+  /// The same, from a slab that is already on the host, with `prefix` before their names.
   void unpack(const float* slab, Tensors& tensors, const std::string& prefix) const;
   /// Throws InputError if a tensor is missing or has the wrong shape.
   void put(Backend& backend, const Matrix& slab, const Tensors& tensors,

@@ -32,9 +32,9 @@ int width_for(const std::vector<const SweepRun*>& group, int widest, double room
   const Config& config = group.front()->config;
   const double fitting = (room - dataset_bytes(config)) / model_of(config).memory(config);
   if (fitting < 1) {
-    throw InputError(fmt::format(
-        "{} and its patches need {} of memory, and the device has {} to spare", group.front()->name,
-        format_bytes(dataset_bytes(config) + model_of(config).memory(config)), format_bytes(room)));
+    throw InputError(
+        fmt::format("{} and its patches need {} of memory, and the device has {} to spare",
+                    group.front()->name, format_bytes(training_bytes(config)), format_bytes(room)));
   }
   const auto count = static_cast<int>(group.size());
   return ceil_div(count, ceil_div(count, static_cast<int>(std::min<double>(widest, fitting))));
@@ -97,8 +97,7 @@ void fit_streams(Schedule& schedule, double memory, double stream_bytes) {
 
 double least_memory(const std::vector<Config>& configs) {
   double most = 0;
-  for (const Config& config : configs)
-    most = std::max(most, model_of(config).memory(config) + dataset_bytes(config));
+  for (const Config& config : configs) most = std::max(most, training_bytes(config));
   return (most + kStreamBytes) / kUsableShare - kStreamBytes;
 }
 

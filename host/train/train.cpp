@@ -36,12 +36,8 @@ Plan plan_resumed(const TrainOptions& options, const Summary& stored) {
   return {std::move(config), std::move(source)};
 }
 
-double bytes_needed(const Config& config) {
-  return model_of(config).memory(config) + dataset_bytes(config);
-}
-
 void require_room(const Config& config, const Device& device) {
-  const double needed = bytes_needed(config);
+  const double needed = training_bytes(config);
   if (const double free = device.free_memory(); needed > free) {
     throw InputError(fmt::format("the model and its patches need {} of memory, and {} has {}",
                                  format_bytes(needed), device.name, format_bytes(free)));
@@ -128,7 +124,7 @@ void train(const TrainOptions& options, Observer& observer) {
   auto [config, source] = run ? plan_resumed(options, run->summary) : plan_new(options, folder);
   model_of(config).check(config);
   const DeviceChoice choice =
-      choose_device(options.compute.device, options.compute.threads, bytes_needed(config));
+      choose_device(options.compute.device, options.compute.threads, training_bytes(config));
   const Device& device = choice.devices.front();
   require_room(config, device);
   const auto backend = device.open();

@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 set(modules lib/evs_cuda)
-set_target_properties(evs_cuda PROPERTIES INSTALL_RPATH $ORIGIN/../${modules})
+set_property(TARGET evs_cuda APPEND PROPERTY INSTALL_RPATH $ORIGIN/../${modules})
 target_compile_features(evs INTERFACE cxx_std_20)
 target_link_options(evs INTERFACE $<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${modules}>)
 
@@ -18,7 +18,6 @@ install(FILES cmake/evsConfig.cmake cmake/dependencies.cmake
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/evs_cuda)
 install(DIRECTORY docs DESTINATION share/doc/evs_cuda)
 if(has_cuda)
-  set_target_properties(evs_cuda_gpu PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS evs_cuda_gpu DESTINATION ${modules} COMPONENT gpu)
 endif()
 

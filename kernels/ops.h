@@ -157,6 +157,8 @@ struct Adam {
   int penalized = 0;                       ///< the penalty covers this many, a multiple of kQuad
   const AdamSettings* settings = nullptr;  ///< per model
   const int64_t* step = nullptr;           ///< batches closed so far: 1 in the first step
+  /// The penalized parameters from here on are the decoder's. It is a multiple of kQuad.
+  int decoder_from = penalized;
 };
 
 /// The thesis's orientedness of square fields: the elongation of their amplitude spectra.

@@ -65,6 +65,14 @@ void probe(LayerAnalysis& layer, const Subject& subject, const Config& settings)
   }
 }
 
+void measure_surrounds(LayerAnalysis& layer, const Array& receptive_fields, int threads) {
+  parallel_for(layer.fields.rows(), threads, [&](int i) {
+    Unit& unit = layer.units[i];
+    if (unit.is_round())
+      unit.surround = measure_surround({receptive_fields.row(i), layer.size()}, unit.dog);
+  });
+}
+
 Comparison compare(const std::vector<LayerAnalysis>& layers, size_t first, size_t second,
                    int resamples) {
   const LayerAnalysis& a = layers[first];
@@ -79,6 +87,12 @@ Comparison compare(const std::vector<LayerAnalysis>& layers, size_t first, size_
 
 double LayerAnalysis::share(Kind kind) const {
   return static_cast<double>(std::ranges::count(units, kind, &Unit::kind)) /
+         static_cast<double>(units.size());
+}
+
+double LayerAnalysis::centre_surround_share() const {
+  return static_cast<double>(
+             std::ranges::count_if(units, [](auto& unit) { return unit.surround.significant; })) /
          static_cast<double>(units.size());
 }
 
@@ -128,6 +142,8 @@ Analysis analyse(std::vector<LayerSpecimen> layers, const Config& settings, Back
     mark_dead(layer);
     measure_population(layer);
     probe(layer, specimen.subject, settings);
+    measure_surrounds(layer, specimen.fields_are_receptive ? layer.fields : layer.averages,
+                      threads);
     if (specimen.control) layer.control_tuning = measure_tuning(*specimen.control);
     for (int i = 0; i < specimen.pooling.rows(); ++i) {
       layer.pools.push_back(measure_pool(specimen.pooling.row(i), analysis.layers.back().units));

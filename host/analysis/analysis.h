@@ -23,7 +23,8 @@ struct LayerSpecimen {
   Subject subject;
   Array responses;  ///< to natural patches, as [count, units]; empty if there are none
   Array pooling;    ///< [units, units of the layer before], or empty
-  std::optional<Subject> control;  ///< the same cells with their weights shuffled
+  std::optional<Subject> control;     ///< the same cells with their weights shuffled
+  bool fields_are_receptive = false;  ///< exactly, so that no noisy estimate need stand in
 };
 
 struct LayerAnalysis {
@@ -50,6 +51,9 @@ struct LayerAnalysis {
   [[nodiscard]] int size() const { return static_cast<int>(fields.shape[1]); }
   [[nodiscard]] double share(Kind kind) const;
 
+  [[nodiscard]] double round_share() const { return share(Kind::kOn) + share(Kind::kOff); }
+  /// Of all units, those that are round and have a surround.
+  [[nodiscard]] double centre_surround_share() const;
   /// Up to `count` live units, evenly spaced.
   [[nodiscard]] std::vector<int> live_sample(size_t count) const;
 

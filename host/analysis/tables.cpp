@@ -54,7 +54,9 @@ NamedCells describe_cell(const LayerAnalysis& layer, size_t i) {
           {"response_mean", activity.mean},
           {"response_deviation", activity.deviation},
           {"sparseness", activity.sparseness},
-          {"kurtosis", activity.kurtosis}};
+          {"kurtosis", activity.kurtosis},
+          {"surround", unit.surround.strength},
+          {"has_surround", unit.surround.significant ? 1.0 : 0.0}};
 }
 
 /// Only an analysis with pooling cells has their columns.
@@ -126,7 +128,9 @@ Measurements figures_of(const Distance& d) {
 Measurements layer_measurements(const LayerAnalysis& layer) {
   const auto typical = [&](const auto& of) { return median(layer.of_live(of)); };
   Measurements all{
-      {"centre_surround", layer.share(Kind::kOn) + layer.share(Kind::kOff)},
+      {"round", layer.round_share()},
+      {"centre_surround", layer.centre_surround_share()},
+      {"surround", typical([&](size_t i) { return layer.units[i].surround.strength; })},
       {"oriented", layer.share(Kind::kOriented)},
       {"other", layer.share(Kind::kOther)},
       {"dead", layer.share(Kind::kDead)},

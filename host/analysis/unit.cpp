@@ -15,10 +15,31 @@ double good_fit(int size) {
   return spare_pixels > 0 ? std::max(0.6, 1 - std::exp(-64.0 / spare_pixels)) : 2;
 }
 
-Kind kind_of(const Dog& dog, const Gabor& gabor, int size) {
+/// A wide Gaussian also fits the smooth clouds that an untrained decoder or a principal component
+/// has. A cell's field has most of its energy near its peak.
+bool is_compact(const Field& field) {
+  const double level = median(to_sample(field.pixels));
+  const auto energy = [&](double value) { return (value - level) * (value - level); };
+  const auto index = std::ranges::max_element(field.pixels, {}, energy) - field.pixels.begin();
+  const std::div_t peak = std::div(static_cast<int>(index), field.size);
+  const double reach = std::max(4.0, field.size / 4.0);
+  double near = 0;
+  double total = 0;
+  for (int y = 0; y < field.size; ++y) {
+    for (int x = 0; x < field.size; ++x) {
+      total += energy(field.at(x, y));
+      if (std::hypot(x - peak.rem, y - peak.quot) <= reach) near += energy(field.at(x, y));
+    }
+  }
+  return near >= 0.7 * total;
+}
+
+Kind kind_of(const Field& field, const Dog& dog, const Gabor& gabor) {
+  const int size = field.size;
   // A Gabor can imitate a round field and has more freedom, so it must win by a margin.
   constexpr double kMargin = 0.15;
-  if (dog.explained >= good_fit(size) && dog.explained >= gabor.explained - kMargin) {
+  if (dog.explained >= good_fit(size) && dog.explained >= gabor.explained - kMargin &&
+      is_compact(field)) {
     return dog.is_on() ? Kind::kOn : Kind::kOff;
   }
   const bool striped = gabor.n_y() >= 0.2;
@@ -33,16 +54,15 @@ Unit measure_field(const Field& field) {
   Unit unit{.skewness = skewness(to_sample(field.pixels)),
             .dog = fit_dog(field),
             .gabor = fit_gabor(field)};
-  unit.kind = kind_of(unit.dog, unit.gabor, field.size);
+  unit.kind = kind_of(field, unit.dog, unit.gabor);
   unit.robust_orientedness = robust_orientedness(field, {unit.dog.x, unit.dog.y});
   return unit;
 }
 
 std::vector<float> draw_fit(const Unit& unit, int size) {
   if (std::isnan(unit.dog.explained)) return std::vector<float>(int64_t{size} * size);
-  const bool round = unit.kind == Kind::kOn || unit.kind == Kind::kOff;
-  return round || unit.dog.explained > unit.gabor.explained ? draw(unit.dog, size)
-                                                            : draw(unit.gabor, size);
+  return unit.is_round() || unit.dog.explained > unit.gabor.explained ? draw(unit.dog, size)
+                                                                      : draw(unit.gabor, size);
 }
 
 }  // namespace evs

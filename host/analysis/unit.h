@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "host/analysis/shapes.h"
+#include "host/analysis/surround.h"
 
 namespace evs {
 
@@ -21,6 +22,9 @@ struct Unit {
   double skewness = 0;
   Dog dog;
   Gabor gabor;
+  Surround surround;  ///< of a round unit's receptive field, which the probes find
+
+  [[nodiscard]] bool is_round() const { return kind == Kind::kOn || kind == Kind::kOff; }
 };
 
 /// Everything but the thesis's orientedness, which is taken for a whole layer at once. Only a

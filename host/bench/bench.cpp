@@ -232,6 +232,8 @@ Precision precision_to_time(const Backend& backend, const Config& config, const 
 Benchmark run_benchmark(const BenchOptions& options, const TrainOptions& train,
                         Observer& observer) {
   Config config = resolve_config(train.configs, train.settings);
+  if (config.has("train.split_units")) config.set("train.split_units", false);  // it times steps
+  config.set("train.passes", 1.0);
   config.set("train.epochs", 1e6);  // so that no schedule runs out
   if (config.has("source")) throw InputError("a model with a source cannot be timed alone");
   config.set("data.validation_patches", 1.0);

@@ -9,16 +9,35 @@
 #include "host/config/schema.h"
 #include "host/device/device.h"
 #include "host/io/npy.h"
-#include "host/run/summary.h"
+#include "host/run/encoding.h"
 #include "host/selftest/cases.h"
-#include "host/train/source.h"
+#include "host/sweep/folder.h"
+#include "host/train/settle.h"
 
 namespace evs::cli {
 namespace {
 
-/// Checked before the work, and so that a slip cannot replace an input or a file of another kind.
-void prepare_output(const fs::path& out, const std::string& extension,
+/// Follows links, since the file would be written where they lead.
+void require_outside_runs(const fs::path& out) {
+  const fs::path file = fs::weakly_canonical(fs::absolute(out).parent_path()) / out.filename();
+  for (fs::path folder = file.parent_path();; folder = folder.parent_path()) {
+    const bool is_record =
+        folder == file.parent_path() && fs::exists(file) && extension_of(file) == ".json";
+    const bool in_sweep = is_record && SweepFolder(folder).holds_sweep() &&
+                          (file.stem() == "sweep" || file.stem() == "config");
+    if (RunFolder(folder).is_ours() || in_sweep) {
+      throw InputError(fmt::format(
+          "{} lies in the {} in {}, which only training may change: choose another --out",
+          out.string(), in_sweep ? "sweep" : "run", folder.string()));
+    }
+    if (folder == folder.root_path()) return;
+  }
+}
+
+/// Checked before the work, and so that a slip cannot replace an input or any other file.
+void prepare_output(const Arguments& args, const std::string& extension,
                     const std::vector<std::string>& inputs) {
+  const fs::path out = args.out;
   if (extension_of(out) != extension)
     throw InputError("--out must name a " + extension + " file, not " + out.string());
   for (const std::string& input : inputs) {
@@ -26,9 +45,13 @@ void prepare_output(const fs::path& out, const std::string& extension,
     if (fs::equivalent(out, input, missing))
       throw InputError("--out would replace the input " + input);
   }
+  require_outside_runs(out);
   make_writable_folder(fs::absolute(out).parent_path());
   if (fs::is_directory(out))
     throw InputError(out.string() + " is a folder, and --out must name a file");
+  if (!args.force && fs::exists(out))
+    throw InputError(out.string() +
+                     " exists already: add --force to replace it, or choose another --out");
 }
 
 DeviceChoice chosen_device(const Arguments& args) {
@@ -73,8 +96,10 @@ int sweep(const Arguments& args) {
 }
 
 int slurm(const Arguments& args) {
-  const fs::path script = write_slurm_job(sweep_options(args));
-  Console(args.quiet).note("To submit it: sbatch " + script.string());
+  SweepOptions options = sweep_options(args);
+  options.program = fs::read_symlink("/proc/self/exe");
+  const fs::path script = write_slurm_job(options);
+  Console(args.quiet).note("To submit it: sbatch " + shell_word(script));
   return 0;
 }
 
@@ -85,7 +110,7 @@ int gather(const Arguments& args) {
 }
 
 int bench(const Arguments& args) {
-  if (!args.out.empty()) prepare_output(args.out, ".json", args.train.configs);
+  if (!args.out.empty()) prepare_output(args, ".json", args.train.configs);
   Console console(args.quiet);
   const Benchmark results = run_benchmark(args.bench, args.train, console);
   fmt::print("{}", benchmark_table(results));
@@ -96,9 +121,8 @@ int bench(const Arguments& args) {
 int patches(const Arguments& args) {
   Config config = resolve_config(args.train.configs, args.train.settings);
   const DataSource source = find_data(args.train.data);
-  adopt_source(config);
-  adapt_to_source(config, source);
-  prepare_output(args.out, ".npy", args.train.data);
+  settle(config, source);
+  prepare_output(args, ".npy", args.train.data);
   const Dataset data = load_dataset(config, source, cpu_device(args.train.compute.threads).threads);
   write_npy(args.out, data.training);
 
@@ -110,20 +134,18 @@ int patches(const Arguments& args) {
 }
 
 int encode(const Arguments& args) {
-  const Summary summary = read_finished_summary(RunFolder(args.run));
-  const Array patches = read_rows(args.input);
-  prepare_output(args.out, ".npy", {args.input});
-  const Array responses = evs::encode(args.run, patches, args.layer, args.train.compute);
-  write_npy(args.out, responses);
-
+  const RunFolder folder(args.run);
+  read_finished_summary(folder);  // says what is wrong with the run before anything else
+  Array patches = read_rows(args.input);
+  prepare_output(args, ".npy", {args.input});
+  const Encoding encoding =
+      encode_with_notes(folder, std::move(patches), args.layer, args.train.compute,
+                        args.as_is ? Preparation::kAsIs : Preparation::kChecked);
+  write_npy(args.out, encoding.responses);
   Console console(args.quiet);
-  const DeviceChoice choice = chosen_device(args);
-  console.note("Device: " + describe(choice));
-  if (scale_gap(patches, RunFolder(args.run).read_sample()) > 10) {
-    console.note("Note: the input's scale is far from that of the run's sample_patches.npy");
-  }
-  console.note(fmt::format("Wrote {} responses to {}, by a model that learned from {}",
-                           format_shape(responses.shape), args.out, describe(summary.data)));
+  for (const std::string& note : encoding.notes) console.note(note);
+  console.note(
+      fmt::format("Wrote {} responses to {}", format_shape(encoding.responses.shape), args.out));
   return 0;
 }
 

@@ -15,6 +15,8 @@ struct Arguments {
   BenchOptions bench;
   bool dry_run = false;
   bool quiet = false;
+  bool force = false;
+  bool as_is = false;
   std::vector<std::string> inputs;
   std::string run;
   std::string input;

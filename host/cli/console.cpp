@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <csignal>
 
@@ -12,6 +13,9 @@ namespace evs {
 namespace {
 
 std::atomic<bool>* stop_flag = nullptr;
+
+/// Ctrl-C, `kill`, a closed terminal, and a cluster's warning of its time limit.
+constexpr std::array kStopSignals{SIGINT, SIGTERM, SIGHUP, SIGUSR1};
 
 void request_stop(int /*signal*/) {
   *stop_flag = true;
@@ -40,12 +44,16 @@ Console::Console(bool quiet) : quiet_(quiet), terminal_(isatty(STDERR_FILENO) !=
 Console::~Console() {
   clear_bar();
   if (stop_flag != &stop) return;
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+  // The work is over, and a late signal must not hide how it ended.
+  for (const int signal : kStopSignals) std::signal(signal, SIG_IGN);
 }
 
 void Console::training_begins() {
   stop_flag = &stop;
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, request_stop);
+  for (const int signal : kStopSignals) {
+    const bool was_ignored = std::signal(signal, request_stop) == SIG_IGN;
+    if (was_ignored && signal == SIGHUP) std::signal(signal, SIG_IGN);  // as `nohup` asks
+  }
   std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends a `| tee`, and the checkpoint is still due
 }
 

@@ -18,7 +18,8 @@ class Console final : public Observer {
   void note(const std::string& message) override;
   void progress(double share, const std::string& status) override;
 
-  /// From here on Ctrl-C and SIGTERM set `stop`. A second Ctrl-C ends the program at once.
+  /// From here on Ctrl-C, SIGTERM, SIGHUP and SIGUSR1 set `stop`. A second Ctrl-C ends the program
+  /// at once.
   void training_begins() override;
 
  private:

@@ -10,6 +10,7 @@
 #include "evs/error.h"
 #include "evs/version.h"
 #include "host/cli/commands.h"
+#include "host/io/cores.h"
 
 namespace evs::cli {
 namespace {
@@ -100,6 +101,10 @@ class CommandLine {
     add_count(app, "--threads", args_.train.compute.threads, 1024,
               "CPU threads (default: all cores)");
     app.add_flag("--quiet", args_.quiet, "Print nothing but errors");
+  }
+
+  void add_force(CLI::App& app) {
+    app.add_flag("--force", args_.force, "Replace the file in --out, unless it belongs to a run");
   }
 
   void add_device(CLI::App& app) {
@@ -201,6 +206,7 @@ class CommandLine {
                  "Time no model, but the GPU's copies, one block's reads and empty kernels");
     add_fusion_options(app);
     app.add_option("--out", args_.out, "Also write the figures here")->type_name("FILE.json");
+    add_force(app);
     add_device(app);
   }
 
@@ -242,6 +248,7 @@ class CommandLine {
     app.add_option("--out", args_.out, "Where to write [count, n, n]")
         ->type_name("FILE.npy")
         ->required();
+    add_force(app);
     add_threads(app);
   }
 
@@ -259,6 +266,9 @@ class CommandLine {
     app.add_option("--out", args_.out, "Where to write [count, units]")
         ->type_name("FILE.npy")
         ->required();
+    app.add_flag("--as-is", args_.as_is,
+                 "Accept natural patches that were not prepared as the run's own were");
+    add_force(app);
     add_device(app);
   }
 
@@ -323,14 +333,30 @@ void raise_limits() {
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
 }
 
-/// OpenMP's threads spin for milliseconds at each barrier, which makes training 20 times slower
-/// when other work shares the cores. It reads its setting before main(), so the program starts
-/// again.
-void restart_with_short_spins(char** argv) {
-  if (std::getenv("GOMP_SPINCOUNT") != nullptr || std::getenv("OMP_WAIT_POLICY") != nullptr) return;
-  setenv("GOMP_SPINCOUNT", "2000", /*replace=*/0);
+/// OpenMP reads its settings before main(), so the program starts again to change two of them. Its
+/// threads spin for milliseconds at each barrier, which makes training 20 times slower when other
+/// work shares the cores. And binding, which clusters often ask for, would put the first thread of
+/// every run and of every process on the same core; the places still say which cores to use.
+void restart_with_suitable_openmp(char** argv) {
+  bool changed = false;
+  for (const char* binding : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"}) {
+    changed = changed || std::getenv(binding) != nullptr;
+    unsetenv(binding);
+  }
+  if (std::getenv("GOMP_SPINCOUNT") == nullptr && std::getenv("OMP_WAIT_POLICY") == nullptr) {
+    changed = true;
+    setenv("GOMP_SPINCOUNT", "2000", /*replace=*/0);
+  }
+  if (!changed) return;
+  use_all_places();
   std::error_code unknown;
   execv(std::filesystem::read_symlink("/proc/self/exe", unknown).c_str(), argv);
+}
+
+/// A listing that was cut short by a full disk must not pass for a whole one.
+int checking_output(int status) {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  return fail(std::max(status, kFailure), "cannot write to standard output");
 }
 
 }  // namespace
@@ -338,10 +364,10 @@ void restart_with_short_spins(char** argv) {
 
 int main(int argc, char** argv) {
   using evs::cli::fail;
-  evs::cli::restart_with_short_spins(argv);
+  evs::cli::restart_with_suitable_openmp(argv);
   evs::cli::raise_limits();
   try {
-    return evs::cli::CommandLine().run(argc, argv);
+    return evs::cli::checking_output(evs::cli::CommandLine().run(argc, argv));
   } catch (const evs::InputError& error) {
     return fail(evs::cli::kBadInput, error.what());
   } catch (const std::bad_alloc&) {

@@ -23,15 +23,18 @@ bool allows(const Setting& setting, const Value& value) {
 
 }  // namespace
 
-Config::Config(const Schema& schema) : schema_(&schema) {
-  for (const Setting& setting : schema) values_.push_back(setting.initial);
+Config::Config(const Schema& schema, Defaults defaults) : schema_(&schema), given_(schema.size()) {
+  for (const Setting& setting : schema) {
+    values_.push_back(defaults == Defaults::kFormer ? setting.former.value_or(setting.initial)
+                                                    : setting.initial);
+  }
 }
 
 void Config::set(std::string_view key, const Value& value) {
   const size_t index = index_of(key);
   const Setting& setting = (*schema_)[index];
-  if (std::holds_alternative<std::string>(setting.initial) && setting.choices.empty()) {
-    values_[index] = to_text(value);  // a path may look like a number
+  if (takes_any_text(setting)) {
+    values_[index] = to_text(value);
     return;
   }
   if (!allows(setting, value)) {
@@ -52,7 +55,7 @@ std::string Config::canonical(std::string_view prefix) const {
   for (size_t i = 0; i < values_.size(); ++i) {
     const Setting& setting = (*schema_)[i];
     const std::string& key = setting.key;
-    if (setting.unnamed_at_default && values_[i] == setting.initial) continue;
+    if (setting.added && values_[i] == setting.former) continue;
     if (key.starts_with(prefix)) entries.push_back(key + "=" + to_text(values_[i]) + ";");
   }
   std::ranges::sort(entries);

@@ -17,6 +17,13 @@ constexpr std::string_view kPresetFolder = "configs/";
 
 Request just(Assignment assignment) { return {{{std::move(assignment)}}}; }
 
+Request marked(Request request, Origin origin) {
+  for (Branch& branch : request.branches) {
+    for (Assignment& assignment : branch) assignment.origin = origin;
+  }
+  return request;
+}
+
 Value to_value(const Json& json, const std::string& key, const std::string& source) {
   if (json.is_boolean()) return json.get<bool>();
   if (json.is_number()) return json.get<double>();
@@ -67,7 +74,8 @@ Request flattened(const Json& json, bool axes, const std::string& source) {
 // NOLINTNEXTLINE(misc-no-recursion): presets may list other presets, and none lists itself
 std::optional<Request> built_in(const std::string& name) {
   const auto found = resources().find(fmt::format("{}{}.json", kPresetFolder, name));
-  if (found != resources().end()) return request_from_json(parse_json(found->second, name), name);
+  if (found != resources().end())
+    return marked(request_from_json(parse_json(found->second, name), name), Origin::kPreset);
   if (looks_like_thesis_name(name)) return Request{{parse_thesis_name(name)}};
   return std::nullopt;
 }
@@ -109,14 +117,23 @@ Request read_config(const std::string& argument) {
                   argument, nearest(argument.substr(0, 100), names)));
 }
 
+std::string unquoted(const std::string& text) {
+  const bool quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
 Value parse_value(const std::string& text) {
   if (text == "true" || text == "false") return text == "true";
   double number = 0;
   const char* end = text.data() + text.size();
   const auto parsed = std::from_chars(text.data(), end, number);
   if (parsed.ec == std::errc{} && parsed.ptr == end) return number;
-  const bool quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
-  return quoted ? text.substr(1, text.size() - 2) : text;
+  return unquoted(text);
+}
+
+void add_typed(Assignment& assignment, const std::string& text) {
+  assignment.values.push_back(parse_value(text));
+  assignment.typed.push_back(unquoted(text));
 }
 
 std::string trimmed(const std::string& text, const char* padding = " \t") {
@@ -134,12 +151,16 @@ Request read_setting(const std::string& setting) {
   }
   const std::string key = trimmed(setting.substr(0, equals));
   const std::string text = trimmed(setting.substr(equals + 1));
-  if (!key.starts_with(kGrid)) return just({key, {parse_value(text)}, ""});
+  if (!key.starts_with(kGrid)) {
+    Assignment one{key};
+    add_typed(one, text);
+    return just(one);
+  }
 
   Assignment axis{key.substr(kGrid.size()), {}, ""};
   const std::string list = trimmed(text, "[]") + ",";
   for (size_t at = 0; at < list.size(); at = list.find(',', at) + 1) {
-    axis.values.push_back(parse_value(trimmed(list.substr(at, list.find(',', at) - at))));
+    add_typed(axis, trimmed(list.substr(at, list.find(',', at) - at)));
   }
   return just(axis);
 }
@@ -170,7 +191,12 @@ Request request_from_json(const Json& json, const std::string& source) {
     for (const char* key : {"description", "runs", "grid"}) plain.erase(key);
   }
   Request request = flattened(plain, false, source);
+  const auto sets = [&](const char* key) {
+    return std::ranges::count(request.branches[0], key, &Assignment::key) > 0;
+  };
+  const bool is_record = sets("data.source") && sets("data.check_scale");
   if (json.contains("runs")) request.add(listed_runs(json["runs"], source));
+  if (is_record) request = marked(std::move(request), Origin::kRecord);
   if (json.contains("grid")) request.add(flattened(json["grid"], true, source));
   return request;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "evs/error.h"
@@ -33,24 +34,42 @@ double run_count(const Request& request) {
   return total;
 }
 
-Config defaults_for(const Branch& branch) {
-  std::set<std::string> models;
+Config defaults_for(const Branch& branch, Defaults defaults) {
+  std::map<std::string, std::string> models;  // and where each was named
   for (const Assignment& assignment : branch) {
+    if (assignment.origin == Origin::kRecord) defaults = Defaults::kFormer;  // for what it lacks
     if (assignment.key != "model") continue;
-    for (const Value& value : assignment.values) models.insert(model_type(to_text(value)).name);
+    for (const Value& value : assignment.values)
+      models.emplace(model_type(to_text(value)).name, assignment.source);
   }
-  if (models.size() > 1) {
-    throw InputError(
-        fmt::format("a run has one model, not {}; a sweep can list several under \"runs\"",
-                    fmt::join(models, " and ")));
+  if (models.size() <= 1) {
+    return Config(
+        (models.empty() ? model_types().front() : model_type(models.begin()->first)).schema,
+        defaults);
   }
-  return Config((models.empty() ? model_types().front() : model_type(*models.begin())).schema);
+  std::vector<std::string> names;
+  names.reserve(models.size());
+  for (const auto& [model, source] : models) {
+    names.push_back(source.empty() || source == model
+                        ? model
+                        : fmt::format("{} (which {} is for)", model, source));
+  }
+  throw InputError(
+      fmt::format("a run has one model, not {}; each model has its own schedule, and a sweep can "
+                  "list several under \"runs\"",
+                  fmt::join(names, " and ")));
+}
+
+void assign(Config& config, const Assignment& assignment, size_t index) {
+  const bool as_typed = !assignment.typed.empty() && takes_any_text(config.setting(assignment.key));
+  config.set(assignment.key, as_typed ? Value(assignment.typed[index]) : assignment.values[index]);
+  config.set_given(assignment.key, assignment.origin == Origin::kUser);
 }
 
 /// Sets every value in turn, so that a bad one is found before a grid is expanded.
 void try_values(Config& config, const Assignment& assignment) {
   try {
-    for (const Value& value : assignment.values) config.set(assignment.key, value);
+    for (size_t i = 0; i < assignment.values.size(); ++i) assign(config, assignment, i);
   } catch (const InputError& error) {
     if (assignment.source.empty()) throw;
     throw InputError(assignment.source + ": " + error.what());
@@ -64,11 +83,22 @@ std::vector<Config> expand(Config base, const Branch& branch) {
     if (axis->values.size() == 1) continue;
     std::vector<Config> wider;
     for (const Config& run : runs) {
-      for (const Value& value : axis->values) wider.emplace_back(run).set(axis->key, value);
+      for (size_t i = 0; i < axis->values.size(); ++i) assign(wider.emplace_back(run), *axis, i);
     }
     runs = std::move(wider);
   }
   return runs;
+}
+
+/// A preset that spells out a default means the default, so it leaves a former one as it is.
+Branch keeping_former(Branch branch, const Config& base) {
+  std::erase_if(branch, [&](const Assignment& assignment) {
+    if (assignment.origin != Origin::kPreset || !base.has(assignment.key)) return false;
+    const Setting& setting = base.setting(assignment.key);
+    return assignment.values == std::vector{setting.initial} &&
+           base.get(setting.key) == setting.former;
+  });
+  return branch;
 }
 
 const Branch& only_branch(const Request& request) {
@@ -79,21 +109,25 @@ const Branch& only_branch(const Request& request) {
 
 }  // namespace
 
-std::vector<Config> resolve_runs(const Request& request) {
+std::vector<Config> resolve_runs(const Request& request, Defaults defaults) {
   require_run_count(run_count(request));
   std::vector<Config> runs;
   for (const Branch& branch : request.branches) {
-    std::ranges::move(expand(defaults_for(branch), branch), std::back_inserter(runs));
+    const Config base = defaults_for(branch, defaults);
+    std::ranges::move(
+        expand(base, defaults == Defaults::kFormer ? keeping_former(branch, base) : branch),
+        std::back_inserter(runs));
   }
   return runs;
 }
 
 Config resolve_one(const Request& request) {
-  return overridden(defaults_for(only_branch(request)), request);
+  const Branch& branch = only_branch(request);
+  return expand(defaults_for(branch, Defaults::kCurrent), branch).front();
 }
 
 Config overridden(const Config& base, const Request& request) {
-  return expand(base, only_branch(request)).front();
+  return expand(base, keeping_former(only_branch(request), base)).front();
 }
 
 std::vector<Config> overridden_runs(const std::vector<Config>& bases,

@@ -8,7 +8,7 @@
 namespace evs {
 
 /// Every run of the request, in order, with the last axis varying fastest. All are checked.
-std::vector<Config> resolve_runs(const Request& request);
+std::vector<Config> resolve_runs(const Request& request, Defaults defaults = Defaults::kCurrent);
 
 /// Throws InputError unless the request is for exactly one run.
 Config resolve_one(const Request& request);
@@ -20,7 +20,7 @@ std::vector<Config> overridden_runs(const std::vector<Config>& bases,
 /// The analysis.* settings: those of `stored`, if it is not null, and then the user's.
 Config analysis_config(const std::vector<std::string>& settings, const Config* stored);
 
-/// `base`, with the request's settings laid over it.
+/// A stored run's settings, with the request's settings laid over it.
 Config overridden(const Config& base, const Request& request);
 
 }  // namespace evs

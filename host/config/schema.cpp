@@ -35,8 +35,9 @@ Schema data_settings() {
       whole_setting("data.halvings", 0, 0, 8, "how often each image is then halved in size"),
       choice_setting(
           "data.filter", {"none", "standardize", "whiten", "divisive"},
-          "what comes next: bringing it to mean 0 and data.variance; Olshausen and "
-          "Field's whitening before that; or 8 times centre minus surround, over the surround"),
+          "how each image is then filtered. `standardize` brings it to mean 0 and data.variance, "
+          "`whiten` applies Olshausen and Field's whitening before that, and `divisive` takes 8 "
+          "times centre minus surround, over the surround"),
       real_setting("data.variance", 0.1, 1e-9, 1e9, "of a standardized or whitened image"),
       choice_setting("data.normalization", {"max", "zero_mean", "standardized", "centered", "none"},
                      "divide a patch by its maximum; also subtract its mean; also divide by its "
@@ -46,6 +47,18 @@ Schema data_settings() {
       real_setting("data.scale", 1, 1e-9, 1e9, "multiplies every patch last, ready ones too"),
       flag_setting("data.check_scale", true,
                    "whether to refuse ready patches whose scale is far from 1"),
+      added(choice_setting("data.whiten_patches", {"auto", "yes", "no"},
+                           "whether each ready patch is whitened before data.scale. `auto` does so "
+                           "for a model that needs whitened images, if they plainly are not"),
+            std::string("no")),
+      added(real_setting(
+                "data.whitening_gain", 1, 0, 1e30,
+                "a record of the factor that brings those to data.variance; it is set for you"),
+            1.0),
+      added(flag_setting("data.all_rows", true,
+                         "whether a file of ready patches decides their counts, as it does unless "
+                         "you give data.patches or data.validation_patches"),
+            true),
   };
 }
 
@@ -65,7 +78,12 @@ Schema sequence_settings() {
 
 Schema loop_settings() {
   return {
-      whole_setting("train.epochs", 60, 1, 1e6, "passes over the training data"),
+      whole_setting("train.epochs", 60, 1, 1e6, "the length of training"),
+      added(real_setting("train.passes", 0, 0, 1e5,
+                         "passes over the training data in each epoch. 0 stands for 1 if you give "
+                         "train.epochs, and otherwise for as many as make an epoch as long as it "
+                         "is with the default number of patches"),
+            1.0),
       whole_setting("train.validate_every", 10, 0, 1e6,
                     "epochs between validations; the last epoch has one too; 0 for none"),
       whole_setting("train.checkpoint_every", 10, 0, 1e6,
@@ -112,6 +130,18 @@ Setting text_setting(std::string key, std::string help) {
 
 Setting flag_setting(std::string key, bool initial, std::string help) {
   return {std::move(key), initial, std::move(help), 0, 0, false, {}};
+}
+
+void change_default(Schema& schema, std::string_view key, Value initial) {
+  Setting& setting = *std::ranges::find(schema, key, &Setting::key);
+  setting.former = std::exchange(setting.initial, std::move(initial));
+}
+
+std::string identity_of(Config config) {
+  for (const Setting& setting : config.schema()) {
+    if (is_incidental(setting.key)) config.set(setting.key, setting.initial);
+  }
+  return config.canonical();
 }
 
 int input_size(const Config& config) {

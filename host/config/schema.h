@@ -16,10 +16,27 @@ Setting choice_setting(std::string key, std::vector<std::string> choices, std::s
 /// Any text, and at first none.
 Setting text_setting(std::string key, std::string help);
 Setting flag_setting(std::string key, bool initial, std::string help);
-inline Setting unnamed_at_default(Setting setting) {
-  setting.unnamed_at_default = true;
+/// A setting that version 0.1.0 lacked, with the value that gives that version's behaviour.
+inline Setting added(Setting setting, Value former) {
+  setting.former = std::move(former);
+  setting.added = true;
   return setting;
 }
+
+/// Gives a setting of version 0.1.0 a new default.
+void change_default(Schema& schema, std::string_view key, Value initial);
+
+inline bool takes_any_text(const Setting& setting) {
+  return std::holds_alternative<std::string>(setting.initial) && setting.choices.empty();
+}
+
+/// Whether a setting only says how a run is saved or measured, and not what it learns.
+inline bool is_incidental(std::string_view key) {
+  return key == "train.checkpoint_every" || key.starts_with("analysis.");
+}
+
+/// Equal for runs that learn the same.
+std::string identity_of(Config config);
 
 /// How many values one input has.
 int input_size(const Config& config);

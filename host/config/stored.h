@@ -12,7 +12,7 @@ Json value_to_json(const Setting& setting, const Value& value);
 /// Every setting, nested by section.
 Json config_to_json(const Config& config);
 
-/// Settings that were added since it was written take their defaults.
+/// Settings that were added since it was written take the values that leave it as it was.
 Config config_from_json(const Json& json, const std::string& source);
 
 }  // namespace evs

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
-#include "host/common/statistics.h"
 #include "host/config/schema.h"
 #include "host/data/bars.h"
+#include "host/data/ready_patches.h"
 #include "host/data/sampler.h"
 #include "host/io/hash.h"
 #include "host/io/memory.h"
-#include "host/io/npy.h"
 
 namespace evs {
 namespace {
@@ -40,7 +39,7 @@ Dataset from_images(const Config& config, const DataSource& source, int threads)
       sampled.srgb_images == images ? footage.pictures() : sampled.srgb_images;
   if (config.integer("data.frames") > 1) {
     data.origin.notes.emplace_back(footage.is_movie()
-                                       ? "sequences are successive frames of a movie"
+                                       ? kMovieNote
                                        : "sequences are simulated: a window drifts over still "
                                          "images, as in small eye movements");
   }
@@ -68,43 +67,6 @@ Dataset from_images(const Config& config, const DataSource& source, int threads)
   return data;
 }
 
-/// The noise levels and costs are absolute, so patches on another scale would train to rubbish.
-void require_usable_scale(const Array& patches, double scale, const std::string& path) {
-  constexpr double kLeastContrast = 0.02;
-  constexpr double kLargestRms = 5;
-  double squares = 0;
-  double variance = 0;
-  for (int i = 0; i < patches.rows(); ++i) {
-    const auto patch = patches.row(i);
-    const double sum = std::accumulate(patch.begin(), patch.end(), 0.0);
-    const double mean = patches.shape.size() == 3 ? sum / patches.cols() : 0;
-    for (const double value : patch) {
-      squares += value * value;
-      variance += (value - mean) * (value - mean);
-    }
-  }
-  const auto count = static_cast<double>(patches.values.size());
-  const double contrast = std::sqrt(variance / count);
-  if (contrast == 0) throw InputError(path + " has too little contrast: every patch is flat");
-  if (scale * contrast >= kLeastContrast && scale * std::sqrt(squares / count) <= kLargestRms)
-    return;
-  const auto [low, high] = std::ranges::minmax(patches.values);
-  throw InputError(fmt::format(
-      "{} is on a scale far from the model's 0 to 1: its values run from {:.3g} to {:.3g} with a "
-      "contrast of {:.3g}; rescale it, or try --set data.scale={:.3g}",
-      path, low * scale, high * scale, contrast * scale, 1 / std::max(-low, high)));
-}
-
-Dataset from_patches(const Config& config, const std::string& path) {
-  Array all = read_rows(path);
-  if (config.flag("data.check_scale")) require_usable_scale(all, config.number("data.scale"), path);
-  const int training = config.integer("data.patches");
-  Array validation = all.take_rows(training, all.rows() - training);
-  all.values.resize(all.values.size() - validation.values.size());
-  all.shape[0] = training;
-  return {std::move(all), std::move(validation), {}};
-}
-
 }  // namespace
 
 Dataset load_dataset(const Config& config, const DataSource& source, int threads) {
@@ -112,7 +74,7 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
   const std::string kind = kind_for(config, source);
   Dataset data;
   if (kind == "patches") {
-    data = from_patches(config, source.paths.front());
+    data = read_patches(config, source.paths.front());
   } else if (kind == "synthetic" && config.text("data.built_in") == "bars") {
     data = from_bars(config);
   } else {
@@ -123,10 +85,8 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
                  data.training.values.begin())) {
     throw InputError("the data has too little contrast: it is constant");
   }
-  const float scale = config.real("data.scale");
-  for (Array* patches : {&data.training, &data.validation}) {
-    for (float& value : patches->values) value *= scale;
-  }
+  for (Array* patches : {&data.training, &data.validation}) transform_patches(*patches, config);
+  data.origin.contrast = contrast_of(data.training);
   data.origin.source = kind;
   data.origin.paths = source.paths;
   data.origin.hash = hash_of({bytes_of(data.training.values), bytes_of(data.validation.values)});
@@ -136,18 +96,6 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
 double dataset_bytes(const Config& config) {
   return (config.number("data.patches") + config.number("data.validation_patches")) *
          config.number("data.frames") * input_size(config) * sizeof(float);
-}
-
-double scale_gap(const Array& given, const Array& learned) {
-  const auto level = [](const Array& patches) {
-    const int rows = std::min(patches.rows(), 2048);
-    const Sample values = to_sample(patches.take_rows(0, rows, patches.rows() / rows).values);
-    return std::pair{mean(values), deviation(values)};
-  };
-  const auto [centre, spread] = level(given);
-  const auto [usual_centre, usual_spread] = level(learned);
-  return std::max({spread / usual_spread, usual_spread / spread,
-                   1 + std::abs(centre - usual_centre) / usual_spread});
 }
 
 std::string describe(const DataOrigin& origin) {

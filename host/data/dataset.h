@@ -9,6 +9,8 @@
 
 namespace evs {
 
+constexpr const char* kMovieNote = "sequences are successive frames of a movie";
+
 /// Where a run's patches came from. summary.json records it.
 struct DataOrigin {
   std::string source;  ///< synthetic, images or patches
@@ -17,6 +19,7 @@ struct DataOrigin {
   int srgb_images = 0;  ///< whose sRGB curve was undone; the others were taken as linear
   std::string hash;     ///< of the patches themselves
   std::vector<std::string> notes;
+  double contrast = NAN;  ///< the training patches' root mean square about their own means
 
   [[nodiscard]] bool synthetic() const { return source == "synthetic"; }
 };
@@ -31,10 +34,6 @@ struct Dataset {
 Dataset load_dataset(const Config& config, const DataSource& source, int threads);
 
 double dataset_bytes(const Config& config);
-
-/// How far patches are from those that a model learned from: the ratio of their deviations, or 1
-/// plus the shift of their mean in deviations, whichever is larger. Like ones give about 1.
-double scale_gap(const Array& given, const Array& learned);
 
 /// "16 images", "the built-in synthetic images", ...
 std::string describe(const DataOrigin& origin);

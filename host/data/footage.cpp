@@ -20,31 +20,62 @@ Transfer transfer_of(const Config& config) {
   return name == "srgb" ? Transfer::kSrgb : Transfer::kLinear;
 }
 
-/// Differences between neighbouring blocks of a coarse grid. Unrelated scenes share their layout of
-/// sky and ground, but not these.
-Sample coarse_edges(const Array& image) {
-  constexpr int kBlocks = 24;
+/// The mean of each block of a coarse grid, row by row.
+Sample coarse_blocks(const Array& image, int side) {
   const int width = image.cols();
-  Sample blocks(size_t{kBlocks} * kBlocks);
+  Sample sums(size_t{1} * side * side);
+  Sample areas(sums.size());
   for (int64_t y = 0; y < image.rows(); ++y) {
     for (int64_t x = 0; x < width; ++x) {
       const float value = image.values[y * width + x];
-      if (!std::isnan(value))
-        blocks[y * kBlocks / image.rows() * kBlocks + x * kBlocks / width] += value;
+      if (std::isnan(value)) continue;
+      const size_t block = y * side / image.rows() * side + x * side / width;
+      sums[block] += value;
+      ++areas[block];
     }
   }
-  Sample edges;
-  const Sample areas = [&] {
-    Sample counts(kBlocks);
-    for (int64_t x = 0; x < width; ++x) ++counts[x * kBlocks / width];
-    return counts;
-  }();
-  for (size_t i = 1; i < blocks.size(); ++i) {
-    const size_t x = i % kBlocks;
-    if (x > 0 && areas[x] > 0 && areas[x - 1] > 0)
-      edges.push_back(blocks[i] / areas[x] - blocks[i - 1] / areas[x - 1]);
+  std::ranges::transform(sums, areas, sums.begin(), std::divides<>());
+  return sums;
+}
+
+/// Marks the blocks that lie in or beside a row or column that is uniform in both pictures, such as
+/// a black bar or a white margin.
+std::vector<bool> blocks_of_frame(const Sample& first, const Sample& second, int side) {
+  const double tolerance = 0.02 * std::min(deviation(first), deviation(second));
+  std::vector<bool> framed(first.size());
+  for (const int along : {1, side}) {
+    const int across = side / along;
+    for (int line = 0; line < side; ++line) {
+      const auto uniform = [&](const Sample& blocks) {
+        Sample values;
+        for (int i = 0; i < side; ++i) values.push_back(blocks[line * across + i * along]);
+        return deviation(values) <= tolerance;
+      };
+      if (!uniform(first) || !uniform(second)) continue;
+      for (int near = std::max(0, line - 1); near <= std::min(side - 1, line + 1); ++near) {
+        for (int i = 0; i < side; ++i) framed[near * across + i * along] = true;
+      }
+    }
   }
-  return edges;
+  return framed;
+}
+
+/// How far two pictures agree on which of two neighbouring blocks is the brighter, from -1 to 1.
+/// Unrelated scenes share their layout of sky and ground, but not this. Every pair of blocks counts
+/// alike, so a few strong edges that all pictures have, such as a caption's, decide nothing.
+double likeness(const Array& first, const Array& second) {
+  if (first.shape != second.shape) return 0;
+  const int side = std::min({24, first.rows(), first.cols()});
+  const Sample a = coarse_blocks(first, side);
+  const Sample b = coarse_blocks(second, side);
+  const std::vector<bool> framed = blocks_of_frame(a, b, side);
+  Sample agreements;
+  for (size_t i = 1; i < a.size(); ++i) {
+    if (i % side == 0 || framed[i] || framed[i - 1]) continue;
+    const double product = (a[i] - a[i - 1]) * (b[i] - b[i - 1]);
+    if (std::abs(product) > 0) agreements.push_back(product > 0 ? 1 : -1);
+  }
+  return agreements.empty() ? NAN : mean(agreements);
 }
 
 }  // namespace
@@ -114,28 +145,36 @@ std::vector<std::vector<int>> Footage::numbered_series() const {
 
 /// Collections of still images are numbered too, so their contents decide.
 bool Footage::frames_resemble_the_next(const std::vector<std::vector<int>>& series) const {
-  constexpr size_t kPairs = 7;
-  Sample likeness;
+  constexpr size_t kPairs = 9;
+  Sample likenesses;
   for (size_t pair = 0; pair < kPairs; ++pair) {
     const std::vector<int>& pictures = series[pair * series.size() / kPairs];
     const size_t at = pair * (pictures.size() - 1) / kPairs;
-    const Array first = picture(pictures[at]).luminance;
-    const Array second = picture(pictures[at + 1]).luminance;
-    likeness.push_back(
-        first.shape == second.shape ? correlation(coarse_edges(first), coarse_edges(second)) : 0);
+    likenesses.push_back(
+        likeness(picture(pictures[at]).luminance, picture(pictures[at + 1]).luminance));
   }
-  return median(likeness) > 0.25;
+  // Frames that are all bars or stripes leave nothing to judge by, and are no photographs.
+  return std::isnan(median(likenesses)) || median(likenesses) > 0.2;
 }
 
 void Footage::choose_movies() {
-  const bool asked = config_.text("data.motion") == "movie" || source_.kind == "patches";
+  const bool asked = config_.text("data.motion") == "movie";
+  const bool stacked = source_.kind == "patches";
   const auto series =
       source_.kind == "synthetic" ? std::vector<std::vector<int>>{} : numbered_series();
-  if (asked && series.empty()) {
+  if ((asked || stacked) && series.empty()) {
     throw InputError(fmt::format("the data has no series of {} numbered frames",
                                  config_.integer("data.frames")));
   }
-  if (series.empty() || !(asked || frames_resemble_the_next(series))) return;
+  if (series.empty()) return;
+  if (!asked && !frames_resemble_the_next(series)) {
+    if (!stacked) return;
+    throw InputError(source_.paths.front() +
+                     " is no movie: its frames do not resemble each other, as if they were patches "
+                     "or still images. "
+                     "Give the images themselves, or set data.motion to drift for stills or to "
+                     "movie for a fast one");
+  }
   length_ = config_.integer("data.frames");
   for (const std::vector<int>& pictures : series) {
     order_.insert(order_.end(), pictures.begin(), pictures.end() - std::ssize(pictures) % length_);

@@ -109,6 +109,10 @@ Array standardized(Array image, double variance) {
 
 }  // namespace
 
+double whitening_gain(double frequency) {
+  return frequency * std::exp(-std::pow(frequency / 0.4, 4));
+}
+
 bool is_signed(const Array& image) {
   // A calibrated image's darkest pixels may dip below zero, but not a fifth of all.
   return 5 * std::ranges::count_if(image.values, [](float v) { return v < 0; }) >
@@ -130,10 +134,7 @@ Array preprocess(Array image, const Config& config) {
   for (int i = 0; i < config.integer("data.halvings"); ++i) image = halved(image);
   if (filter == "none" || image.values.empty()) return image;
   if (filter == "divisive") return divisive_contrast(image, floor);
-  if (filter == "whiten") {
-    image =
-        filtered(std::move(image), [](double f) { return f * std::exp(-std::pow(f / 0.4, 4)); });
-  }
+  if (filter == "whiten") image = filtered(std::move(image), whitening_gain);
   return standardized(std::move(image), variance);
 }
 

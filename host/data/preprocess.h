@@ -5,6 +5,9 @@
 
 namespace evs {
 
+/// Olshausen and Field's, at a frequency in cycles per pixel.
+double whitening_gain(double frequency);
+
 /// Whether an image is contrast about zero, as a whitened one is, and not an amount of light.
 bool is_signed(const Array& image);
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "evs/error.h"
+#include "host/data/ready_patches.h"
 #include "host/io/npy.h"
 
 namespace evs {
@@ -12,10 +13,13 @@ namespace {
 
 constexpr std::string_view kFormats = ".iml, .imc, .png, .jpg, .tif or .mat";
 
-/// A run's own figures are not data.
-bool is_our_output(const fs::path& folder) {
-  return fs::exists(folder / ".lock") ||
-         (fs::exists(folder / "report.html") && fs::exists(folder / "figures"));
+/// The only pictures that this program writes are in the `figures` of a run, a sweep or an
+/// analysis.
+bool holds_our_figures(const fs::path& folder) {
+  const auto beside = [&](const char* name) { return fs::exists(folder / ".." / name); };
+  return fs::canonical(folder).filename() == "figures" &&
+         (beside(".lock") || beside("report.html")) &&
+         (beside("summary.json") || beside("analysis.json") || beside("sweep.json"));
 }
 
 bool is_unreadable_picture(const fs::path& file) {
@@ -36,7 +40,7 @@ std::vector<fs::path> pictures_under(const fs::path& top) {
     for (const auto& entry : fs::directory_iterator(folder, error)) {
       if (entry.path().filename().string().starts_with('.')) continue;
       if (entry.is_directory()) {
-        if (!is_our_output(entry.path())) waiting.insert(entry.path());
+        if (!holds_our_figures(entry.path())) waiting.insert(entry.path());
       } else if (has_image_extension(entry.path()) || is_unreadable_picture(entry.path())) {
         found.push_back(entry.path());
       }
@@ -64,24 +68,16 @@ std::vector<fs::path> images_at(const fs::path& path, int& unreadable) {
   return found;
 }
 
-void adapt_to_patches(Config& config, const fs::path& path) {
+/// Enough rows to tell how a file of patches was prepared. A movie's frames may be far larger.
+void look_at_patches(DataSource& source, const fs::path& path) {
+  constexpr int kLargestPatch = 64;
   const Shape shape = read_npy_shape(path);
-  const bool channels = shape.size() == 2 && shape[1] > 0 && !holds_squares(shape);
-  const int size =
-      channels ? config.integer("data.patch_size") : square_size(shape, path, "patches");
-  if (shape[0] < 10) {
-    throw InputError(fmt::format("{} holds {} patches, and training needs at least 10",
-                                 path.string(), shape[0]));
-  }
-  const int64_t validation = shape[0] / 10;
-  try {
-    config.set("data.channels", channels ? static_cast<double>(shape[1]) : 0);
-    config.set("data.patch_size", static_cast<double>(size));
-    config.set("data.patches", static_cast<double>(shape[0] - validation));
-    config.set("data.validation_patches", static_cast<double>(validation));
-  } catch (const InputError& error) {
-    throw InputError(path.string() + ": " + error.what());
-  }
+  if (!holds_squares(shape)) return;
+  const int size = square_size(shape, path, "patches");
+  if (size > kLargestPatch) return;
+  source.sample = read_npy_sample(path, 2048);
+  source.sample.shape = {source.sample.rows(), size, size};
+  source.appearance = appearance_of(source.sample);
 }
 
 }  // namespace
@@ -95,6 +91,7 @@ DataSource find_data(const std::vector<std::string>& paths) {
       if (paths.size() > 1)
         throw InputError(path.string() + ": a .npy of patches must be the only --data");
       source.kind = "patches";
+      look_at_patches(source, path);
       continue;
     }
     source.kind = "images";
@@ -112,7 +109,11 @@ std::string kind_for(const Config& config, const DataSource& source) {
 void adapt_to_source(Config& config, const DataSource& source) {
   config.set("data.source", kind_for(config, source));
   config.set("data.channels", 0.0);
-  if (config.text("data.source") == "patches") adapt_to_patches(config, source.paths.front());
+  if (config.text("data.source") == "patches") return adapt_to_patches(config, source);
+  if (config.text("data.whiten_patches") == "auto") config.set_given("data.whiten_patches", false);
+  config.set("data.whiten_patches", std::string("no"));
+  config.set("data.whitening_gain", 1.0);
+  config.set("data.all_rows", true);
 }
 
 }  // namespace evs

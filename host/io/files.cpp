@@ -14,6 +14,9 @@
 namespace evs {
 namespace {
 
+constexpr const char* kLockFile = ".lock";
+constexpr const char* kAttendanceFile = ".attended";
+
 std::string failure(std::string_view action, const fs::path& path, int code = errno) {
   return fmt::format("cannot {} {}: {}", action, path.string(),
                      std::generic_category().message(code));
@@ -79,32 +82,60 @@ std::string extension_of(const fs::path& path) {
   return extension;
 }
 
-FolderLock::FolderLock(const fs::path& folder)
-    : file_(std::fopen((folder / ".lock").c_str(), "ae")) {
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("/._-+,:@").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+FolderLock::FolderLock(const fs::path& folder, const char* name)
+    : file_(std::fopen((folder / name).c_str(), "a+e")) {
   if (!file_) throw InputError(failure("write to", folder));
 }
 
 bool FolderLock::lock(int operation) {
-  if (flock(fileno(file_.get()), operation) == 0) return true;
-  if (errno == EWOULDBLOCK) return false;
-  throw std::system_error(errno, std::generic_category(), "cannot lock the output folder");
+  while (flock(fileno(file_.get()), operation) != 0) {
+    if (errno == EWOULDBLOCK) return false;
+    if (errno == EINTR) continue;
+    if (errno != ENOSYS && errno != ENOLCK && errno != EOPNOTSUPP)
+      throw std::system_error(errno, std::generic_category(), "cannot lock the output folder");
+    enforced_ = false;
+    break;
+  }
+  return true;
 }
 
 std::optional<FolderLock> FolderLock::try_take(const fs::path& folder) {
-  FolderLock held(folder);
+  FolderLock held(folder, kLockFile);
   if (!held.lock(LOCK_EX | LOCK_NB)) return std::nullopt;
   return held;
 }
 
 FolderLock FolderLock::take(const fs::path& folder) {
   if (auto held = try_take(folder)) return std::move(*held);
-  throw InputError(fmt::format("{} is in use by another evs_cuda process", folder.string()));
+  throw FolderInUse(fmt::format("{} is in use by another evs_cuda process", folder.string()));
 }
 
 FolderLock FolderLock::wait_for(const fs::path& folder) {
-  FolderLock held(folder);
+  FolderLock held(folder, kLockFile);
   held.lock(LOCK_EX);
   return held;
+}
+
+FolderLock FolderLock::attend(const fs::path& folder) {
+  FolderLock held(folder, kAttendanceFile);
+  held.lock(LOCK_SH);
+  return held;
+}
+
+bool FolderLock::is_attended(const fs::path& folder) {
+  return fs::exists(folder / kAttendanceFile) &&
+         !FolderLock(folder, kAttendanceFile).lock(LOCK_EX | LOCK_NB);
 }
 
 }  // namespace evs

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "evs/error.h"
+
 namespace evs {
 
 namespace fs = std::filesystem;
@@ -39,19 +41,35 @@ std::string_view bytes_of(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
-/// Keeps other processes out of a folder. The system releases it however this process ends.
+/// The text as one word of a shell command, quoted if it must be.
+std::string shell_word(const std::string& text);
+
+class FolderInUse : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Keeps other processes out of a folder. The system releases it however this process ends. On a
+/// file system without locks, such as some Lustre mounts, taking one always succeeds.
 class FolderLock {
  public:
-  /// Throws InputError if the folder is taken.
+  /// Throws FolderInUse if the folder is taken.
   static FolderLock take(const fs::path& folder);
   static std::optional<FolderLock> try_take(const fs::path& folder);
   static FolderLock wait_for(const fs::path& folder);
 
+  /// Keeps nobody out, but lets others see that a process is at work in the folder.
+  static FolderLock attend(const fs::path& folder);
+  static bool is_attended(const fs::path& folder);
+
+  [[nodiscard]] bool enforced() const { return enforced_; }
+
  private:
-  explicit FolderLock(const fs::path& folder);
+  FolderLock(const fs::path& folder, const char* name);
   bool lock(int operation);
 
   File file_;
+  bool enforced_ = true;
 };
 
 }  // namespace evs

@@ -66,9 +66,7 @@ class NpyReader {
       const size_t count = std::min(kBlock, array.values.size() - first);
       std::string bytes = take(count * type_.bytes);
       for (size_t i = 0; i < count; ++i) {
-        char* item = bytes.data() + i * type_.bytes;
-        if (big_endian_) std::reverse(item, item + type_.bytes);
-        array.values[fortran_order_ ? c_index(first + i) : first + i] = type_.read(item);
+        array.values[fortran_order_ ? c_index(first + i) : first + i] = value_at(bytes, i);
       }
     }
     const auto bad = std::ranges::find_if(array.values, [](float v) { return !std::isfinite(v); });
@@ -79,7 +77,32 @@ class NpyReader {
     return array;
   }
 
+  /// Up to `count` rows, evenly spaced.
+  Array read_spaced_rows(int count) {
+    const int64_t step = std::max<int64_t>(1, shape_.at(0) / count);
+    const int64_t rows = std::min<int64_t>(shape_[0], count);
+    if (fortran_order_ || step == 1) return read().take_rows(0, rows, step);
+    Shape sizes = shape_;
+    sizes[0] = rows;
+    Array array(sizes);
+    const int64_t start = std::ftell(file_.get());
+    for (int64_t i = 0; i < rows; ++i) {
+      const auto row = array.row(i);
+      std::fseek(file_.get(), start + i * step * static_cast<int64_t>(row.size() * type_.bytes),
+                 SEEK_SET);
+      std::string bytes = take(row.size() * type_.bytes);
+      for (size_t k = 0; k < row.size(); ++k) row[k] = value_at(bytes, k);
+    }
+    return array;
+  }
+
  private:
+  float value_at(std::string& bytes, size_t index) const {
+    char* item = bytes.data() + index * type_.bytes;
+    if (big_endian_) std::reverse(item, item + type_.bytes);
+    return type_.read(item);
+  }
+
   [[noreturn]] void fail(const std::string& problem) const {
     throw InputError(path_.string() + " " + problem);
   }
@@ -151,6 +174,10 @@ class NpyReader {
 }  // namespace
 
 Array read_npy(const fs::path& path) { return NpyReader(path).read(); }
+
+Array read_npy_sample(const fs::path& path, int rows) {
+  return NpyReader(path).read_spaced_rows(rows);
+}
 
 Shape read_npy_shape(const fs::path& path) { return NpyReader(path).shape(); }
 

@@ -11,6 +11,8 @@ namespace evs {
 /// Throws InputError for a damaged file, and for NaN or infinity.
 Array read_npy(const fs::path& path);
 
+/// Up to this many rows, evenly spaced. They may not be finite.
+Array read_npy_sample(const fs::path& path, int rows);
 /// Reads only the header.
 Shape read_npy_shape(const fs::path& path);
 

@@ -88,6 +88,9 @@ struct LayerInfo {
   std::string control;     ///< a layer, if any, whose tuning is shown beside its own
 };
 
+/// Settings that have no effect, each with the reason.
+using IdleSettings = std::map<std::string, std::string>;
+
 struct ModelType {
   std::string name;
   Schema schema;
@@ -96,6 +99,14 @@ struct ModelType {
 
   /// Throws InputError for settings that are valid alone but not together.
   std::function<void(const Config&)> check;
+  /// Fills in the defaults that depend on other settings.
+  void (*settle)(Config&) = nullptr;
+  /// Those of its own that the others leave with nothing to do.
+  IdleSettings (*idle_settings)(const Config&) = nullptr;
+  /// If positive, the most patches that an epoch has by default.
+  double longest_epoch = 0;
+  /// Whether training should lower the loss. A local rule need not descend anything.
+  bool descends = true;
   /// Whether a larger train.epochs leaves the earlier epochs as they were.
   bool (*extendable)(const Config&);
   /// A short name that shows the main settings.

@@ -5,6 +5,8 @@
 #include "evs/error.h"
 #include "host/config/schema.h"
 
+#include "kernels/view.h"
+
 namespace evs {
 
 Schema step_settings(int fewest_in_batch) {
@@ -24,7 +26,35 @@ double learning_rate(const Config& config, int epoch) {
   return rate * std::min(1.0, 2 * (1 - epoch / config.number("train.epochs")));
 }
 
+void settle_passes(Config& config, double longest_epoch) {
+  if (config.number("train.passes") > 0) return;
+  const double patches = config.number("data.patches");
+  const double usual =
+      longest_epoch > 0 ? longest_epoch : std::get<double>(config.setting("data.patches").initial);
+  double passes =
+      config.given("train.epochs") ? 1 : std::clamp(std::round(usual / patches), 1.0, 1e5);
+  if (longest_epoch > 0 && patches > longest_epoch) passes = longest_epoch / patches;
+  config.set("train.passes", passes);
+  config.set_given("train.passes", false);
+}
+
+int for_each_pass(const Config& config, int epoch, int batches_in_data,
+                  const std::function<void(int, int)>& run) {
+  const double passes = config.number("train.passes") > 0 ? config.number("train.passes") : 1;
+  const int batches = std::max(1, static_cast<int>(std::lround(passes * batches_in_data)));
+  const int count = ceil_div(batches, batches_in_data);
+  for (int pass = 0; pass < count; ++pass)
+    run(epoch * count + pass, std::min(batches_in_data, batches - pass * batches_in_data));
+  return batches;
+}
+
 void check_batches(const Config& config) {
+  constexpr double kMostPasses = 1e8;  // each needs a number of its own
+  const double passes = std::ceil(config.number("train.passes"));
+  if (passes * config.number("train.epochs") > kMostPasses ||
+      passes * config.number("data.patches") > 1e9)
+    throw InputError(
+        "train.passes is too large: the limits are 1e8 passes in all, and 1e9 patches in an epoch");
   if (config.integer("data.frames") > 1 && !config.has("source")) {
     throw InputError(config.text("model") +
                      " learns from single patches, so data.frames must be 1");

@@ -42,8 +42,11 @@ void write_channels_report(const fs::path& folder, const std::string& layer, con
   page.section("Data and settings");
   page.add_table(provenance.origin);
   page.add_table(provenance.settings);
-  page.write(provenance.title, fmt::format("Filters were learned for {} units on {} channels.",
-                                           filters.rows(), filters.cols()));
+  page.write(provenance.title,
+             !provenance.caution.empty()
+                 ? provenance.caution
+                 : fmt::format("Filters were learned for {} units on {} channels.", filters.rows(),
+                               filters.cols()));
 }
 
 }  // namespace evs

@@ -59,11 +59,10 @@ void add_measures(Page& page, const std::vector<Contender>& all) {
                "probed at those "
                "patches' level and contrast. Between them, only the kinds and shapes of the fields "
                "compare directly.");
-  page.add_table(
-      table_of(all, {"centre_surround", "oriented", "dead", "n_x", "n_y", "macaque_distance",
-                     "sparseness", "relative_error", "curvature_neighbours", "smallest_change"}));
-  page.add_plot("kinds",
-                bars(all, "Share of units", {"centre_surround", "oriented", "other", "dead"}),
+  page.add_table(table_of(
+      all, {"round", "centre_surround", "oriented", "dead", "n_x", "n_y", "macaque_distance",
+            "sparseness", "relative_error", "curvature_neighbours", "smallest_change"}));
+  page.add_plot("kinds", bars(all, "Share of units", {"round", "oriented", "other", "dead"}),
                 "A filter has more stripes than an atom or a decoder's column of the same cell: "
                 "see what each sheet shows.");
   page.add_plot("sparseness", bars(all, "Sparseness", {"sparseness"}),
@@ -87,7 +86,11 @@ void add_measures(Page& page, const std::vector<Contender>& all) {
 
 void write_comparison(const fs::path& folder, const std::vector<Contender>& all) {
   std::vector<std::string> names;
-  for (const auto& figure : figures_of(all.front())) names.push_back(figure.first);
+  for (const Contender& layer : all) {
+    for (const auto& [name, value] : figures_of(layer)) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
   write_file(folder / "comparison.csv", to_csv(table_of(all, names)));
 
   Page page(folder, std::ranges::all_of(all, &Contender::synthetic));

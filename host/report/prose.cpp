@@ -11,27 +11,48 @@ namespace {
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
+/// Pooling at random lowers F1/F0 too. What learning should add is tuning to orientation.
+bool beats_shuffled_weights(const LayerAnalysis& layer) {
+  const double control = median(layer.control_tuned(&Tuning::circular_variance));
+  return std::isnan(control) || median(layer.tuned(&Tuning::circular_variance)) < control - 0.1;
+}
+
 std::string verdict(const LayerAnalysis& layer) {
-  const double round = layer.share(Kind::kOn) + layer.share(Kind::kOff);
+  const double round = layer.round_share();
+  const double surrounded = layer.centre_surround_share();
   const double oriented = layer.share(Kind::kOriented);
   const double dead = layer.share(Kind::kDead);
   if (dead > 0.5) return fmt::format("{} is mostly dead ({})", layer.title, percent(dead));
   if (!layer.pools.empty()) {
     const double complex = measurement(layer_measurements(layer), "f1_f0_below_1");
     if (std::isnan(complex)) return layer.title + " does not respond to gratings";
-    return fmt::format("{} has F1/F0 below 1 in {} of its cells", layer.title, percent(complex));
+    return fmt::format(
+        "{} has F1/F0 below 1 in {} of its cells{}", layer.title, percent(complex),
+        beats_shuffled_weights(layer) ? "" : ", but is tuned no better than with shuffled weights");
   }
+  if (surrounded > 0.5)
+    return fmt::format("{} is mostly centre-surround ({})", layer.title, percent(surrounded));
   if (round > 0.5)
-    return fmt::format("{} is mostly centre-surround ({})", layer.title, percent(round));
+    return fmt::format("{} is mostly round ({}), with a surround in {} of its units", layer.title,
+                       percent(round), percent(surrounded));
   if (oriented > 0.5)
     return fmt::format("{} is mostly oriented ({})", layer.title, percent(oriented));
-  return fmt::format("{} is {} centre-surround and {} oriented", layer.title, percent(round),
+  return fmt::format("{} is {} round and {} oriented", layer.title, percent(round),
                      percent(oriented));
+}
+
+/// Noise is far from any other layer too, so a distance from it is no finding.
+bool has_structure(const LayerAnalysis& layer) {
+  return layer.share(Kind::kDead) <= 0.5 &&
+         layer.round_share() + layer.share(Kind::kOriented) >= 0.1;
 }
 
 const std::string& meaning_of(const std::string& name) {
   static const std::map<std::string, std::string> meanings{
-      {"centre_surround", "share of units that are ON or OFF"},
+      {"round", "share of units whose field is a compact ON or OFF spot"},
+      {"centre_surround",
+       "share of units that are round, and whose receptive field has a surround above the noise"},
+      {"surround", "median strength of the round units' surrounds, relative to their centres"},
       {"oriented", "share of units that are oriented and localised"},
       {"other", "share of units that neither fit describes"},
       {"dead", "share of units with next to no field or no response"},
@@ -105,14 +126,22 @@ std::vector<std::string> summary_lines(const Analysis& analysis) {
       lines.push_back(pooling_line(layer));
       continue;
     }
-    lines.push_back(fmt::format(
-        "{}: {} centre-surround ({} ON, {} OFF), {} oriented, {} dead; median orientedness {:.2f}",
-        layer.title, percent(layer.share(Kind::kOn) + layer.share(Kind::kOff)), layer.on.count,
-        layer.off.count, percent(layer.share(Kind::kOriented)), percent(layer.share(Kind::kDead)),
-        median(layer.orientedness())));
+    lines.push_back(
+        fmt::format("{}: {} round ({} ON, {} OFF), {} centre-surround, {} oriented, {} dead; "
+                    "median orientedness {:.2f}",
+                    layer.title, percent(layer.round_share()), layer.on.count, layer.off.count,
+                    percent(layer.centre_surround_share()), percent(layer.share(Kind::kOriented)),
+                    percent(layer.share(Kind::kDead)), median(layer.orientedness())));
   }
   for (const Comparison& pair : analysis.comparisons) {
     if (!analysis.layers[pair.second].pools.empty()) continue;
+    if (!has_structure(analysis.layers[pair.first]) ||
+        !has_structure(analysis.layers[pair.second])) {
+      lines.push_back(pair_name(analysis, pair) +
+                      ": their distance means nothing, since a layer is mostly dead or has no "
+                      "recognisable fields");
+      continue;
+    }
     const Distance& d = pair.thesis;
     lines.push_back(
         fmt::format("{}: chi-squared {:.3f} (95% interval {:.3f} to {:.3f}, p = {:.2g})",

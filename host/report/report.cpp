@@ -51,7 +51,9 @@ class Report {
     page_.section("Data and settings");
     page_.add_table(provenance_.origin);
     page_.add_table(provenance_.settings);
-    page_.write(provenance_.title, finding(analysis_));
+    page_.write(provenance_.title, provenance_.caution.empty()
+                                       ? finding(analysis_)
+                                       : provenance_.caution + " " + finding(analysis_));
   }
 
  private:

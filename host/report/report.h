@@ -18,6 +18,7 @@ struct Provenance {
   std::map<std::string, std::map<int, Array>> snapshots;  ///< by layer, then epoch
   Table origin;
   Table settings;
+  std::string caution;  ///< a sentence that comes before the finding, or empty
 };
 
 /// Writes units.csv, probes/, figures/ and report.html.

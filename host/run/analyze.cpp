@@ -27,14 +27,10 @@ std::vector<std::string> analyze_run(const AnalyzeOptions& options, const Device
   const fs::path out = in_place ? folder.path() : options.out;
   const FolderLock lock = in_place ? FolderLock::take(out) : claim_folder(out, options.inputs);
   summary = read_finished_summary(folder);  // again, now that nobody can change it
-  const Results results =
-      report_run(folder, summary, settings, out, *device.open(), device.threads);
-  if (in_place) {
-    summary.measurements = results.measurements;
-    write_summary(folder, summary);
-  } else {
-    write_record(out, options.inputs, summary.data.source, settings, results.measurements);
-  }
+  const auto backend = device.open();
+  if (in_place) return measure_again(folder, summary, settings, *backend, device.threads);
+  const Results results = report_run(folder, summary, settings, out, *backend, device.threads);
+  write_record(out, options.inputs, summary.data.source, settings, results.measurements);
   return results.lines;
 }
 
@@ -65,7 +61,12 @@ LayerSpecimen read_filters(const std::string& path, const std::string& name) {
   }
   Array fields = read_squares(path, "filters");
   Subject subject = rectified_filters(fields);
-  return {name, name, "the filters as they were given", std::move(fields), std::move(subject)};
+  return {.name = name,
+          .title = name,
+          .field_kind = "the filters as they were given",
+          .fields = std::move(fields),
+          .subject = std::move(subject),
+          .fields_are_receptive = true};
 }
 
 std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const Device& device) {

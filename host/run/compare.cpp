@@ -32,7 +32,8 @@ double relative_error(const StoredModel& model, const Config& config, const Arra
 std::string describe_patches(const Summary& summary) {
   const Config& c = summary.config;
   if (summary.data.source == "patches") {
-    return fmt::format("{0} x {0}, ready, with hash {1}", c.integer("data.patch_size"),
+    return fmt::format("{0} x {0}, ready{1}, with hash {2}", c.integer("data.patch_size"),
+                       c.text("data.whiten_patches") == "yes" ? " and then whitened" : "",
                        summary.data.hash.substr(0, 8));
   }
   return fmt::format("{0} x {0} from {1}; {2}halvings {3}, filter {4}, normalization {5}",

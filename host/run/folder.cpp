@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+#include <sstream>
+
 #include "evs/error.h"
 #include "host/config/stored.h"
+#include "host/data/ready_patches.h"
 #include "host/io/csv.h"
 #include "host/io/hash.h"
 #include "host/io/json.h"
@@ -32,6 +36,13 @@ std::string checksum_of(const Tensors& tensors) {
   return hash_of(parts);
 }
 
+TensorFile read_checked(const fs::path& path) {
+  TensorFile file = read_safetensors(path);
+  if (file.metadata["checksum"] != checksum_of(file.tensors))
+    throw InputError(path.string() + " is damaged: its contents do not match their checksum");
+  return file;
+}
+
 }  // namespace
 
 void require_known_format(int version, const std::string& source) {
@@ -44,6 +55,14 @@ void require_known_format(int version, const std::string& source) {
 bool RunFolder::holds_run() const {
   std::error_code unreachable;
   return fs::exists(summary_file(), unreachable);
+}
+
+bool RunFolder::is_ours() const {
+  std::error_code unreachable;
+  return holds_run() && std::ranges::any_of(std::array{".lock", kSample, kCheckpoint, kWeights},
+                                            [&](const char* name) {
+                                              return fs::exists(path_ / name, unreachable);
+                                            });
 }
 
 void RunFolder::require_unused() const {
@@ -66,6 +85,16 @@ void RunFolder::write_config(const Config& config) const {
                  "not from natural scenes. Give --data to train on photographs.\n");
 }
 
+std::optional<Config> RunFolder::read_config() const {
+  try {
+    Config config = config_from_json(read_json(path_ / "config.json"), path_ / "config.json");
+    forget_preparation(config);
+    return config;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 void RunFolder::write_checkpoint(const Config& config, const Checkpoint& checkpoint) const {
   TensorFile file{checkpoint.state, metadata_for(config)};
   file.tensors[kHistory] = checkpoint.history;
@@ -78,10 +107,7 @@ void RunFolder::write_checkpoint(const Config& config, const Checkpoint& checkpo
 std::optional<Checkpoint> RunFolder::read_checkpoint(const Config& config) const {
   const fs::path path = path_ / kCheckpoint;
   if (!fs::exists(path)) return std::nullopt;
-  TensorFile file = read_safetensors(path);
-  if (file.metadata["checksum"] != checksum_of(file.tensors)) {
-    throw InputError(path.string() + " is damaged: its contents do not match their checksum");
-  }
+  TensorFile file = read_checked(path);
   Array history = std::move(file.tensors[kHistory]);
   if (history.cols() != std::ssize(model_of(config).metrics) ||
       history.rows() > config.integer("train.epochs")) {
@@ -103,18 +129,93 @@ void RunFolder::write_metrics(const Config& config, const Array& history) const 
   write_file(path_ / "metrics.csv", to_csv(table));
 }
 
+Array RunFolder::read_metrics(const Config& config) const {
+  const auto columns = std::ssize(model_of(config).metrics);
+  Array history({0, columns});
+  std::ifstream file(path_ / "metrics.csv");
+  std::string line;
+  std::getline(file, line);
+  while (std::getline(file, line)) {
+    std::istringstream cells(line);
+    std::string cell;
+    for (int column = -1; column < columns; ++column) {  // the epoch comes first
+      if (!std::getline(cells, cell, ',')) cell.clear();
+      if (column >= 0)
+        history.values.push_back(cell.empty() ? NAN : std::strtof(cell.c_str(), nullptr));
+    }
+    ++history.shape[0];
+  }
+  return history;
+}
+
+Array RunFolder::read_history(const Config& config) const {
+  try {
+    if (auto checkpoint = read_checkpoint(config)) return std::move(checkpoint->history);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): only resuming needs it whole
+  }
+  return read_metrics(config);
+}
+
+void RunFolder::require_results(const Config& config) const {
+  std::ignore = read_weights();
+  std::ignore = read_sample();
+  for (const LayerInfo& layer : model_of(config).layers) {
+    if (!layer.fields.empty()) std::ignore = read_fields(layer.fields);
+  }
+  for (const char* name : {"config.json", "metrics.csv", "units.csv", "report.html", "figures"}) {
+    if (!fs::exists(path_ / name)) throw InputError((path_ / name).string() + " is missing");
+  }
+  if (config.integer("data.channels") == 0 && !fs::exists(path_ / "probes"))
+    throw InputError((path_ / "probes").string() + " is missing");
+}
+
+bool RunFolder::has_checkpoint() const { return fs::exists(path_ / kCheckpoint); }
+
+bool RunFolder::has_whole_results(const Config& config) const {
+  try {
+    require_results(config);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 void RunFolder::write_weights(const Config& config, Tensors weights) const {
-  write_safetensors(path_ / kWeights, {std::move(weights), metadata_for(config)});
+  TensorFile file{std::move(weights), metadata_for(config)};
+  file.metadata["checksum"] = checksum_of(file.tensors);
+  write_safetensors(path_ / kWeights, file);
 }
 
 Tensors RunFolder::read_weights() const {
-  Tensors weights = read_safetensors(path_ / kWeights).tensors;
-  for (const auto& [name, tensor] : weights) {
+  const fs::path path = path_ / kWeights;
+  TensorFile file = read_safetensors(path);
+  for (const auto& [name, tensor] : file.tensors) {
     if (!tensor.finite())
-      throw InputError(
-          fmt::format("{} is damaged: {} is not finite", (path_ / kWeights).string(), name));
+      throw InputError(fmt::format("{} is damaged: {} is not finite", path.string(), name));
   }
-  return weights;
+  // A file that another program saved, with none of our metadata, is taken as it is.
+  const bool sound =
+      file.metadata.contains("checksum")
+          ? file.metadata["checksum"] == checksum_of(file.tensors)
+          : !file.metadata.contains("format_version") || agrees_with_checkpoint(file.tensors);
+  if (!sound)
+    throw InputError(path.string() + " is damaged: its weights are not those that were saved");
+  return std::move(file.tensors);
+}
+
+/// Version 0.1.0 gave only the checkpoint a checksum. It holds the same weights, unless the
+/// run has been extended since.
+bool RunFolder::agrees_with_checkpoint(const Tensors& weights) const {
+  Tensors state;
+  try {
+    state = read_checked(path_ / kCheckpoint).tensors;
+  } catch (const InputError&) {
+    return true;  // there is nothing to compare them with
+  }
+  const Json summary = read_json(summary_file());
+  if (summary.value("status", "") != "finished") return true;
+  return std::ranges::all_of(weights,
+                             [&](const auto& entry) { return state[entry.first] == entry.second; });
 }
 
 void RunFolder::write_fields(const std::vector<LayerFields>& layers) const {

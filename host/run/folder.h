@@ -43,11 +43,19 @@ class RunFolder {
   /// Where it keeps the run that it is built on.
   [[nodiscard]] RunFolder source() const { return RunFolder(path_ / "source"); }
   [[nodiscard]] bool holds_run() const;
+  /// Whether it surely holds a run, and not some other program's summary.json.
+  [[nodiscard]] bool is_ours() const;
+  [[nodiscard]] bool has_checkpoint() const;
+  /// Whether all that a finished run should have is there, with its weights and arrays readable.
+  [[nodiscard]] bool has_whole_results(const Config& config) const;
   /// Throws InputError if starting a run here would replace any file.
   void require_unused() const;
 
   /// config.json, and the notice that marks a synthetic run.
   void write_config(const Config& config) const;
+
+  /// Empty if config.json is missing or damaged. The summary is the usual way to the settings.
+  [[nodiscard]] std::optional<Config> read_config() const;
 
   /// Also rewrites metrics.csv.
   void write_checkpoint(const Config& config, const Checkpoint& checkpoint) const;
@@ -55,8 +63,11 @@ class RunFolder {
   [[nodiscard]] std::optional<Checkpoint> read_checkpoint(const Config& config) const;
 
   void write_metrics(const Config& config, const Array& history) const;
+  /// [epochs, metrics], from the checkpoint or else from metrics.csv. It may have no rows.
+  [[nodiscard]] Array read_history(const Config& config) const;
 
   void write_weights(const Config& config, Tensors weights) const;
+  /// Throws InputError if they are damaged.
   [[nodiscard]] Tensors read_weights() const;
 
   void write_fields(const std::vector<LayerFields>& layers) const;
@@ -72,6 +83,10 @@ class RunFolder {
   [[nodiscard]] Array read_sample() const;
 
  private:
+  [[nodiscard]] Array read_metrics(const Config& config) const;
+  [[nodiscard]] bool agrees_with_checkpoint(const Tensors& weights) const;
+  void require_results(const Config& config) const;
+
   fs::path path_;
 };
 

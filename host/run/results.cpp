@@ -4,10 +4,12 @@
 
 #include "host/analysis/tables.h"
 #include "host/common/stopwatch.h"
+#include "host/config/schema.h"
 #include "host/report/channels.h"
 #include "host/report/prose.h"
 #include "host/report/report.h"
 #include "host/run/stored_model.h"
+#include "host/run/verdict.h"
 
 namespace evs {
 namespace {
@@ -24,19 +26,26 @@ Table origin_table(const Summary& summary) {
     table.rows.push_back({"images taken as sRGB", std::to_string(data.srgb_images)});
   }
   for (const std::string& note : data.notes) table.rows.push_back({"note", note});
+  if (data.contrast > 0)
+    table.rows.push_back({"contrast of the patches", fmt::format("{:.3g}", data.contrast)});
   table.rows.push_back({"hash of the patches", data.hash});
   for (const std::string& device : summary.devices) table.rows.push_back({"trained on", device});
   for (const std::string& name : summary.precisions) table.rows.push_back({"trained in", name});
   return table;
 }
 
+std::string caution_of(const Summary& summary) {
+  return summary.caution.empty() ? "" : "This model has not learned: " + summary.caution + ".";
+}
+
 Provenance provenance_of(const RunFolder& folder, const Summary& summary, const Config& settings,
                          const Analysis& analysis) {
   const ModelType& model = model_of(summary.config);
-  const auto checkpoint = folder.read_checkpoint(summary.config);
+  Array history = folder.read_history(summary.config);
+  history = history.take_rows(0, std::min(history.rows(), summary.result_epochs));
   Provenance provenance{
       .title = fmt::format("{}, after {} epochs on {}{}", model.label(summary.config),
-                           summary.epochs_done, describe(summary.data),
+                           summary.result_epochs, describe(summary.data),
                            summary.config.integer("data.frames") > 1 && !summary.data.notes.empty()
                                ? "; " + summary.data.notes.front()
                                : ""),
@@ -45,26 +54,29 @@ Provenance provenance_of(const RunFolder& folder, const Summary& summary, const 
           "These come from the whole model's responses, with its noise off, and not from its "
           "fields. Stimuli have the mean level and the contrast of the validation patches.",
       .metrics = model.metrics,
-      .history = checkpoint ? checkpoint->history : Array(),
+      .history = std::move(history),
       .origin = origin_table(summary),
       .settings = settings_table(summary.config, settings)};
+  provenance.caution = caution_of(summary);
   for (const LayerAnalysis& layer : analysis.layers) {
     auto& snapshots = provenance.snapshots[layer.name];
     for (Snapshot& one : folder.read_snapshots(layer_named(summary.config, layer.name).fields)) {
-      if (one.fields.shape == layer.fields.shape) snapshots[one.epoch] = std::move(one.fields);
+      if (one.fields.shape == layer.fields.shape && one.epoch < summary.result_epochs)
+        snapshots[one.epoch] = std::move(one.fields);
     }
-    snapshots[summary.epochs_done] = layer.fields;
+    snapshots[summary.result_epochs] = layer.fields;
   }
   return provenance;
 }
 
-/// The last epoch's metrics. A run whose checkpoint was deleted keeps those that it has.
+/// The last epoch's metrics. Those that are stored have more digits than metrics.csv.
 Measurements last_metrics(const Provenance& provenance, const Measurements& stored) {
   const Array& history = provenance.history;
   Measurements last;
   for (const std::string& name : provenance.metrics) {
-    last.emplace_back(name, history.rows() > 0 ? history.row(history.rows() - 1)[last.size()]
-                                               : measurement(stored, name));
+    const bool known = !stored.empty() || history.rows() == 0;
+    last.emplace_back(
+        name, known ? measurement(stored, name) : history.row(history.rows() - 1)[last.size()]);
   }
   return last;
 }
@@ -104,9 +116,10 @@ Results report_run(const RunFolder& folder, const Summary& summary, const Config
     if (name.starts_with("validation_") || name.ends_with("cost") || name == "penalty") continue;
     last.push_back(fmt::format("{} {:.5g}", name, measurement(results.measurements, name)));
   }
-  results.lines.insert(
-      results.lines.begin(),
-      fmt::format("Learned from {}: {}", describe(summary.data), fmt::join(last, ", ")));
+  results.lines.insert(results.lines.begin(),
+                       fmt::format("{} {}: {}", summary.caution.empty() ? "Learned from" : "Ran on",
+                                   describe(summary.data), fmt::join(last, ", ")));
+  if (!summary.caution.empty()) results.lines.push_back("Warning: " + provenance.caution);
   results.lines.push_back("Report: " + (out / "report.html").string());
   return results;
 }
@@ -114,10 +127,31 @@ Results report_run(const RunFolder& folder, const Summary& summary, const Config
 std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, Backend& backend,
                                     int threads) {
   const Stopwatch stopwatch;
-  Results results = report_run(folder, summary, summary.config, folder.path(), backend, threads);
+  const Config& config = summary.config;
+  const Verdict verdict = judge_training(config, folder.read_history(config), folder.read_sample());
+  Summary done = summary;  // a failure on the way must leave the caller's as it was
+  done.caution = verdict.fault;
+  done.failure = verdict.fatal ? "it has not learned: " + verdict.fault : "";
+  done.status = verdict.fatal ? "failed" : "finished";
+  done.result_epochs = done.epochs_done;
+  Results results = report_run(folder, done, config, folder.path(), backend, threads);
+  done.measurements = std::move(results.measurements);
+  done.analysis_seconds = stopwatch.seconds();
+  write_summary(folder, done);
+  summary = std::move(done);
+  return results.lines;
+}
+
+std::vector<std::string> measure_again(const RunFolder& folder, Summary& summary,
+                                       const Config& settings, Backend& backend, int threads) {
+  Config config = summary.config;
+  for (const Setting& setting : settings.schema()) {
+    if (is_incidental(setting.key)) config.set(setting.key, settings.get(setting.key));
+  }
+  summary.config = config;
+  Results results = report_run(folder, summary, config, folder.path(), backend, threads);
   summary.measurements = std::move(results.measurements);
-  summary.analysis_seconds = stopwatch.seconds();
-  summary.status = "finished";
+  folder.write_config(config);
   write_summary(folder, summary);
   return results.lines;
 }

@@ -1,7 +1,7 @@
 #include "evs/run.h"
 
 #include "evs/error.h"
-#include "host/device/device.h"
+#include "host/run/encoding.h"
 #include "host/run/stored_model.h"
 
 namespace evs {
@@ -14,11 +14,8 @@ Array read_fields(const fs::path& run, const std::string& layer) {
 }
 
 Array encode(const fs::path& run, const Array& patches, const std::string& layer,
-             const Compute& compute) {
-  const RunFolder folder(run);
-  const Config config = read_finished_summary(folder).config;
-  const auto backend = choose_device(compute.device, compute.threads).devices.front().open();
-  return StoredModel(folder, config, *backend).respond(patches, layer);
+             const Compute& compute, Preparation preparation) {
+  return encode_with_notes(RunFolder(run), patches, layer, compute, preparation).responses;
 }
 
 }  // namespace evs

@@ -18,6 +18,16 @@ void require_fitting(const RunFolder& folder, const LayerInfo& layer, const Arra
                                (folder.path() / "fields" / (layer.fields + ".npy")).string()));
 }
 
+Tensors sound_weights(const RunFolder& folder) {
+  try {
+    return folder.read_weights();
+  } catch (const InputError& error) {
+    if (!folder.has_checkpoint()) throw;
+    throw InputError(fmt::format("{}; `{}` rebuilds it from the checkpoint", error.what(),
+                                 resume_command(folder)));
+  }
+}
+
 }  // namespace
 
 const LayerInfo& layer_named(const Config& config, const std::string& name) {
@@ -47,16 +57,21 @@ std::unique_ptr<Source> own_source(const RunFolder& folder, const Config& config
 StoredModel::StoredModel(RunFolder folder, Config config, Backend& backend)
     : folder_(std::move(folder)),
       config_(std::move(config)),
-      weights_(folder_.read_weights()),
+      weights_(sound_weights(folder_)),
       source_(own_source(folder_, config_)),
       encoder_(model_of(config_).make_encoder(backend, config_, weights_, source_.get())) {}
 
-Array StoredModel::respond(const Array& inputs, const std::string& layer) const {
+void StoredModel::require_input(const Array& inputs, const std::string& layer) const {
+  layer_named(config_, layer);
   if (inputs.cols() != input_size(config_)) {
     throw InputError(fmt::format("the run learned from inputs of {} values each, but these have {}",
                                  input_size(config_), inputs.cols()));
   }
-  return encoder_->respond(inputs, layer_named(config_, layer).name);
+}
+
+Array StoredModel::respond(const Array& inputs, const std::string& layer) const {
+  require_input(inputs, layer);
+  return encoder_->respond(inputs, layer);
 }
 
 std::vector<LayerSpecimen> StoredModel::specimens() const {

@@ -18,6 +18,7 @@ class StoredModel {
   StoredModel(RunFolder folder, Config config, Backend& backend);
 
   /// Throws InputError for a layer that it lacks, or inputs of another size.
+  void require_input(const Array& inputs, const std::string& layer) const;
   [[nodiscard]] Array respond(const Array& inputs, const std::string& layer) const;
 
   /// The layers that have fields. They must not outlive the model.

@@ -5,6 +5,7 @@
 #include "evs/error.h"
 #include "evs/version.h"
 #include "host/config/stored.h"
+#include "host/data/ready_patches.h"
 #include "host/io/json.h"
 
 namespace evs {
@@ -18,12 +19,31 @@ Json origin_to_json(const DataOrigin& data) {
           {"images", data.images},
           {"images_taken_as_srgb", data.srgb_images},
           {"hash", data.hash},
+          {"contrast", data.contrast},
           {"notes", data.notes}};
 }
 
 DataOrigin origin_from_json(const Json& json) {
-  return {json.at("source"), json.at("paths"), json.at("images"), json.at("images_taken_as_srgb"),
-          json.at("hash"),   json.at("notes")};
+  return {json.at("source"),
+          json.at("paths"),
+          json.at("images"),
+          json.at("images_taken_as_srgb"),
+          json.at("hash"),
+          json.at("notes"),
+          json.value("contrast", Json()).is_number() ? json["contrast"].get<double>() : NAN};
+}
+
+/// What version 0.1.0 called centre-surround is the share of round fields. It did not look for a
+/// surround, so that figure stays undefined until the run is analysed again.
+void rename_former_measurements(Measurements& measurements) {
+  constexpr std::string_view kFormer = "_centre_surround";
+  if (std::ranges::any_of(measurements,
+                          [](auto& entry) { return entry.first.ends_with("_round"); }))
+    return;
+  for (auto& [name, value] : measurements) {
+    if (name.ends_with(kFormer))
+      name.replace(name.size() - kFormer.size(), kFormer.size(), "_round");
+  }
 }
 
 Summary summary_from_json(const Json& json, const std::string& source) {
@@ -32,10 +52,13 @@ Summary summary_from_json(const Json& json, const std::string& source) {
                   .data = origin_from_json(json.at("data")),
                   .status = json.at("status"),
                   .failure = json.value("failure", ""),
+                  .caution = json.value("caution", ""),
                   .epochs_done = json.at("epochs_done"),
                   .devices = json.at("devices"),
                   .training_seconds = json.at("timings").at("training_seconds"),
                   .analysis_seconds = json.at("timings").at("analysis_seconds")};
+  summary.result_epochs = json.value("result_epochs", summary.finished() ? summary.epochs_done : 0);
+  forget_preparation(summary.config);
   // Version 0.1.0 did not list them, and always used the setting.
   const Config& config = summary.config;
   summary.precisions = json.value(
@@ -45,6 +68,7 @@ Summary summary_from_json(const Json& json, const std::string& source) {
     summary.measurements.emplace_back(item.key(),
                                       item.value().is_null() ? NAN : item.value().get<double>());
   }
+  rename_former_measurements(summary.measurements);
   return summary;
 }
 
@@ -61,7 +85,9 @@ void write_summary(const RunFolder& folder, const Summary& summary) {
                {"program_version", kVersion},
                {"status", summary.status}};
   if (!summary.failure.empty()) json["failure"] = summary.failure;
+  if (!summary.caution.empty()) json["caution"] = summary.caution;
   json["epochs_done"] = summary.epochs_done;
+  json["result_epochs"] = summary.result_epochs;
   json["device"] = summary.devices.empty() ? "" : summary.devices.back();
   json["devices"] = summary.devices;
   json["precision"] = summary.precision();
@@ -87,12 +113,16 @@ Summary read_summary(const RunFolder& folder) {
 
 Summary read_finished_summary(const RunFolder& folder) {
   Summary summary = read_summary(folder);
-  if (summary.finished()) return summary;
+  if (summary.result_epochs > 0) return summary;
   const std::string path = folder.path().string();
   if (summary.status == "failed")
     throw InputError(fmt::format("the run in {} failed: {}", path, summary.failure));
-  throw InputError(fmt::format(
-      "the run in {0} has not finished: `evs_cuda train --resume --out {0}` continues it", path));
+  throw InputError(fmt::format("the run in {} has not finished: `{}` continues it", path,
+                               resume_command(folder)));
+}
+
+std::string resume_command(const RunFolder& folder) {
+  return "evs_cuda train --resume --out " + shell_word(folder.path());
 }
 
 }  // namespace evs

@@ -25,6 +25,10 @@ struct Path {
 /// holds each kernel to a tighter bound.
 const Path kFused{"train.precision=fp16", 1e-3, 0.15, 0.1};
 
+bool is_matrix(const std::string& name) {
+  return name.ends_with(".weight") && !name.ends_with("norm.weight");
+}
+
 /// Two models that differ in all that members of a cohort may.
 std::vector<Config> mixed_cohort(const Path& path) {
   const std::vector<std::string> shared{
@@ -45,7 +49,9 @@ std::vector<Config> mixed_cohort(const Path& path) {
                                  "loss.l2=3",
                                  "loss.over_units=sum",
                                  "loss.over_weights=mean",
-                                 "train.learning_rate=1e-3"};
+                                 "train.learning_rate=1e-3",
+                                 "train.encoder_rate=0.5",
+                                 "train.decoder_rate=1.5"};
   other.insert(other.end(), shared.begin(), shared.end());
   return {resolve_config({}, shared), resolve_config({}, other)};
 }
@@ -131,7 +137,11 @@ std::vector<double> reference_training(const Setup& s, int member, ref::Weights&
     losses[step / s.batches()] += batch.loss / s.batches();
     for (const auto& [name, running] : batch.running) weights[name] = running;
     for (const auto& [name, gradient] : batch.gradients) {
-      ref::adam(adam[name], gradient, config.number("train.learning_rate"), step + 1);
+      const double share = is_matrix(name)
+                               ? config.number(name.starts_with("decoder") ? "train.decoder_rate"
+                                                                           : "train.encoder_rate")
+                               : 1;
+      ref::adam(adam[name], gradient, share * config.number("train.learning_rate"), step + 1);
       weights[name] = adam[name].parameters;
     }
   }

@@ -230,8 +230,10 @@ void next_step(Trial& t) {
 
 void adam(Trial& t, int models, int count, int penalized, int64_t step) {
   const auto settings = [](int m) {
-    return AdamSettings{0.1F * level_of(m), level_of(m + 1), level_of(m + 2)};
+    return AdamSettings{0.1F * level_of(m), level_of(m + 1), level_of(m + 2), m == 1 ? 1 : 2.0F,
+                        m == 1 ? 1 : 0.25F};
   };
+  const int decoder_from = round_up(penalized / 2, kQuad);
   const Size s{models, 1, count};
   const Buffer parameters = t.input(s);
   const Buffer first = t.input(s);
@@ -244,10 +246,11 @@ void adam(Trial& t, int models, int count, int penalized, int64_t step) {
                 gradients,
                 penalized,
                 per_model(t, models, settings),
-                t.arena().copy_of(std::vector{step})};
+                t.arena().copy_of(std::vector{step}),
+                decoder_from};
   t.backend().run(op);
   for (int m = 0; m < models; ++m) {
-    const auto [rate, l2, l1] = settings(m);
+    const auto [rate, l2, l1, encoder_share, decoder_share] = settings(m);
     Mat weights = Mat::Zero(1, int64_t{op.penalty.cols} * Adam::kChunk);
     weights.leftCols(penalized) = parameters[m].leftCols(penalized);
     Mat penalties(1, op.penalty.cols);
@@ -256,7 +259,10 @@ void adam(Trial& t, int models, int count, int penalized, int64_t step) {
     ref::AdamState expected{parameters[m], first[m], second[m]};
     ref::adam(expected, gradients[m] + ref::penalty_gradient(weights.leftCols(count), l2, l1), rate,
               step);
-    t.expect("parameters", parameters, m, expected.parameters);
+    Mat moves = expected.parameters - parameters[m];
+    moves.leftCols(decoder_from) *= encoder_share;
+    moves.middleCols(decoder_from, penalized - decoder_from) *= decoder_share;
+    t.expect("parameters", parameters, m, parameters[m] + moves);
     t.expect("first moment", first, m, expected.first_moment);
     t.expect("second moment", second, m, expected.second_moment);
     t.expect_added("penalty", op.penalty, m, penalties);

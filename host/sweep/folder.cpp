@@ -7,7 +7,9 @@
 #include "evs/error.h"
 #include "evs/version.h"
 #include "host/config/resolve.h"
+#include "host/config/schema.h"
 #include "host/config/stored.h"
+#include "host/data/ready_patches.h"
 #include "host/io/hash.h"
 #include "host/io/json.h"
 #include "host/models/model.h"
@@ -17,6 +19,8 @@ namespace {
 
 constexpr const char* kRecord = "sweep.json";
 constexpr const char* kGrid = "config.json";
+constexpr const char* kFirstRelease = "0.1.0";
+constexpr const char* kCurrentDefaults = "0.2.0";
 
 Json dotted_settings(const Config& config, const std::vector<std::string>& keys, bool listed) {
   Json json = Json::object();
@@ -25,6 +29,75 @@ Json dotted_settings(const Config& config, const std::vector<std::string>& keys,
     json[setting.key] = value_to_json(setting, config.get(setting.key));
   }
   return json;
+}
+
+/// An object's text without its closing line, so that more can be added by hand.
+std::string left_open(const Json& object) {
+  const std::string text = dump_json(object, 2);
+  return text.substr(0, text.size() - 2);
+}
+
+/// A line for each run, which keeps a large grid's file small.
+std::string grid_text(const std::vector<Config>& configs) {
+  const std::vector<std::string> keys = varying_keys(configs);
+  std::vector<std::string> runs;
+  runs.reserve(configs.size());
+  for (const Config& config : configs)
+    runs.push_back(dump_json(dotted_settings(config, keys, true)));
+  return fmt::format("{},\n  \"runs\": [\n    {}\n  ]\n}}\n",
+                     left_open(dotted_settings(configs.front(), keys, false)),
+                     fmt::join(runs, ",\n    "));
+}
+
+/// Why the folder's summary.json cannot be read, or nothing.
+std::string damage_in(const RunFolder& folder) {
+  try {
+    if (folder.holds_run()) read_summary(folder);
+    return "";
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+/// A run whose summary is damaged is known by its config.json. Without either it is left out, and
+/// is then found by its name.
+std::vector<SweepRun> stored_runs(const SweepFolder& sweep) {
+  std::vector<SweepRun> stored;
+  std::error_code none;
+  for (const auto& entry : fs::directory_iterator(sweep.path() / "runs", none)) {
+    const RunFolder folder(entry.path());
+    if (!folder.holds_run()) continue;
+    const std::string name = entry.path().filename().string();
+    try {
+      const Summary summary = read_summary(folder);
+      stored.push_back({name, summary.config, summary});
+    } catch (const InputError& error) {
+      if (const auto config = folder.read_config())
+        stored.push_back({name, *config, std::nullopt, error.what()});
+    }
+  }
+  std::ranges::sort(stored, {}, &SweepRun::name);
+  return stored;
+}
+
+/// Gives each run that has no name yet a stored one with the same key, which no other can then
+/// take.
+void claim(std::vector<SweepRun>& runs, std::vector<SweepRun>& stored,
+           const std::function<std::string(const Config&)>& key_of) {
+  std::multimap<std::string, SweepRun*> free;
+  for (SweepRun& run : stored) {
+    if (!run.name.empty()) free.emplace(key_of(run.config), &run);
+  }
+  for (SweepRun& run : runs) {
+    if (!run.name.empty() || free.empty()) continue;
+    const std::string key = key_of(run.config);
+    const auto found = free.lower_bound(key);
+    if (found == free.end() || found->first != key) continue;
+    run.name = std::exchange(found->second->name, "");
+    run.stored = std::move(found->second->stored);
+    run.damage = found->second->damage;
+    free.erase(found);
+  }
 }
 
 }  // namespace
@@ -74,57 +147,56 @@ SweepRecord SweepFolder::read_record() const {
     const Json json = read_json(source);
     require_known_format(json.at("format_version"), source);
     // Version 0.1.0 had no `auto`, and its default was FP32.
-    return {json.at("data_paths"), json.at("data_hashes"), json.value("auto_precision", "fp32")};
+    return {json.at("data_paths"), json.at("data_hashes"), json.value("auto_precision", "fp32"),
+            json.value("defaults", kFirstRelease) == std::string(kFirstRelease)
+                ? Defaults::kFormer
+                : Defaults::kCurrent};
   } catch (const Json::exception& error) {
     throw InputError(source + " is damaged: " + error.what());
   }
 }
 
-void SweepFolder::write_record(const SweepRecord& record) const {
-  write_json(path_ / kRecord, {{"format_version", kFormatVersion},
-                               {"program_version", kVersion},
-                               {"data_paths", record.data_paths},
-                               {"data_hashes", record.data_hashes},
-                               {"auto_precision", record.auto_precision}});
+void SweepFolder::write(const SweepRecord& record, const std::vector<Config>& grid) const {
+  const std::string text = grid_text(grid);
+  const Json head{
+      {"format_version", kFormatVersion},
+      {"program_version", kVersion},
+      {"data_paths", record.data_paths},
+      {"data_hashes", record.data_hashes},
+      {"auto_precision", record.auto_precision},
+      {"defaults", record.defaults == Defaults::kFormer ? kFirstRelease : kCurrentDefaults}};
+  write_file(path_ / kRecord, fmt::format("{},\n  \"grid\": {}}}\n", left_open(head), text));
+  write_file(path_ / kGrid, text);
 }
 
 std::vector<Config> SweepFolder::read_grid() const {
-  if (!fs::exists(path_ / kGrid)) return {};  // it was killed between its first two files
-  return resolve_runs(request_from_json(read_json(path_ / kGrid), (path_ / kGrid).string()));
-}
-
-void SweepFolder::write_grid(const std::vector<Config>& configs) const {
-  const std::vector<std::string> keys = varying_keys(configs);
-  std::string shared = dump_json(dotted_settings(configs.front(), keys, false), 2);
-  shared.resize(shared.size() - 2);  // the closing line
-  std::vector<std::string> runs;     // a line each, which keeps a large grid's file small
-  runs.reserve(configs.size());
-  for (const Config& config : configs)
-    runs.push_back(dump_json(dotted_settings(config, keys, true)));
-  write_file(path_ / kGrid, fmt::format("{},\n  \"runs\": [\n    {}\n  ]\n}}\n", shared,
-                                        fmt::join(runs, ",\n    ")));
+  const bool separate = fs::exists(path_ / kGrid);
+  if (!separate && !holds_sweep()) return {};
+  const fs::path path = path_ / (separate ? kGrid : kRecord);
+  const Json json = read_json(path);
+  if (!separate && !json.contains("grid")) return {};  // version 0.1.0 was killed between the two
+  std::vector<Config> grid =
+      resolve_runs(request_from_json(separate ? json : json["grid"], path.string()));
+  for (Config& config : grid) forget_preparation(config);
+  return grid;
 }
 
 std::vector<SweepRun> SweepFolder::find_runs(std::vector<Config> configs) const {
-  std::map<std::string, std::pair<std::string, Summary>> stored;
-  std::error_code none;
-  for (const auto& entry : fs::directory_iterator(path_ / "runs", none)) {
-    const RunFolder folder(entry.path());
-    if (!folder.holds_run()) continue;
-    Summary summary = read_summary(folder);
-    const std::string settings = summary.config.canonical();
-    stored.try_emplace(settings, entry.path().filename().string(), std::move(summary));
-  }
   std::vector<SweepRun> runs;
   std::set<std::string> seen;
   for (Config& config : configs) {
-    const std::string settings = config.canonical();
-    if (!seen.insert(hash_of({settings})).second) continue;
-    if (const auto found = stored.find(settings); found != stored.end()) {
-      runs.push_back({found->second.first, std::move(config), std::move(found->second.second)});
-    } else {
-      runs.push_back({run_name(config), std::move(config), std::nullopt});
-    }
+    if (seen.insert(hash_of({config.canonical()})).second) runs.push_back({"", std::move(config)});
+  }
+  std::vector<SweepRun> stored = stored_runs(*this);
+  std::set<std::string> names;
+  for (const SweepRun& run : stored) names.insert(run.name);
+  claim(runs, stored, [](const Config& config) { return config.canonical(); });
+  claim(runs, stored, identity_of);
+  for (SweepRun& run : runs) {
+    if (!run.name.empty()) continue;
+    run.name = run_name(run.config);
+    while (names.contains(run.name)) run.name += "x";  // that folder's settings have since changed
+    run.damage = damage_in(this->run(run.name));
   }
   return runs;
 }

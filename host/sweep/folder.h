@@ -14,13 +14,21 @@ namespace evs {
 struct SweepRun {
   std::string name;
   Config config;
-  std::optional<Summary> stored;  ///< empty if it has not begun
+  std::optional<Summary> stored;  ///< empty if it has not begun, or if it is damaged
+  std::string damage;             ///< why its summary cannot be read
+  bool lacks_results = false;  ///< it finished, but its files must be rebuilt from the checkpoint
 
-  [[nodiscard]] std::string status() const { return stored ? stored->status : "waiting"; }
+  [[nodiscard]] std::string status() const {
+    if (!damage.empty()) return "damaged";
+    return stored ? stored->status : "waiting";
+  }
+  [[nodiscard]] std::string failure() const { return stored ? stored->failure : damage; }
   [[nodiscard]] double measured(const std::string& measurement_name) const {
     return stored ? measurement(stored->measurements, measurement_name) : NAN;
   }
-  [[nodiscard]] bool is_over() const { return status() == "finished" || status() == "failed"; }
+  [[nodiscard]] bool is_over() const {
+    return status() != "waiting" && status() != "unfinished" && !lacks_results;
+  }
 };
 
 /// The model's label, then a hash of every setting.
@@ -31,6 +39,7 @@ struct SweepRecord {
   std::vector<std::string> data_paths;
   std::map<std::string, std::string> data_hashes;  ///< by data_key
   std::string auto_precision;  ///< what train.precision=auto stands for in this sweep
+  Defaults defaults = Defaults::kCurrent;
 };
 
 /// Equal for runs that have the same patches.
@@ -50,14 +59,16 @@ class SweepFolder {
 
   /// Throws InputError if there is no sweep, or it is damaged or from a newer format.
   [[nodiscard]] SweepRecord read_record() const;
-  void write_record(const SweepRecord& record) const;
+  /// Writes sweep.json and config.json. The first holds the grid too, so that a sweep exists from
+  /// the moment that it does.
+  void write(const SweepRecord& record, const std::vector<Config>& grid) const;
 
-  /// config.json lists every run that was ever asked of this folder.
+  /// Every run that was ever asked of this folder.
   [[nodiscard]] std::vector<Config> read_grid() const;
-  void write_grid(const std::vector<Config>& configs) const;
 
   /// Names each distinct configuration, and finds what is stored of it. A stored run keeps its
-  /// name even if a later version, with more settings, would hash it otherwise.
+  /// name even if a later version, with more settings, would hash it otherwise, and it is found
+  /// even if it was measured or checkpointed with other settings.
   [[nodiscard]] std::vector<SweepRun> find_runs(std::vector<Config> configs) const;
 
  private:

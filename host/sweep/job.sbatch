@@ -16,5 +16,6 @@ task=$!
 # Pre-emption sends TERM, and Slurm requeues the task. USR1 warns of the time limit.
 stop() {{ kill -TERM "$task" 2>/dev/null; wait "$task"; }}
 trap 'stop; exit' TERM
-trap 'stop || scontrol requeue "$SLURM_JOB_ID"; exit' USR1
+# One task's own job number is the whole array's, so the task is named in full.
+trap 'stop || scontrol requeue "${{SLURM_ARRAY_JOB_ID}}_$SLURM_ARRAY_TASK_ID"; exit' USR1
 wait "$task"

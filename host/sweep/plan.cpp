@@ -6,11 +6,12 @@
 
 #include "evs/error.h"
 #include "host/config/resolve.h"
+#include "host/config/schema.h"
 #include "host/io/hash.h"
 #include "host/models/model.h"
 #include "host/models/precision.h"
 #include "host/train/open_run.h"
-#include "host/train/source.h"
+#include "host/train/settle.h"
 
 namespace evs {
 namespace {
@@ -22,28 +23,65 @@ std::vector<Config> requested_grid(const TrainOptions& options, const SweepFolde
   }
   if (options.configs.empty() && options.settings.empty())
     throw InputError("give a grid: a JSON file, a preset or --set grid.KEY=A,B");
-  return resolve_runs(read_request(options.configs, options.settings));
+  const Defaults defaults =
+      folder.holds_sweep() ? folder.read_record().defaults : Defaults::kCurrent;
+  return resolve_runs(read_request(options.configs, options.settings), defaults);
 }
 
-void require_fresh(const SweepPlan& plan, int shards) {
+/// A command that is given twice joins its twin, and one that began no run may be given again.
+void require_fresh(const SweepPlan& plan) {
   const bool begun =
-      std::ranges::any_of(plan.runs, [](auto& run) { return run.stored.has_value(); });
-  if (!begun && (shards > 1 || !plan.folder.holds_sweep())) return;
+      std::ranges::any_of(plan.runs, [](auto& run) { return run.status() != "waiting"; });
+  const std::vector<Config> stored = plan.folder.read_grid();
+  const bool same = stored.empty() || stored == plan.grid;
+  if (!begun && (same || plan.shards > 1)) return;
+  if (same && FolderLock::is_attended(plan.folder.path())) return;
   throw InputError(plan.folder.path().string() +
                    " already holds a sweep: add --resume to continue it, or choose another --out");
 }
 
-/// `first`, then those of `second` that it lacks.
-std::vector<Config> joined(const std::vector<Config>& first, const std::vector<Config>& second) {
-  std::vector<Config> all;
-  std::set<std::string> seen;
-  for (const auto* configs : {&first, &second}) {
-    for (const Config& config : *configs) {
-      if (seen.insert(hash_of({config.canonical()})).second) all.push_back(config);
+/// The requested runs, then the stored ones that they do not stand for.
+std::vector<Config> joined(const std::vector<Config>& requested,
+                           const std::vector<Config>& stored) {
+  const auto exact = [](const Config& config) { return hash_of({config.canonical()}); };
+  std::set<std::string> known;
+  for (const Config& config : stored) known.insert(exact(config));
+  std::set<std::string> asked;
+  std::multiset<std::string> successors;  // which differ from a stored run in how they are measured
+  for (const Config& config : requested) {
+    asked.insert(exact(config));
+    if (!known.contains(exact(config))) successors.insert(hash_of({identity_of(config)}));
+  }
+  std::vector<Config> all = requested;
+  for (const Config& config : stored) {
+    if (!asked.insert(exact(config)).second) continue;
+    const auto successor = successors.find(hash_of({identity_of(config)}));
+    if (successor == successors.end()) {
+      all.push_back(config);
+    } else {
+      successors.erase(successor);
     }
   }
   require_run_count(static_cast<double>(all.size()));
   return all;
+}
+
+/// What the sweep holds already was accepted once, perhaps by a version that was less strict.
+void settle_grid(std::vector<Config>& grid, const std::vector<Config>& stored,
+                 const DataSource& source) {
+  const std::vector<std::string> keys =
+      stored.empty() ? std::vector<std::string>{} : varying_keys(stored);
+  for (Config& config : grid) {
+    for (const Setting& setting : config.schema()) {
+      const std::string& key = setting.key;
+      const bool old =
+          !stored.empty() && config.given(key) && !key.starts_with("data.") &&
+          key != "train.epochs" && stored.front().has(key) &&
+          (stored.front().get(key) == config.get(key) || std::ranges::count(keys, key) > 0);
+      if (old) config.set_given(key, false);
+    }
+  }
+  settle(grid, source);
 }
 
 /// One stored run is among them, so that other images are noticed even if every setting is new.
@@ -79,16 +117,19 @@ SweepRequest read_sweep_request(const SweepOptions& options) {
   const bool stored = folder.holds_sweep() && train.resume;
   const DataSource source = find_stored_data(
       train.data, stored ? folder.read_record().data_paths : std::vector<std::string>{});
-  for (Config& config : grid) {
-    if (config.has("source") && config.text("source").empty()) {
-      throw InputError(
-          "a sweep's complex cells share their simple cells: train those first, and --set "
-          "source=RUN");
-    }
-    if (!train.configs.empty() || !train.settings.empty()) adopt_source(config);
-    adapt_to_source(config, source);
-    model_of(config).check(config);
+  if (std::ranges::any_of(grid, [](auto& config) {
+        return config.has("source") && config.text("source").empty();
+      })) {
+    throw InputError(
+        "a sweep's complex cells share their simple cells: train those first, and --set "
+        "source=RUN");
   }
+  if (!train.configs.empty() || !train.settings.empty()) {
+    settle_grid(grid, folder.read_grid(), source);
+  } else {
+    for (Config& config : grid) config.set("data.source", kind_for(config, source));
+  }
+  for (const Config& config : grid) model_of(config).check(config);
   return {folder, source, std::move(grid)};
 }
 
@@ -96,22 +137,32 @@ SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
                      const std::string& automatic) {
   const SweepFolder& folder = request.folder;
   SweepPlan plan{{folder, request.source, {}},
-                 folder.holds_sweep() ? folder.read_record().auto_precision : automatic};
+                 folder.holds_sweep() ? folder.read_record().auto_precision : automatic,
+                 options.shards};
   for (Config& config : request.grid) settle_precision(config, plan.auto_precision);
   for (SweepRun& run : folder.find_runs(std::move(request.grid))) {
     const bool ours = std::ssize(plan.grid) % options.shards == options.shard;
     plan.grid.push_back(run.config);
-    if (ours) plan.runs.push_back(std::move(run));
+    if (!ours) continue;
+    const RunFolder own = folder.run(run.name);
+    run.lacks_results =
+        run.status() == "finished" && own.has_checkpoint() && !own.has_whole_results(run.config);
+    plan.runs.push_back(std::move(run));
   }
-  if (!options.train.resume) require_fresh(plan, options.shards);
+  if (!options.train.resume) require_fresh(plan);
   return plan;
 }
 
-void register_sweep(const SweepPlan& plan, int threads, Observer& observer) {
+FolderLock register_sweep(const SweepPlan& plan, int shards, int threads, Observer& observer) {
   const SweepFolder& folder = plan.folder;
   const auto hashes = sample_data(plan, threads, observer);
   make_writable_folder(folder.path());
   const FolderLock lock = FolderLock::wait_for(folder.path());
+  if (shards > 1 && !lock.enforced()) {
+    throw InputError(folder.path().string() +
+                     " is on a file system without flock, which shards need to share it: choose "
+                     "another --out, or run the sweep whole");
+  }
   folder.require_unused();
   SweepRecord record = folder.holds_sweep() ? folder.read_record()
                                             : SweepRecord{.auto_precision = plan.auto_precision};
@@ -128,8 +179,9 @@ void register_sweep(const SweepPlan& plan, int threads, Observer& observer) {
   }
   const std::vector<Config> all = joined(plan.grid, folder.read_grid());
   record.data_paths = plan.source.paths;
-  folder.write_record(record);
-  folder.write_grid(all);
+  FolderLock attendance = FolderLock::attend(folder.path());
+  folder.write(record, all);
+  return attendance;
 }
 
 }  // namespace evs

@@ -17,6 +17,7 @@ SweepRequest read_sweep_request(const SweepOptions& options);
 
 struct SweepPlan : SweepRequest {
   std::string auto_precision;
+  int shards = 1;
   std::vector<SweepRun> runs;  ///< this shard's
 };
 
@@ -26,7 +27,8 @@ SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
                      const std::string& automatic);
 
 /// Samples every set of patches once, to be sure that it can be and that it is what the stored runs
-/// had. Then adds the plan to the folder.
-void register_sweep(const SweepPlan& plan, int threads, Observer& observer);
+/// had. Then adds the plan to the folder, for that many shards to work on. While the result is
+/// held, other processes can see that the sweep is in progress.
+FolderLock register_sweep(const SweepPlan& plan, int shards, int threads, Observer& observer);
 
 }  // namespace evs

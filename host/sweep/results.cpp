@@ -29,7 +29,7 @@ std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
 /// The distances first.
 std::vector<std::string> headlines(const std::vector<std::string>& names) {
   std::vector<std::string> chosen;
-  for (const char* ending : {"chi_squared", "_centre_surround", "_oriented", "_dead"}) {
+  for (const char* ending : {"chi_squared", "_round", "_centre_surround", "_oriented", "_dead"}) {
     std::ranges::copy_if(names, std::back_inserter(chosen),
                          [&](auto& name) { return name.ends_with(ending); });
   }
@@ -39,28 +39,56 @@ std::vector<std::string> headlines(const std::vector<std::string>& names) {
   return chosen;
 }
 
+bool has_dead_layer(const SweepRun& run) {
+  return run.stored && std::ranges::any_of(run.stored->measurements, [](const auto& entry) {
+           return entry.first.ends_with("_dead") && entry.second > 0.5;
+         });
+}
+
+/// Version 0.1.0 did not measure surrounds.
+bool lacks_surrounds(const SweepRun& run) {
+  const auto has = [&](const char* ending) {
+    return std::ranges::any_of(run.stored->measurements,
+                               [&](auto& entry) { return entry.first.ends_with(ending); });
+  };
+  return run.stored && has("_round") && !has("_centre_surround");
+}
+
 std::string standing(const std::vector<SweepRun>& runs) {
   const auto count = [&](const char* status) {
     return std::ranges::count(runs, status, &SweepRun::status);
   };
-  std::string sentence = fmt::format("{} of {} runs finished", count("finished"), runs.size());
-  if (count("failed") > 0) sentence += fmt::format(", and {} failed", count("failed"));
-  return sentence;
+  std::string text = fmt::format("{} of {} runs finished", count("finished"), runs.size());
+  if (count("failed") > 0) text += fmt::format(", and {} failed", count("failed"));
+  text += ".";
+  const auto add = [&](int64_t number, const char* one, const char* several, const char* rest) {
+    if (number > 0) text += fmt::format(" {} {} {}.", number, number == 1 ? one : several, rest);
+  };
+  add(count("damaged"), "is", "are", "damaged");
+  add(std::ranges::count_if(
+          runs,
+          [](auto& run) { return run.status() == "finished" && !run.stored->caution.empty(); }),
+      "has", "have", "finished without learning anything");
+  add(std::ranges::count_if(runs, has_dead_layer), "has", "have", "a layer that is mostly dead");
+  add(std::ranges::count_if(runs, lacks_surrounds), "was", "were",
+      "measured before surrounds were; `evs_cuda analyze RUN` adds them");
+  return text;
 }
 
 std::string finding(const std::vector<SweepRun>& runs) {
   const auto typical = std::ranges::count_if(runs, [](const SweepRun& run) {
-    return run.measured("retina_centre_surround") > 0.5 && run.measured("v1_oriented") > 0.5;
+    return run.status() == "finished" && run.measured("retina_round") > 0.5 &&
+           run.measured("v1_oriented") > 0.5;
   });
   const bool layered =
       std::ranges::any_of(runs, [](auto& run) { return run.measured("v1_oriented") >= 0; });
-  if (!layered) return standing(runs) + ".";
-  return fmt::format("{}. In {}, the retina is mostly centre-surround and V1 is mostly oriented.",
+  if (!layered) return standing(runs);
+  return fmt::format("{} In {}, the retina's fields are mostly round and V1's mostly oriented.",
                      standing(runs), typical == 0 ? "none" : std::to_string(typical));
 }
 
 std::string link_to(const SweepRun& run) {
-  return run.status() == "finished" ? "runs/" + run.name + "/report.html" : "";
+  return run.stored && run.stored->result_epochs > 0 ? "runs/" + run.name + "/report.html" : "";
 }
 
 void add_thumbnail(Page& page, const RunFolder& folder, const SweepRun& run,
@@ -131,10 +159,15 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
       fmt::format(
           "The first 25 units of each layer, for up to {} runs. Click a run to open its report.",
           kMostThumbnails));
+  std::string unreadable;
   for (size_t i = 0, shown = 0; i < runs.size() && shown < kMostThumbnails; ++i) {
     if (runs[i].status() != "finished") continue;
-    add_thumbnail(page, folder.run(runs[i].name), runs[i], keys);
-    ++shown;
+    try {
+      add_thumbnail(page, folder.run(runs[i].name), runs[i], keys);
+      ++shown;
+    } catch (const InputError& error) {
+      unreadable = fmt::format(" {}; `sweep --resume` rebuilds it.", error.what());
+    }
   }
   page.section("Over seeds",
                "Means and standard deviations. groups.csv has every row and measurement.");
@@ -147,7 +180,7 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
   page.add_table(shared_settings(configs.front(), keys));
   page.write(keys.empty() ? "A sweep" : fmt::format("A sweep over {}", fmt::join(keys, ", ")),
              finding(runs));
-  return standing(runs);
+  return standing(runs) + unreadable;
 }
 
 }  // namespace evs

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "evs/error.h"
+#include "host/config/schema.h"
+#include "host/io/cores.h"
 #include "host/models/precision.h"
 #include "host/run/results.h"
 #include "host/sweep/data_cache.h"
@@ -37,7 +39,7 @@ class Runner {
     }
   }
 
-  std::vector<std::string> run() {
+  Leftovers run() {
     const size_t workers = std::min(schedule_.cohorts.size(), schedule_.streams * devices_.size());
     next_ = workers;
     std::vector<std::jthread> threads;
@@ -47,7 +49,7 @@ class Runner {
     threads.clear();
     analysts_.finish();
     if (failure_) std::rethrow_exception(failure_);
-    return problems_;
+    return left_;
   }
 
  private:
@@ -65,6 +67,7 @@ class Runner {
   }
 
   void work(size_t worker) {
+    use_all_places();
     // One thread a model on the CPU, even with cores to spare, so that its neighbours never matter.
     const Device device = devices_[0].is_cpu() ? cpu_device(1) : devices_[worker % devices_.size()];
     const auto backend = device.open();
@@ -105,21 +108,29 @@ class Runner {
                  Precision precision) {
     const RunFolder folder = plan_.folder.run(run.name);
     try {
-      RunHandle opened =
-          folder.holds_run() ? open_stored(folder) : open_new(folder, run.config, data);
-      if (opened->summary.config != run.config) {
+      RunHandle opened = open_stored_or_new(folder, run.config, data);
+      if (identity_of(opened->summary.config) != identity_of(run.config)) {
         throw InputError(folder.path().string() + " holds a run with other settings");
       }
-      if (opened->summary.status != "unfinished") return nullptr;
+      const bool to_rebuild = run.lacks_results && !folder.has_whole_results(run.config);
+      if (opened->summary.status != "unfinished" && !to_rebuild) return pass_over(run);
       begin_training(*opened, run.config, data, describe({{device}, ""}), precision);
       Observer silent;
       provide_source(folder, run.config, {}, {}, silent);
       return opened;
+    } catch (const FolderInUse&) {
+      const std::lock_guard lock(mutex_);
+      left_.busy.push_back(run.name);
     } catch (const InputError& error) {
       const std::lock_guard lock(mutex_);
-      observer_.note(problems_.emplace_back(error.what()));
-      return nullptr;
+      observer_.note(left_.problems.emplace_back(error.what()));
     }
+    return pass_over(run);
+  }
+
+  RunHandle pass_over(const SweepRun& run) {
+    advance(run.config.integer("train.epochs") - (run.stored ? run.stored->epochs_done : 0), 1);
+    return nullptr;
   }
 
   TrainingHooks hooks(JobQueue& writer, int width) {
@@ -137,14 +148,14 @@ class Runner {
   }
 
   void conclude(OpenRun& run) {
+    if (run.summary.status != "failed") {
+      if (observer_.stop) return;  // resuming will analyse it
+      finish_run(run.folder, run.summary, *cpu_device(1).open(), 1);
+    }
     if (run.summary.status == "failed") {
       const std::lock_guard lock(mutex_);
       observer_.note(run.folder.path().filename().string() + " failed: " + run.summary.failure);
       epochs_wanted_ -= run.summary.config.integer("train.epochs") - run.summary.epochs_done;
-    } else if (observer_.stop) {
-      return;  // resuming will analyse it
-    } else {
-      finish_run(run.folder, run.summary, *cpu_device(1).open(), 1);
     }
     advance(0, 1);
   }
@@ -173,7 +184,7 @@ class Runner {
   int64_t epochs_done_ = 0;
   int runs_wanted_ = 0;
   int runs_done_ = 0;
-  std::vector<std::string> problems_;
+  Leftovers left_;
   std::set<std::string> noted_;
   std::exception_ptr failure_;
 
@@ -182,9 +193,9 @@ class Runner {
 
 }  // namespace
 
-std::vector<std::string> run_schedule(const SweepPlan& plan, const Schedule& schedule,
-                                      const std::vector<Device>& devices, double checkpoint_seconds,
-                                      Observer& observer) {
+Leftovers run_schedule(const SweepPlan& plan, const Schedule& schedule,
+                       const std::vector<Device>& devices, double checkpoint_seconds,
+                       Observer& observer) {
   return Runner(plan, schedule, devices, checkpoint_seconds, observer).run();
 }
 

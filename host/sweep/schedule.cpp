@@ -20,8 +20,8 @@ constexpr double kUsableShare = 0.9;
 
 std::string cohort_key(const Config& config) {
   std::string key = data_key(config) + config.text("model") + model_of(config).shape(config);
-  for (const char* shared :
-       {"train.epochs", "train.validate_every", "train.checkpoint_every", "train.snapshots"}) {
+  for (const char* shared : {"train.epochs", "train.passes", "train.validate_every",
+                             "train.checkpoint_every", "train.snapshots"}) {
     key += config.canonical(shared);
   }
   return key;

@@ -9,12 +9,6 @@
 namespace evs {
 namespace {
 
-std::string shell_word(const std::string& text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
 std::string task_options(const SweepOptions& options) {
   std::string text =
       fmt::format("--device {} --checkpoint-seconds {}", shell_word(options.train.compute.device),
@@ -36,7 +30,7 @@ fs::path write_slurm_job(const SweepOptions& options) {
   const SweepPlan plan =
       plan_sweep(read_sweep_request(whole), whole, device == "cuda" ? "tf32" : "fp32");
   Observer silent;
-  register_sweep(plan, cpu_device(0).threads, silent);
+  register_sweep(plan, options.shards, cpu_device(0).threads, silent);
   const int shards = std::min(options.shards, static_cast<int>(plan.folder.read_grid().size()));
   fs::path script = plan.folder.path() / "job.sbatch";
   write_file(script,
@@ -44,7 +38,7 @@ fs::path write_slurm_job(const SweepOptions& options) {
                          fmt::arg("last_shard", shards - 1), fmt::arg("shards", shards),
                          fmt::arg("threads", threads > 0 ? threads : 4),
                          fmt::arg("gpu_request", device == "cuda" ? "\n#SBATCH --gres=gpu:1" : ""),
-                         fmt::arg("program", shell_word(fs::read_symlink("/proc/self/exe"))),
+                         fmt::arg("program", shell_word(options.program)),
                          fmt::arg("out", shell_word(fs::canonical(plan.folder.path()))),
                          fmt::arg("options", task_options(options))));
   return script;

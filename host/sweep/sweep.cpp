@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <thread>
 
 #include "host/io/memory.h"
+#include "host/io/parallel.h"
 #include "host/models/model.h"
 #include "host/models/precision.h"
+#include "host/run/results.h"
 #include "host/sweep/results.h"
 #include "host/sweep/runner.h"
 
@@ -62,16 +65,49 @@ std::string describe_work(const SweepPlan& plan, const Schedule& schedule,
                      schedule.streams, memory);
 }
 
-void require_all_finished(const SweepPlan& plan, const std::vector<std::string>& problems) {
-  std::vector<std::string> failures = problems;
-  for (const SweepRun& run : plan.runs) {
+/// Returns false if it was stopped first.
+bool wait_for_others(const SweepPlan& plan, const std::vector<std::string>& busy,
+                     Observer& observer) {
+  observer.note(fmt::format("Waiting for {} that another process is training.",
+                            busy.size() == 1 ? "a run" : fmt::format("{} runs", busy.size())));
+  for (const std::string& name : busy) {
+    while (!observer.stop && !FolderLock::try_take(plan.folder.run(name).path()))
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  return !observer.stop;
+}
+
+/// Runs that were over already take on the analysis.* settings that this command asks for.
+void measure_stored_again(const SweepPlan& plan, int threads, Observer& observer) {
+  parallel_for(static_cast<int>(plan.runs.size()), threads, [&](int i) {
+    const SweepRun& run = plan.runs[i];
+    if (observer.stop || run.status() != "finished" || run.stored->config == run.config) return;
     const RunFolder folder = plan.folder.run(run.name);
-    if (!folder.holds_run()) continue;
-    const Summary summary = read_summary(folder);
-    if (summary.status != "failed") continue;
-    const char* range =
-        summary.precision() == "fp16" ? "; train.precision=tf32 has more range than FP16" : "";
-    failures.push_back(run.name + ": " + summary.failure + range);
+    const FolderLock lock = FolderLock::wait_for(folder.path());
+    Summary summary = read_summary(folder);
+    if (summary.config != run.config)
+      measure_again(folder, summary, run.config, *cpu_device(1).open(), 1);
+  });
+}
+
+[[noreturn]] void report_stop(const SweepOptions& options) {
+  const std::string shard =
+      options.shards > 1 ? fmt::format(" --shard {}/{}", options.shard, options.shards) : "";
+  throw std::runtime_error(fmt::format(
+      "stopped, with every run's progress kept. To continue: evs_cuda sweep --resume{} --out {}",
+      shard, shell_word(options.train.out)));
+}
+
+void require_all_finished(const SweepPlan& plan, const std::vector<std::string>& problems) {
+  std::set<std::string> ours;
+  for (const SweepRun& run : plan.runs) ours.insert(run.name);
+  std::vector<std::string> failures = problems;
+  for (const SweepRun& run : plan.folder.find_runs(plan.grid)) {
+    if (run.failure().empty() || !ours.contains(run.name)) continue;
+    std::string advice = run.stored ? "" : "; remove that run's folder to train it again";
+    if (run.stored && run.stored->precision() == "fp16" && run.stored->result_epochs == 0)
+      advice = "; train.precision=tf32 has more range than FP16";
+    failures.push_back(run.name + ": " + run.failure() + advice);
   }
   if (failures.empty()) return;
   throw std::runtime_error(fmt::format("{} of {} runs did not finish; {}{}", failures.size(),
@@ -96,22 +132,25 @@ std::vector<std::string> describe_sweep(const SweepOptions& options) {
 }
 
 void sweep(const SweepOptions& options, Observer& observer) {
-  const auto [plan, choice, schedule] = plan_work(options);
-  register_sweep(plan, choice.devices.front().threads, observer);
+  Work work = plan_work(options);
+  const int threads = work.choice.devices.front().threads;
+  const FolderLock attendance = register_sweep(work.plan, options.shards, threads, observer);
   observer.training_begins();
-  observer.note("Device: " + describe(choice));
-  observer.note(describe_work(plan, schedule, choice));
-  const std::vector<std::string> problems =
-      run_schedule(plan, schedule, choice.devices, options.checkpoint_seconds, observer);
-  if (observer.stop) {
-    const std::string shard =
-        options.shards > 1 ? fmt::format(" --shard {}/{}", options.shard, options.shards) : "";
-    throw std::runtime_error(fmt::format(
-        "stopped, with every run's progress kept. To continue: evs_cuda sweep --resume{} --out {}",
-        shard, plan.folder.path().string()));
+  observer.note("Device: " + describe(work.choice));
+  Leftovers left;
+  while (true) {
+    observer.note(describe_work(work.plan, work.schedule, work.choice));
+    left = run_schedule(work.plan, work.schedule, work.choice.devices, options.checkpoint_seconds,
+                        observer);
+    if (left.busy.empty() || !wait_for_others(work.plan, left.busy, observer)) break;
+    SweepOptions again = options;  // the other process may have been stopped short
+    again.train.resume = true;
+    work = plan_work(again);
   }
-  gather(plan.folder.path(), observer);
-  require_all_finished(plan, problems);
+  measure_stored_again(work.plan, threads, observer);
+  if (observer.stop) report_stop(options);
+  gather(work.plan.folder.path(), observer);
+  require_all_finished(work.plan, left.problems);
 }
 
 void gather(const fs::path& folder, Observer& observer) {

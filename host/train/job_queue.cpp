@@ -1,5 +1,7 @@
 #include "host/train/job_queue.h"
 
+#include "host/io/cores.h"
+
 namespace evs {
 
 JobQueue::JobQueue(int threads, size_t capacity) : capacity_(capacity) {
@@ -36,6 +38,7 @@ bool JobQueue::idle() {
 }
 
 void JobQueue::work() {
+  use_all_places();
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });

@@ -4,6 +4,8 @@
 
 #include "evs/error.h"
 #include "host/config/resolve.h"
+#include "host/config/schema.h"
+#include "host/data/ready_patches.h"
 #include "host/models/model.h"
 #include "host/models/precision.h"
 #include "host/train/source.h"
@@ -13,21 +15,22 @@ namespace {
 
 /// These change how a run is computed or watched, not what it learns.
 bool may_change(const std::string& key) {
-  return key == "train.checkpoint_every" || key == "train.stage_product" ||
-         key == "train.dependent_launch" || key == kPrecisionKey || key.starts_with("analysis.");
+  return is_incidental(key) || key == "train.stage_product" || key == "train.dependent_launch" ||
+         key == kPrecisionKey;
 }
 
-void require_extension(const Config& stored, const Config& wanted) {
-  const int epochs = stored.integer("train.epochs");
-  if (wanted.integer("train.epochs") < epochs) {
-    throw InputError(fmt::format("the run has {} epochs, and --resume cannot shorten it", epochs));
-  }
-  if (!model_of(stored).extendable(stored)) {
+/// At a constant rate, a run may end at any epoch that it has not yet passed.
+void require_new_length(const Summary& stored, const Config& wanted) {
+  if (!model_of(wanted).extendable(stored.config)) {
     throw InputError(
-        fmt::format("the run's learning rate falls over its {} epochs, so it cannot be "
-                    "extended; only one with train.schedule=constant can",
-                    epochs));
+        fmt::format("the run's learning rate falls over its {} epochs, so --resume cannot shorten "
+                    "it or have it "
+                    "extended; only one with train.schedule=constant can be",
+                    stored.config.integer("train.epochs")));
   }
+  if (wanted.integer("train.epochs") < stored.epochs_done)
+    throw InputError(fmt::format(
+        "the run has done {} epochs, and --resume cannot shorten it to fewer", stored.epochs_done));
 }
 
 void add_if_changed(std::vector<std::string>& history, const std::string& entry) {
@@ -50,6 +53,16 @@ std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
   return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), {config, data.origin}});
 }
 
+std::shared_ptr<OpenRun> open_stored_or_new(const RunFolder& folder, const Config& config,
+                                            const Dataset& data) {
+  make_writable_folder(folder.path());
+  FolderLock lock = FolderLock::take(folder.path());
+  if (!folder.holds_run()) folder.require_unused();
+  return std::make_shared<OpenRun>(
+      OpenRun{folder, std::move(lock),
+              folder.holds_run() ? read_summary(folder) : Summary{config, data.origin}});
+}
+
 DataSource find_stored_data(const std::vector<std::string>& paths,
                             const std::vector<std::string>& stored) {
   if (!paths.empty()) return find_data(paths);
@@ -61,10 +74,23 @@ DataSource find_stored_data(const std::vector<std::string>& paths,
   }
 }
 
-Config resumed_config(const Config& stored, const Request& request, const DataSource& source) {
+Config resumed_config(const Summary& summary, const Request& request, const DataSource& source) {
+  const Config& stored = summary.config;
   Config wanted = overridden(stored, request);
   if (wanted.has("source") && wanted.get("source") != stored.get("source")) adopt_source(wanted);
-  adapt_to_source(wanted, source);
+  // The counts and the whitening stay as they were settled. The patches' hash shows any change.
+  wanted.set("data.source", kind_for(wanted, source));
+  forget_preparation(wanted);
+  for (const Setting& setting : stored.schema()) {
+    const bool is_settled =
+        setting.added && (wanted.get(setting.key) == Value(0.0) ||
+                          wanted.get(setting.key) == Value(std::string("auto")));
+    if (is_settled) wanted.set(setting.key, stored.get(setting.key));
+  }
+  if (wanted.text("data.source") == "patches" &&
+      wanted.number("data.patches") ==
+          stored.number("data.patches") + stored.number("data.validation_patches"))
+    wanted.set("data.patches", stored.get("data.patches"));
   if (stored.has(kPrecisionKey)) settle_precision(wanted, stored.text(kPrecisionKey));
   for (const Setting& setting : stored.schema()) {
     const std::string& key = setting.key;
@@ -73,7 +99,7 @@ Config resumed_config(const Config& stored, const Request& request, const DataSo
       throw InputError(fmt::format("--resume keeps the run's own settings: its {} is {}, not {}",
                                    key, to_text(stored.get(key)), to_text(wanted.get(key))));
     }
-    require_extension(stored, wanted);
+    require_new_length(summary, wanted);
   }
   return wanted;
 }
@@ -87,7 +113,7 @@ void begin_training(OpenRun& run, const Config& config, const Dataset& data,
                     run.folder.path().string()));
   }
   run.checkpoint = run.folder.read_checkpoint(config);
-  if (summary.finished() && !run.checkpoint) {
+  if (summary.result_epochs > 0 && !run.checkpoint) {
     throw InputError(
         fmt::format("the run in {} has no checkpoint.safetensors, so it cannot be continued",
                     run.folder.path().string()));
@@ -96,7 +122,6 @@ void begin_training(OpenRun& run, const Config& config, const Dataset& data,
   summary.data = data.origin;  // the images may have moved
   summary.status = "unfinished";
   summary.failure.clear();
-  summary.measurements.clear();
   summary.epochs_done = run.first_epoch();
   if (summary.epochs_done == 0) summary.precisions.clear();  // nothing is left of their work
   add_if_changed(summary.devices, device);

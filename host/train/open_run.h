@@ -19,10 +19,13 @@ struct OpenRun {
   [[nodiscard]] int first_epoch() const { return checkpoint ? checkpoint->epochs_done() : 0; }
 };
 
-/// Both throw InputError if another process has the folder.
+/// These throw FolderInUse if another process has the folder.
 std::shared_ptr<OpenRun> open_stored(const RunFolder& folder);
 std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
                                   const Dataset& data);
+
+std::shared_ptr<OpenRun> open_stored_or_new(const RunFolder& folder, const Config& config,
+                                            const Dataset& data);
 
 /// The data at `paths` or, if there are none, where the stored run found it.
 DataSource find_stored_data(const std::vector<std::string>& paths,
@@ -30,7 +33,7 @@ DataSource find_stored_data(const std::vector<std::string>& paths,
 
 /// The stored settings with the request's laid over them. Throws InputError for any change that
 /// would make the result differ from a run that had those settings from the start.
-Config resumed_config(const Config& stored, const Request& request, const DataSource& source);
+Config resumed_config(const Summary& summary, const Request& request, const DataSource& source);
 
 /// Readies a run, new or stored, for training on `data`: checks that a stored one had the same
 /// data, reads its checkpoint, and only then writes its settings.

@@ -8,9 +8,9 @@
 namespace evs {
 namespace {
 
-constexpr std::array kPreparation{"data.patch_size",    "data.logarithm", "data.halvings",
-                                  "data.filter",        "data.variance",  "data.min_contrast",
-                                  "data.normalization", "data.window",    "data.scale"};
+constexpr std::array kInherited{
+    "data.patch_size",   "data.logarithm",     "data.halvings", "data.filter", "data.variance",
+    "data.min_contrast", "data.normalization", "data.window",   "data.scale",  "data.transfer"};
 
 void copy_run(const RunFolder& from, const RunFolder& to) {
   const Summary summary = read_finished_summary(from);
@@ -26,6 +26,8 @@ void copy_run(const RunFolder& from, const RunFolder& to) {
 
 }  // namespace
 
+bool is_inherited(const std::string& key) { return std::ranges::count(kInherited, key) > 0; }
+
 void adopt_source(Config& config) {
   if (!config.has("source") || config.text("source").empty()) return;
   const RunFolder folder(config.text("source"));
@@ -36,14 +38,22 @@ void adopt_source(Config& config) {
   }
   read_source(folder);  // finds damage now
   config.set("source", fs::canonical(folder.path()).string());
-  for (const char* key : kPreparation) config.set(key, theirs.get(key));
+  // Ready patches do not say how they were prepared, so their model's own way is assumed.
+  const bool known = theirs.text("data.source") != "patches";
+  for (const std::string key : kInherited) {
+    if (key == "data.patch_size" || (known && key != "data.transfer")) {
+      config.set(key, theirs.get(key));
+    } else if (!config.given(key)) {  // data.transfer describes the files, and these may be others
+      config.set(key, known ? theirs.get(key) : theirs.setting(key).initial);
+    }
+  }
 }
 
 void provide_source(const RunFolder& folder, const Config& config,
                     const std::vector<std::string>& data, const Compute& compute,
                     Observer& observer) {
   const RunFolder own = folder.source();
-  if (!config.has("source") || (own.holds_run() && read_summary(own).finished())) return;
+  if (!config.has("source") || (own.holds_run() && read_summary(own).result_epochs > 0)) return;
   if (!config.text("source").empty()) {
     copy_run(RunFolder(config.text("source")), own);
     return;
@@ -54,18 +64,21 @@ void provide_source(const RunFolder& folder, const Config& config,
                        own.path(),
                        own.holds_run(),
                        compute};
-  const auto inherit = [&](const std::string& key) {
-    options.settings.push_back(key + "=" + to_text(config.get(key)));
-  };
-  std::ranges::for_each(kPreparation, inherit);
-  for (const char* key : {"seed", "data.seed", "data.transfer", "data.npy"}) inherit(key);
+  const Config simple = resolve_config(options.configs);
+  std::vector<std::string> keys{"seed", "data.seed", "data.npy"};
+  keys.insert(keys.end(), kInherited.begin(), kInherited.end());
+  for (const std::string& key : keys) {
+    const bool moot = key == "data.npy" && (data.empty() || extension_of(data.front()) != ".npy");
+    if (!moot && config.get(key) != simple.get(key))
+      options.settings.push_back(key + "=" + to_text(config.get(key)));
+  }
   observer.note("First, the simple cells.");
   try {
     train(options, observer);
   } catch (const std::runtime_error&) {
     if (!observer.stop) throw;
     throw std::runtime_error("stopped. To continue: evs_cuda train --resume --out " +
-                             folder.path().string());
+                             shell_word(folder.path()));
   }
   observer.note("Now the complex cells.");
 }

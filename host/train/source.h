@@ -8,6 +8,9 @@
 
 namespace evs {
 
+/// Whether a run takes this setting over from its source.
+bool is_inherited(const std::string& key);
+
 /// Checks the source, and takes over how it prepared its patches. Other models are left alone.
 void adopt_source(Config& config);
 

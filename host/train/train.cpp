@@ -4,11 +4,13 @@
 
 #include "evs/error.h"
 #include "host/config/resolve.h"
+#include "host/config/schema.h"
 #include "host/device/device.h"
 #include "host/io/memory.h"
 #include "host/models/precision.h"
 #include "host/models/resident_data.h"
 #include "host/run/results.h"
+#include "host/train/settle.h"
 #include "host/train/source.h"
 #include "host/train/trainer.h"
 
@@ -23,17 +25,45 @@ struct Plan {
 
 Plan plan_new(const TrainOptions& options, const RunFolder& folder) {
   Plan plan{resolve_config(options.configs, options.settings), find_data(options.data)};
-  adopt_source(plan.config);
-  adapt_to_source(plan.config, plan.source);
+  settle(plan.config, plan.source);
   folder.require_unused();
   return plan;
 }
 
 Plan plan_resumed(const TrainOptions& options, const Summary& stored) {
   DataSource source = find_stored_data(options.data, stored.data.paths);
-  Config config =
-      resumed_config(stored.config, read_request(options.configs, options.settings), source);
+  Config config = resumed_config(stored, read_request(options.configs, options.settings), source);
   return {std::move(config), std::move(source)};
+}
+
+/// A sweep finds its runs by their settings.
+void require_same_member(const RunFolder& folder, const Config& stored, const Config& wanted) {
+  const fs::path sweep = fs::canonical(folder.path()).parent_path().parent_path();
+  if (identity_of(stored) == identity_of(wanted) || !fs::exists(sweep / "sweep.json") ||
+      !fs::exists(sweep / "runs") || !fs::equivalent(sweep / "runs", folder.path() / ".."))
+    return;
+  throw InputError(
+      fmt::format("that change would take the run out of the sweep in {}: copy its folder "
+                  "elsewhere, and resume the copy",
+                  sweep.string()));
+}
+
+/// A stored run's pictures are a movie or stills as they were when it began.
+Config as_first_read(Config config, const OpenRun* stored) {
+  if (stored != nullptr && config.integer("data.frames") > 1) {
+    const bool movie = std::ranges::count(stored->summary.data.notes, kMovieNote) > 0;
+    config.set("data.motion", std::string(movie ? "movie" : "drift"));
+  }
+  return config;
+}
+
+/// For a run that has all of its epochs and files: measures it again if that is asked for.
+void revisit(OpenRun& run, const Config& config, Backend& backend, int threads,
+             Observer& observer) {
+  observer.note(fmt::format("The run in {} has already finished.", run.folder.path().string()));
+  if (run.summary.config == config) return;
+  for (const std::string& line : measure_again(run.folder, run.summary, config, backend, threads))
+    observer.note(line);
 }
 
 void require_room(const Config& config, const Device& device) {
@@ -112,8 +142,8 @@ bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backen
         fmt::format("{}; {}. {}A lower train.learning_rate may help, with a new --out",
                     summary.failure, kept, range));
   }
-  throw std::runtime_error(fmt::format("stopped; {}. To continue: evs_cuda train --resume --out {}",
-                                       kept, run.folder.path().string()));
+  throw std::runtime_error(
+      fmt::format("stopped; {}. To continue: {}", kept, resume_command(run.folder)));
 }
 
 }  // namespace
@@ -130,12 +160,17 @@ void train(const TrainOptions& options, Observer& observer) {
   const auto backend = device.open();
   choose_precision(config, options, run.get(), *backend, device);
   const PrecisionUsed precision = precision_on(*backend, config);
+  if (run) require_same_member(folder, run->summary.config, config);
 
-  Dataset data = load_dataset(config, source, device.threads);
-  if (run && run->summary.finished() && run->summary.config == config &&
+  Dataset data = load_dataset(as_first_read(config, run.get()), source, device.threads);
+  if (run && run->summary.finished() && identity_of(run->summary.config) == identity_of(config) &&
       run->summary.data.hash == data.origin.hash) {
-    observer.note(fmt::format("The run in {} has already finished.", folder.path().string()));
-    return;
+    if (folder.has_whole_results(config))
+      return revisit(*run, config, *backend, device.threads, observer);
+    if (folder.has_checkpoint())
+      observer.note(
+          "Some of the run's results are missing or damaged, so they are rebuilt from its "
+          "checkpoint.");
   }
   if (!run) run = open_new(folder, config, data);
   begin_training(*run, config, data, describe({{device}, ""}), precision.precision);
@@ -150,6 +185,8 @@ void train(const TrainOptions& options, Observer& observer) {
   for (const std::string& line : finish_run(run->folder, run->summary, *backend, device.threads)) {
     observer.note(line);
   }
+  if (run->summary.status == "failed")
+    throw std::runtime_error("the run failed, because " + run->summary.failure);
 }
 
 }  // namespace evs

@@ -20,6 +20,14 @@ bool has_snapshot(unsigned epoch) {
 
 bool is_validation(const std::string& metric) { return metric.starts_with("validation_"); }
 
+/// An earlier result's files are about to be replaced, one at a time.
+void withdraw_result(OpenRun& run) {
+  if (std::exchange(run.summary.result_epochs, 0) == 0) return;
+  run.summary.measurements.clear();
+  run.summary.caution.clear();
+  write_summary(run.folder, run.summary);
+}
+
 struct Member {
   int index = 0;  ///< in the cohort
   std::shared_ptr<OpenRun> run;
@@ -218,6 +226,7 @@ class Trainer {
       hooks_.writer.add([run = member.run, weights = cohort_->weights(member.index),
                          fields = std::move(fields), snapshot, on_end = hooks_.on_end] {
         if (snapshot) run->folder.write_snapshot(run->summary.epochs_done, fields);
+        withdraw_result(*run);
         run->folder.write_weights(run->summary.config, weights);
         run->folder.write_fields(fields);
         on_end(run);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -20,19 +21,28 @@ struct Setting {
   double highest = 0;
   bool whole = false;
   std::vector<std::string> choices;  ///< for text; if there are none, any will do
-  /// At its default it is left out of Config::canonical, so that adding it renames no run.
-  bool unnamed_at_default = false;
+  /// What held in version 0.1.0, if the default has changed since or the setting is newer.
+  std::optional<Value> former;
+  /// A newer setting is left out of Config::canonical at its former value, so it renames no run.
+  bool added = false;
 };
 using Schema = std::vector<Setting>;
+
+/// What a setting is when nothing sets it. Stored runs and sweeps keep the defaults they began
+/// with.
+enum class Defaults : uint8_t { kCurrent, kFormer };
 
 /// Every setting of one run, each known to be valid.
 class Config {
  public:
   /// The defaults. The schema must outlive the configuration.
-  explicit Config(const Schema& schema);
+  explicit Config(const Schema& schema, Defaults defaults = Defaults::kCurrent);
 
   /// Throws InputError for an unknown key, with the nearest known one, or a value out of range.
   void set(std::string_view key, const Value& value);
+  /// Whether the user chose this value, where a default, a preset or a stored run did not.
+  [[nodiscard]] bool given(std::string_view key) const { return given_[index_of(key)]; }
+  void set_given(std::string_view key, bool given) { given_[index_of(key)] = given; }
 
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] const Value& get(std::string_view key) const { return values_[index_of(key)]; }
@@ -47,17 +57,23 @@ class Config {
     return std::get<std::string>(get(key));
   }
 
+  [[nodiscard]] const Setting& setting(std::string_view key) const {
+    return (*schema_)[index_of(key)];
+  }
   [[nodiscard]] const Schema& schema() const { return *schema_; }
   /// "key=value;" for every key that starts with `prefix`: equal settings give equal text.
   [[nodiscard]] std::string canonical(std::string_view prefix = "") const;
 
-  bool operator==(const Config&) const = default;
+  bool operator==(const Config& other) const {
+    return schema_ == other.schema_ && values_ == other.values_;
+  }
 
  private:
   [[nodiscard]] size_t index_of(std::string_view key) const;
 
   const Schema* schema_;
   std::vector<Value> values_;
+  std::vector<bool> given_;
 };
 
 /// The shortest text that reads back as the same value.

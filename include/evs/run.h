@@ -16,9 +16,13 @@ struct Compute {
 /// A finished run's fields for one layer, as [units, n, n].
 Array read_fields(const std::filesystem::path& run, const std::string& layer);
 
+enum class Preparation : uint8_t { kChecked, kAsIs };
+
 /// A finished run's responses to patches ([count, n, n] or [count, n*n]), as [count, units], with
-/// noise off and running statistics.
+/// noise off and running statistics. A run that learned from ready patches scales these as it did
+/// those. Unless told to take them as they are, it throws InputError for natural patches that were
+/// plainly prepared otherwise than the run's own.
 Array encode(const std::filesystem::path& run, const Array& patches, const std::string& layer,
-             const Compute& compute = {});
+             const Compute& compute = {}, Preparation preparation = Preparation::kChecked);
 
 }  // namespace evs

@@ -13,9 +13,10 @@ struct SweepOptions {
   TrainOptions train{.out = "sweep"};  ///< resuming with no configs continues the stored grid
   int shard = 0;                       ///< takes every `shards`-th run, from this one
   int shards = 1;
-  int cohort = 0;                  ///< models that share a GPU stream; 0 to choose
-  int streams = 0;                 ///< on each GPU; 0 to choose
-  double checkpoint_seconds = 60;  ///< in place of train.checkpoint_seconds
+  int cohort = 0;                              ///< models that share a GPU stream; 0 to choose
+  int streams = 0;                             ///< on each GPU; 0 to choose
+  double checkpoint_seconds = 60;              ///< in place of train.checkpoint_every
+  std::filesystem::path program = "evs_cuda";  ///< what a Slurm job runs
 };
 
 /// Trains and analyses every run of a grid, then gathers them. Throws InputError before any

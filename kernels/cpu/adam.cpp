@@ -23,12 +23,19 @@ EVS_VECTORIZED float update(const Adam& op, int model, int first, int end, AdamS
 void run(const Adam& op, Team& team) {
   const int count = op.parameters.cols;
   for (int model = 0; model < op.parameters.models; ++model) {
-    const AdamStep step = adam_step(op.settings[model], *op.step);
+    const AdamSettings& settings = op.settings[model];
+    const AdamStep step = adam_step(settings, *op.step);
     team.for_each(ceil_div(count, Adam::kChunk), [&](int chunk) {
       const int first = chunk * Adam::kChunk;
       const int end = std::min(count, first + Adam::kChunk);
       const int border = std::clamp(op.penalized, first, end);
-      op.penalty.row(model)[chunk] += update(op, model, first, border, step);
+      // At one rate they stay in one piece, since the penalty's rounding depends on the pieces.
+      const int middle = settings.decoder_share == settings.encoder_share
+                             ? border
+                             : std::clamp(op.decoder_from, first, border);
+      op.penalty.row(model)[chunk] +=
+          update(op, model, first, middle, for_weights(step, settings, false)) +
+          update(op, model, middle, border, for_weights(step, settings, true));
       update(op, model, border, end, without_penalty(step));
     });
   }

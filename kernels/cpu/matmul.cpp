@@ -1,6 +1,7 @@
 #include <dnnl.h>
 
 #include <atomic>
+#include <csignal>
 #include <stdexcept>
 
 #include "kernels/cpu/bf16.h"
@@ -10,11 +11,30 @@
 namespace evs::cpu {
 namespace {
 
+/// oneDNN's products move the stack pointer into a small block of the heap. A signal handler that
+/// ran on that stack would overwrite whatever lies below the block. The handlers may belong to any
+/// program that links this library, so signals are made to wait until the product has ended.
+class SignalsHeld {
+ public:
+  SignalsHeld() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &saved_);
+  }
+  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+
+ private:
+  sigset_t saved_{};
+};
+
 bool multiply_rows(const Matmul& op, const Rows& rows) {
   if (is_sparse_enough(op, rows)) {
     multiply_sparse_rows(op, rows);
     return true;
   }
+  const SignalsHeld held;
   if (op.precision == Precision::kBf16 && op.scale == 1 && op.keep == 1)
     return multiply_rows_as<Bf16>(op, rows);
   const float* a =

@@ -5,11 +5,13 @@ namespace {
 
 /// A block updates one chunk of one model's parameters.
 __global__ void __launch_bounds__(kThreads) adam(Adam op) {
-  const AdamStep penalized = adam_step(op.settings[model_index()], *op.step);
+  const AdamSettings settings = op.settings[model_index()];
+  const AdamStep usual = adam_step(settings, *op.step);
   Quad penalty;
   for (int offset = thread_index() * kQuad; offset < Adam::kChunk; offset += kThreads * kQuad) {
     const int col = block_index() * Adam::kChunk + offset;
-    const AdamStep step = col < op.penalized ? penalized : without_penalty(penalized);
+    const AdamStep step = col < op.penalized ? for_weights(usual, settings, col >= op.decoder_from)
+                                             : without_penalty(usual);
     const Quad gradient = load(op.gradients, 0, col);
     Quad weight = load(op.parameters, 0, col);
     Quad first = load(op.first_moment, 0, col);

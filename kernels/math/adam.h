@@ -9,8 +9,10 @@ namespace evs {
 
 struct AdamSettings {
   float rate = 0;
-  float l2 = 0;  ///< weight in the loss of a squared weight
-  float l1 = 0;  ///< weight in the loss of an absolute weight
+  float l2 = 0;             ///< weight in the loss of a squared weight
+  float l1 = 0;             ///< weight in the loss of an absolute weight
+  float encoder_share = 1;  ///< of the rate, for the penalized weights before Adam::decoder_from
+  float decoder_share = 1;  ///< and for the rest of them
 };
 
 /// One step's constants, with the bias corrections folded in.
@@ -31,6 +33,11 @@ EVS_HD AdamStep adam_step(const AdamSettings& s, int64_t t) {
 
 EVS_HD AdamStep without_penalty(const AdamStep& step) {
   return {step.rate, step.second_scale, 0, 0};
+}
+
+EVS_HD AdamStep for_weights(const AdamStep& step, const AdamSettings& s, bool decoder) {
+  return {step.rate * (decoder ? s.decoder_share : s.encoder_share), step.second_scale, step.l2,
+          step.l1};
 }
 
 EVS_HD float weight_penalty(float weight, const AdamStep& step) {

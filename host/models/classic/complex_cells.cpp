@@ -65,10 +65,11 @@ class SimpleCells {
 const Source& suited_source(const DeviceData& data) {
   const Source& source = *data.source;
   if (source.config.text("data.source") != "patches" ||
-      scale_gap(data.host->training, source.sample) < 2)
+      scale_gap(appearance_of(data.host->training), appearance_of(source.sample)) < 2)
     return source;
   throw InputError(
-      "the source learned from ready patches on another scale than these: train it from images");
+      "the source learned from ready patches on another scale than these: give the data.* settings "
+      "that prepared them, or train it from images");
 }
 
 class ComplexCohort final : public Cohort {
@@ -155,6 +156,12 @@ ModelType complex_cells() {
     throw InputError(
         "complex-cells learns from images or movies: data.npy must be frames, and data.built_in "
         "ellipses");
+  };
+  type.descends = false;
+  type.idle_settings = [](const Config& config) {
+    return config.text("source").empty()
+               ? IdleSettings{}
+               : IdleSettings{{"source_epochs", "the source is trained already"}};
   };
   type.make_cohort = [](Backend& backend, std::span<const Config> configs, const DeviceData& data) {
     return std::make_unique<ComplexCohort>(backend, configs.front(), data);

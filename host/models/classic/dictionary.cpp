@@ -6,19 +6,33 @@
 namespace evs::classic {
 namespace {
 
+/// The largest eigenvalue of W W', by power iteration from a fixed start, so that it depends on the
+/// weights alone. It errs low by a few percent at most.
+double largest_overlap(const Array& atoms) {
+  const Eigen::Map<const Eigen::MatrixXf> columns(atoms.values.data(), atoms.cols(), atoms.rows());
+  Eigen::VectorXf direction =
+      Eigen::ArrayXf::LinSpaced(atoms.cols(), 1, static_cast<float>(atoms.cols())).square().sin();
+  for (int i = 0; i < 30; ++i) direction = columns * (columns.transpose() * direction.normalized());
+  return direction.norm();
+}
+
 class Dictionary : public Learner {
  public:
   using Learner::Learner;
 
   Program respond(std::map<std::string, Matrix>& layers) override {
     layers = {{"code", code_}, {"reconstruction", estimate_}};
-    Program program{
-        product(drive_, w_.input, transposed(weight_)),
-        affine(inhibition_, w_.constant(to_array(MatrixXd::Identity(weight_.rows, weight_.rows))),
-               1),
-        product(inhibition_, weight_, transposed(weight_), -1, 1)};
-    program += infer();
-    return program += {product(estimate_, sparse(code_), weight_)};
+    substeps_ = stable_substeps();
+    return response();
+  }
+
+  [[nodiscard]] std::optional<int> batches_between_checks() const override {
+    return config_.flag("stable_steps") ? std::optional(50) : std::nullopt;
+  }
+
+  std::optional<Program> revised_response() override {
+    if (std::exchange(substeps_, stable_substeps()) == substeps_) return std::nullopt;
+    return response();
   }
 
   Program measure() override {
@@ -42,12 +56,16 @@ class Dictionary : public Learner {
         NormalizeRows{weight_}};
   }
 
-  /// From drive_ and inhibition_ to code_.
-  virtual Program infer() = 0;
+  [[nodiscard]] Program overlaps() const {
+    return {affine(inhibition_, identity_, 1),
+            product(inhibition_, weight_, transposed(weight_), -1, 1)};
+  }
+
+  /// From drive_ to code_, in that many steps of that length.
+  [[nodiscard]] virtual Program infer(int steps, float time_step) const = 0;
   [[nodiscard]] virtual Map cost_of_code(const Matrix& out) const = 0;
   [[nodiscard]] virtual double cost_weight() const = 0;
 
-  float time_step_ = config_.real("time_step");
   float lambda_ = config_.real("lambda");
   Matrix weight_ = w_["weight"];
   Matrix inhibition_ = w_.matrix(weight_.rows, weight_.rows);  ///< identity - the atoms' overlaps
@@ -55,6 +73,28 @@ class Dictionary : public Learner {
   Matrix code_ = w_.like(drive_);
   Matrix estimate_ = w_.like(w_.input);
   Matrix residual_ = w_.like(w_.input);
+
+ private:
+  [[nodiscard]] Program response() const {
+    Program program{product(drive_, w_.input, transposed(weight_))};
+    program += infer(config_.integer("steps") * substeps_,
+                     config_.real("time_step") / static_cast<float>(substeps_));
+    return program += {product(estimate_, sparse(code_), weight_)};
+  }
+
+  /// Inference blows up once its step, times the largest eigenvalue of the atoms' overlaps,
+  /// passes 2. That eigenvalue grows with the number of atoms, and as they learn, so a margin is
+  /// kept.
+  [[nodiscard]] int stable_substeps() const {
+    constexpr double kLimit = 1.4;
+    if (!config_.flag("stable_steps")) return 1;
+    const double needed =
+        config_.number("time_step") * largest_overlap(w_.fetch("weight")) / kLimit;
+    return needed > 1 ? static_cast<int>(std::ceil(needed)) : 1;  // also if it has diverged to NaN
+  }
+
+  Matrix identity_ = w_.constant(to_array(MatrixXd::Identity(weight_.rows, weight_.rows)));
+  int substeps_ = 1;
 };
 
 /// The locally competitive algorithm (Rozell et al. 2008).
@@ -64,20 +104,19 @@ class Lca final : public Dictionary {
 
  private:
   /// It follows the potential less the drive, so that a step is one product and one threshold.
-  Program infer() override {
-    const Matrix rest = w_.like(code_);
-    Program program{affine(rest, drive_, time_step_ - 1), threshold(rest)};
-    for (int i = 1; i < config_.integer("steps"); ++i) {
+  [[nodiscard]] Program infer(int steps, float time_step) const override {
+    Program program = overlaps();
+    program += {affine(rest_, drive_, time_step - 1), threshold()};
+    for (int i = 1; i < steps; ++i)
       program +=
-          {product(rest, sparse(code_), inhibition_, time_step_, 1 - time_step_), threshold(rest)};
-    }
+          {product(rest_, sparse(code_), inhibition_, time_step, 1 - time_step), threshold()};
     return program;
   }
 
-  [[nodiscard]] Map threshold(const Matrix& rest) const {
+  [[nodiscard]] Map threshold() const {
     const Rule signed_rule = hard_ ? Rule::kHardThreshold : Rule::kSoftThreshold;
     const bool rectified = config_.text("threshold") == "non_negative";
-    return map(code_, rectified ? Rule::kRectify : signed_rule, {rest, drive_},
+    return map(code_, rectified ? Rule::kRectify : signed_rule, {rest_, drive_},
                {lambda_, INFINITY});
   }
 
@@ -89,6 +128,7 @@ class Lca final : public Dictionary {
   }
 
   bool hard_ = config_.text("threshold") == "hard";
+  Matrix rest_ = w_.like(code_);
 };
 
 /// Olshausen and Field (1996). Their atom is ours times a length, and their coefficient ours over
@@ -115,13 +155,21 @@ class SparseCoding final : public Dictionary {
 
  private:
   /// Gradient descent on the energy, with the cost's part taken implicitly, which keeps it stable.
-  Program infer() override {
-    Program program{affine(code_, drive_, 0)};
-    for (int i = 0; i < config_.integer("steps"); ++i) {
-      program += {mix(scratch_, 1 - time_step_, code_, time_step_, drive_),
-                  product(scratch_, code_, inhibition_, time_step_, 1),
-                  map(code_, Rule::kCauchyShrink, {scratch_, code_, squared_length_},
-                      {2 * time_step_ * lambda_, sigma_squared_})};
+  [[nodiscard]] Program infer(int steps, float time_step) const override {
+    // With many atoms, two products by way of the pixels cost less than one with their overlaps.
+    const bool by_pixels = weight_.rows > 2 * weight_.cols;
+    Program program = by_pixels ? Program{} : overlaps();
+    program.emplace_back(affine(code_, drive_, 0));
+    for (int i = 0; i < steps; ++i) {
+      if (by_pixels) {
+        program += {mix(scratch_, 1, code_, time_step, drive_), product(estimate_, code_, weight_),
+                    product(scratch_, estimate_, transposed(weight_), -time_step, 1)};
+      } else {
+        program += {mix(scratch_, 1 - time_step, code_, time_step, drive_),
+                    product(scratch_, code_, inhibition_, time_step, 1)};
+      }
+      program.emplace_back(map(code_, Rule::kCauchyShrink, {scratch_, code_, squared_length_},
+                               {2 * time_step * lambda_, sigma_squared_}));
     }
     return program;
   }
@@ -144,11 +192,14 @@ Tensors first_atoms(const Config& config, const Array& data) {
 
 Definition dictionary(const std::string& name, const std::string& title, Schema settings,
                       double epochs, double rate) {
-  settings.insert(
-      settings.end(),
-      {units_setting(200), whole_setting("steps", 100, 1, 10000, "steps of inference"),
-       real_setting("time_step", 0.1, 1e-6, 1,
-                    "of inference, in time constants; lower it if the atoms overlap much")});
+  settings.insert(settings.end(),
+                  {units_setting(200), whole_setting("steps", 100, 1, 10000, "steps of inference"),
+                   real_setting("time_step", 0.1, 1e-6, 1,
+                                "the length of one of those steps, in time constants"),
+                   added(flag_setting("stable_steps", true,
+                                      "whether each step is cut into as many shorter ones as keep "
+                                      "inference stable with the atoms as they are"),
+                         false)});
   return {.name = name,
           .settings = settings,
           .defaults = on_log_patches("whiten", "none",

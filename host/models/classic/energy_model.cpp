@@ -84,6 +84,10 @@ ModelType energy_model() {
                    "pooling"}},
        .first_state = first_state,
        .make_learner = make<EnergyModel>});
+  type.descends = false;
+  type.idle_settings = [](const Config& /*config*/) {
+    return IdleSettings{{"train.learning_rate", "the energy model learns nothing"}};
+  };
   type.check = [](const Config& config) {
     check_batches(config);
     require_patches(config);

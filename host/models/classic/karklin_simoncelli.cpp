@@ -142,6 +142,11 @@ ModelType karklin_simoncelli() {
        .layers = {code_layer("Karklin–Simoncelli", "the linear filters")},
        .first_state = first_state,
        .make_learner = make<KarklinSimoncelli>});
+  // On fewer patches the filters fit their accidents, and on some scenes drift far from round
+  // after the sharpening ends. An epoch keeps its length, since that times the sharpening.
+  change_default(type.schema, "data.patches", 128000.0);
+  change_default(type.schema, "sharpen_until", 92.0);
+  type.longest_epoch = 16000;
   type.memory = [shared = type.memory](const Config& c) {
     return shared(c) +
            2 * sizeof(float) * c.number("train.batch_size") * std::pow(c.number("units") + 48, 2);

@@ -27,8 +27,8 @@ class ClassicCohort final : public Cohort {
             std::vector{config.has("input_noise") ? config.real("input_noise") : 0})) {
     std::map<std::string, Matrix> layers;
     forward_ = learner_->respond(layers);
-    forward_ += learner_->measure();
-    forward_.emplace_back(NextStep{w_.step});
+    measures_ = learner_->measure();
+    measures_.emplace_back(NextStep{w_.step});
     validation_ = std::make_unique<Repeater>(backend, validation_step());
   }
 
@@ -38,7 +38,9 @@ class ClassicCohort final : public Cohort {
     for (int left = epoch == 0 ? learner_->lead_in() : 0; left > 0; --left) train_once(-left);
     Averages all = train_once(epoch);
     if (validate) {
-      for (const auto& [name, value] : pass(*validation_, batches(data_.validation), 0)) {
+      w_.set_step(0);
+      validation_->run(batches(data_.validation));
+      for (const auto& [name, value] : averages(batches(data_.validation))) {
         all["validation_" + name] = value;
       }
     }
@@ -54,6 +56,7 @@ class ClassicCohort final : public Cohort {
     batch.order = order_;
     Program program{batch};
     program += forward_;
+    program += measures_;
     return program += learner_->learn(rate_);
   }
 
@@ -90,10 +93,27 @@ class ClassicCohort final : public Cohort {
 
   Averages train_once(int epoch) {
     constexpr int kPastAnyEpoch = 1 << 30;  // gives the lead-in random numbers of its own
-    const int key = epoch < 0 ? kPastAnyEpoch + epoch : epoch;
     backend_.run_all(learner_->prepare(epoch));
-    backend_.run(Shuffle{order_, seed_, 1, data_.training.rows, key});
-    return pass(*training_, batches(data_.training), key);
+    return averages(
+        for_each_pass(config_, epoch, batches(data_.training), [&](int pass, int count) {
+          const int key = epoch < 0 ? kPastAnyEpoch + pass : pass;
+          backend_.run(Shuffle{order_, seed_, 1, data_.training.rows, key});
+          w_.set_step(int64_t{key} * batches(data_.training));
+          train_batches(count);
+        }));
+  }
+
+  /// Stops now and then, to let the learner change its programs.
+  void train_batches(int count) {
+    const int stretch = learner_->batches_between_checks().value_or(count);
+    for (; count > 0; count -= stretch) {
+      if (std::optional<Program> revised = learner_->revised_response()) {
+        forward_ = std::move(*revised);
+        validation_ = std::make_unique<Repeater>(backend_, validation_step());
+        training_ = std::make_unique<Repeater>(backend_, step());
+      }
+      training_->run(std::min(count, stretch));
+    }
   }
 
   /// Patches that do not fill a batch are repeated until they do.
@@ -105,7 +125,8 @@ class ClassicCohort final : public Cohort {
       batch.order = w_.arena().copy_of(order);
     }
     Program program{batch};
-    return program += forward_;
+    program += forward_;
+    return program += measures_;
   }
 
   [[nodiscard]] GatherBatch gather(const Matrix& patches, Site site) const {
@@ -118,9 +139,8 @@ class ClassicCohort final : public Cohort {
             .noise = {seed_, w_.step, site}};
   }
 
-  Averages pass(Repeater& repeater, int count, int64_t epoch) {
-    w_.set_step(epoch * count);
-    repeater.run(count);
+  /// Of the totals, over that many batches.
+  Averages averages(int count) {
     Averages means = w_.collect_totals();
     for (auto& [name, value] : means) value /= static_cast<double>(count) * w_.rows();
     learner_->conclude(means);
@@ -137,6 +157,7 @@ class ClassicCohort final : public Cohort {
   const uint64_t* seed_;
   const float* noise_;
   Program forward_;
+  Program measures_;
   float rate_ = config_.real("train.learning_rate");
   std::unique_ptr<Repeater> training_;
   std::unique_ptr<Repeater> validation_;

@@ -28,6 +28,10 @@ class Learner {
   [[nodiscard]] virtual int lead_in() const { return 0; }
   /// Runs before each epoch. Like learn(), it must allocate nothing.
   [[nodiscard]] virtual Program prepare(int /*epoch*/) const { return {}; }
+  /// For a model whose response must be planned anew as its weights change: how often to ask.
+  [[nodiscard]] virtual std::optional<int> batches_between_checks() const { return std::nullopt; }
+  /// What replaces respond()'s program, if the weights now call for another. It allocates nothing.
+  virtual std::optional<Program> revised_response() { return std::nullopt; }
   /// Completes the metrics from their means over the inputs. By default the loss is the error.
   virtual void conclude(Averages& metrics) const { metrics["loss"] = metrics.at("reconstruction"); }
   /// Each as [units, inputs].

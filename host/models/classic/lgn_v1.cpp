@@ -174,6 +174,11 @@ ModelType lgn_v1() {
              "filters"}},
        .first_state = first_state,
        .make_learner = make<LgnV1>});
+  type.descends = false;
+  type.idle_settings = [](const Config& config) {
+    return config.integer("noise_passes") > 0 ? IdleSettings{}
+                                              : IdleSettings{{"input_noise", "noise_passes is 0"}};
+  };
   type.memory = [shared = type.memory](const Config& c) { return 2 * shared(c); };
   return type;
 }

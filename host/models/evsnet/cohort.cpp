@@ -1,6 +1,7 @@
 #include "host/device/repeater.h"
 #include "host/models/evsnet/evsnet.h"
 #include "host/models/evsnet/guards.h"
+#include "host/models/evsnet/splitting.h"
 #include "host/models/linear_decoder.h"
 #include "host/models/precision.h"
 #include "host/models/steps.h"
@@ -14,7 +15,28 @@ AdamSettings adam_settings(const Config& config, const Layout& layout, int epoch
   const double weights = config.text("loss.over_weights") == "mean" ? layout.weight_count() : 1;
   return {.rate = static_cast<float>(learning_rate(config, epoch)),
           .l2 = static_cast<float>(config.number("loss.l2") / weights),
-          .l1 = static_cast<float>(config.number("loss.l1") / weights)};
+          .l1 = static_cast<float>(config.number("loss.l1") / weights),
+          .encoder_share = config.real("train.encoder_rate"),
+          .decoder_share = config.real("train.decoder_rate")};
+}
+
+/// The error grows with the square of the patches' contrast. The costs are made to grow alike, and
+/// the input noise in proportion, so that a dull set of scenes strikes the same balance as any
+/// other.
+std::vector<Config> matched_to_contrast(std::span<const Config> configs, const DeviceData& data) {
+  std::vector<Config> matched(configs.begin(), configs.end());
+  for (Config& config : matched) {
+    const double reference = config.number("train.reference_contrast");
+    if (reference == 0 || data.host == nullptr || !(data.host->origin.contrast > 0)) continue;
+    const double ratio = data.host->origin.contrast / reference;
+    const auto multiply = [&](const char* key, double factor) {
+      config.set(key, std::min(config.number(key) * factor, config.setting(key).highest));
+    };
+    multiply("input_noise", ratio);
+    for (const char* key : {"retina.metabolic_weight", "v1.metabolic_weight", "loss.l2", "loss.l1"})
+      multiply(key, ratio * ratio);
+  }
+  return matched;
 }
 
 /// In the order of ModelType::metrics. `validation` is null if there was none.
@@ -57,6 +79,8 @@ class EvsnetCohort final : public Cohort {
   }
 
   std::future<std::vector<Metrics>> begin_epoch(int epoch, bool validate) override {
+    if (splits_before(configs_[0], epoch) && split_units(learner_, epoch) && fused_)
+      backend_.run(fused_->load_weights());
     auto training = train(epoch);
     auto validation = validate ? evaluate() : std::future<std::vector<Terms>>();
     auto finish = [training = std::move(training), validation = std::move(validation)]() mutable {
@@ -132,13 +156,15 @@ class EvsnetCohort final : public Cohort {
 
   std::future<std::vector<Terms>> train(int epoch) {
     const ProfileRange range(backend_, "epoch");
-    const int batches = learner_.batches();
     learner_.set_adam(for_each_model(configs_, [&](const Config& config) {
       return adam_settings(config, learner_.layout, epoch);
     }));
-    learner_.set_step(int64_t{epoch} * batches);
-    learner_.set_order(epoch);
-    training_->run(batches);
+    const int batches =
+        for_each_pass(configs_[0], epoch, learner_.batches(), [&](int key, int count) {
+          learner_.set_step(int64_t{key} * learner_.batches());
+          learner_.set_order(key);
+          training_->run(count);
+        });
     has_trained_ = true;
     return learner_.collect(batches * learner_.batch_size(), batches);
   }
@@ -181,7 +207,7 @@ class EvsnetCohort final : public Cohort {
 
 std::unique_ptr<Cohort> make_cohort(Backend& backend, std::span<const Config> configs,
                                     const DeviceData& data) {
-  return std::make_unique<EvsnetCohort>(backend, configs, data);
+  return std::make_unique<EvsnetCohort>(backend, matched_to_contrast(configs, data), data);
 }
 
 }  // namespace evs::evsnet

@@ -40,19 +40,45 @@ Schema objective_settings() {
       choice_setting("train.stage_product", {"auto", "fused", "cublas"},
                      "on a GPU in `fp32` or `tf32`, whether a stage's second linear map runs in "
                      "the kernel of its batch norm or in cuBLAS; `auto` decides by size"),
-      unnamed_at_default(flag_setting(
-          "train.dependent_launch", false,
-          "in `fp16` on sm_90 or later, whether each kernel starts while the one before "
-          "it is ending; it changes the speed, and never the result")),
+      added(flag_setting(
+                "train.dependent_launch", false,
+                "in `fp16` on sm_90 or later, whether each kernel starts while the one before "
+                "it is ending; it changes the speed, and never the result"),
+            false),
+  };
+}
+
+/// What lets 60 epochs at a high rate end about where the thesis's 1,000 do.
+Schema short_schedule_settings() {
+  return {
+      added(real_setting("train.encoder_rate", 2, 0, 1000,
+                         "the learning rate of the stages' weight matrices, as a multiple of "
+                         "train.learning_rate; it is 1 under a "
+                         "`constant` schedule unless you give it"),
+            1.0),
+      added(real_setting("train.decoder_rate", 0.3, 0, 1000, "the same for the decoder's weights"),
+            1.0),
+      added(flag_setting("train.split_units", true,
+                         "whether units that fall silent are replaced by copies of busy ones, in "
+                         "the first four fifths of a `linear_decay` schedule"),
+            false),
+      added(
+          real_setting(
+              "train.reference_contrast", 0.18, 0, 1000,
+              "the patches' contrast at which the input noise and the costs hold as they are set. "
+              "At another they are rescaled to match. 0 turns that off, as does a `constant` "
+              "schedule, a data.scale or another data.normalization unless you give it"),
+          0.0),
   };
 }
 
 Schema schema() {
   Schema own{
       real_setting("input_noise", 0.1, 0, 1000, "standard deviation of the noise on each pixel")};
-  for (const Schema& part : {stage_settings("retina", 100, {"sigmoid", "leaky_relu"}, 4),
-                             stage_settings("v1", 256, {"leaky_relu", "sigmoid"}, 0.5),
-                             step_settings(/*fewest_in_batch=*/2), objective_settings()}) {
+  for (const Schema& part :
+       {stage_settings("retina", 100, {"sigmoid", "leaky_relu"}, 4),
+        stage_settings("v1", 256, {"leaky_relu", "sigmoid"}, 0.5),
+        step_settings(/*fewest_in_batch=*/2), objective_settings(), short_schedule_settings()}) {
     own.insert(own.end(), part.begin(), part.end());
   }
   return with_common_settings("evsnet", own);
@@ -63,10 +89,38 @@ void check(const Config& config) {
   require_patches(config);
 }
 
+/// A constant rate is the thesis's procedure, and a user who rescales the patches means it.
+void settle(Config& config) {
+  const auto switch_off = [&](const char* key) {
+    const Setting& setting = config.setting(key);
+    if (!config.given(key) && config.get(key) == setting.initial)
+      config.set(key, setting.former.value_or(0.0));
+  };
+  const bool usual_patches =
+      config.number("data.scale") == 1 &&
+      (config.text("data.normalization") == "max" || config.text("data.source") == "patches");
+  if (has_constant_rate(config)) {
+    switch_off("train.decoder_rate");
+    switch_off("train.encoder_rate");
+  }
+  if (has_constant_rate(config) || !usual_patches) switch_off("train.reference_contrast");
+}
+
+IdleSettings idle_settings(const Config& config) {
+  IdleSettings idle;
+  for (const std::string stage : {"retina", "v1"}) {
+    if (config.text(stage + ".activation") != "sigmoid") continue;
+    for (const char* key : {".slope", ".beta"}) idle[stage + key] = "a sigmoid is never negative";
+  }
+  if (has_constant_rate(config))
+    idle["train.split_units"] = "units are split only under train.schedule=linear_decay";
+  return idle;
+}
+
 std::string shape(const Config& config) {
   std::string text;
   for (const char* key : {"retina.units", "v1.units", "train.batch_size", "train.precision",
-                          "train.stage_product", "train.dependent_launch"}) {
+                          "train.stage_product", "train.dependent_launch", "train.split_units"}) {
     text += config.canonical(key);
   }
   return text;
@@ -102,6 +156,8 @@ ModelType model_type() {
                  {"v1", "V1", "the columns of the network's own linear decoder", "v1"},
                  {"reconstruction", "Reconstruction"}},
       .check = check,
+      .settle = settle,
+      .idle_settings = idle_settings,
       .extendable = has_constant_rate,
       .label = thesis_name,
       .shape = shape,

@@ -147,7 +147,8 @@ Rehearsal::Rehearsal(Backend& backend, const Layout& layout, int batch_size, int
   std::vector<AdamSettings> adam;
   for (int model = 0; model < models; ++model) {
     first_states_.push_back(made_up_state(layout, model));
-    adam.push_back({0.01F / static_cast<float>(model + 1), 0.02F, model % 2 == 0 ? 0 : 0.003F});
+    adam.push_back(
+        {0.01F / static_cast<float>(model + 1), 0.02F, model % 2 == 0 ? 0 : 0.003F, 1.5F, 0.5F});
   }
   learner_.set_adam(adam);
   learner_.set_order(0);

@@ -41,7 +41,8 @@ Learner::Learner(Backend& device, const Layout& tensors, std::vector<ModelSettin
           .gradients = arena.matrix(1, parameters.cols),
           .penalized = layout.penalized,
           .settings = adam_settings_,
-          .step = step};
+          .step = step,
+          .decoder_from = layout.decoder.offset};
   for (Stage& stage : stages) {
     stage.d_stacked = arena.matrix(rows_in_batch, stage.stacked.cols);
     stage.d_output = arena.matrix(rows_in_batch, stage.units());

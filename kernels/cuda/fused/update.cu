@@ -89,7 +89,9 @@ __device__ void update_weights(const Update& op, const WeightBlock& block) {
   wait_for_previous_kernel();
   const auto sums = weight_gradient<kRows, kCols>(block, tiles_in(op.batches.size));
 
-  const AdamStep step = adam_step(op.adam.settings[model_index()], *op.adam.step);
+  const AdamSettings settings = op.adam.settings[model_index()];
+  const bool decodes = block.weights.data - op.adam.parameters.data >= op.adam.decoder_from;
+  const AdamStep step = for_weights(adam_step(settings, *op.adam.step), settings, decodes);
   const float unscale = 1 / op.batches.loss_scales[model_index()];
   float penalty = 0;
   unrolled<Own::kCount>([&](int tile) {

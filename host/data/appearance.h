@@ -1,0 +1,49 @@
+#pragma once
+
+// What a set of patches shows of how it was prepared.
+
+#include <string>
+
+#include "evs/array.h"
+
+namespace evs {
+
+struct Appearance {
+  int count = 0;
+  double mean = 0;
+  double deviation = 0;       ///< over all pixels of all patches
+  double contrast = 0;        ///< the same, about each patch's own mean
+  double negative_share = 0;  ///< of the pixels
+  /// The power at the lowest frequency over that at a quarter of a cycle per pixel. It is 30 to
+  /// 100 in natural scenes, and under 4 once they are whitened.
+  double spectral_fall = 1;
+  /// Whether they look like pieces of scenes, and not like gratings, bars, spots or white noise.
+  bool natural = false;
+
+  [[nodiscard]] bool is_whitened() const { return spectral_fall < 6; }
+  [[nodiscard]] bool is_unwhitened() const { return spectral_fall > 12; }
+  /// The share of the variance that lies in the patches' means.
+  [[nodiscard]] double level_share() const {
+    return 1 - contrast * contrast / (deviation * deviation);
+  }
+};
+
+/// The root mean square of all of the patches about their own means. Rows of channels have no such
+/// mean, and are taken about zero.
+double contrast_of(const Array& patches);
+
+/// Of [count, n, n], judged from a few thousand of them.
+Appearance appearance_of(const Array& patches);
+
+/// How natural patches plainly differ from those that a model learned from, as the end of the
+/// sentence "They ...". It is empty if they do not, and for stimuli that are not natural.
+std::string plain_difference(const Appearance& given, const Appearance& learned);
+
+/// The ratio of the deviations, or 1 plus the shift of the mean in deviations, whichever is larger.
+/// Like patches give about 1.
+double scale_gap(const Appearance& given, const Appearance& learned);
+
+/// Applies Olshausen and Field's whitening to each patch of [count, n, n], with its edges mirrored.
+void whiten_patches(Array& patches);
+
+}  // namespace evs

@@ -1,0 +1,25 @@
+#pragma once
+
+// Patches that come from a .npy file, and not from images.
+
+#include "host/data/dataset.h"
+
+namespace evs {
+
+/// Sets the patches' size and counts, and whether they are whitened, from the file.
+void adapt_to_patches(Config& config, const DataSource& source);
+
+/// For a run on ready patches, sets the steps of preparing images to "none", which is what
+/// happened. Version 0.1.0 recorded the preset's.
+void forget_preparation(Config& config);
+
+/// The settings of preparation, each with the value at which it does nothing.
+const std::vector<std::pair<std::string, Value>>& no_preparation();
+
+/// The file's rows as they are, split into training and validation.
+Dataset read_patches(const Config& config, const fs::path& path);
+
+/// Applies data.whiten_patches and data.scale, which are the last steps before the model.
+void transform_patches(Array& patches, const Config& config);
+
+}  // namespace evs

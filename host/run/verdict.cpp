@@ -1,0 +1,67 @@
+#include "host/run/verdict.h"
+
+#include <fmt/format.h>
+
+#include "host/analysis/probes.h"
+#include "host/models/model.h"
+
+namespace evs {
+namespace {
+
+constexpr double kFewestSteps = 2000;
+constexpr double kMargin = 0.05;  // an epoch's mean moves by less than this from noise alone
+constexpr double kBlowUp = 100;
+
+/// The squared error of answering every patch with the mean patch, and of answering with zeros.
+std::pair<double, double> trivial_errors(const Config& config, const Array& sample) {
+  double variance = 0;
+  double energy = 0;
+  for (const Activity& pixel : measure_activity(sample).units) {
+    variance += pixel.deviation * pixel.deviation;
+    energy += pixel.deviation * pixel.deviation + pixel.mean * pixel.mean;
+  }
+  const bool averaged = config.has("loss.over_pixels") && config.text("loss.over_pixels") == "mean";
+  const double terms = averaged ? sample.cols() : 1;
+  return {variance / terms, energy / terms};
+}
+
+bool is_real_attempt(const Config& config, int epochs) {
+  const double steps =
+      epochs * config.number("train.passes") *
+      std::floor(config.number("data.patches") / config.number("train.batch_size"));
+  return steps >= kFewestSteps;
+}
+
+}  // namespace
+
+Verdict judge_training(const Config& config, const Array& history, const Array& sample) {
+  const ModelType& model = model_of(config);
+  if (history.rows() == 0) return {};
+  const auto first = history.row(0);
+  const auto last = history.row(history.rows() - 1);
+  const bool frozen = config.number("train.learning_rate") == 0;
+  const bool attempted = !frozen && is_real_attempt(config, history.rows());
+  const size_t column = std::ranges::find(model.metrics, "reconstruction") - model.metrics.begin();
+
+  double negligible = 0;  // a loss that is all but zero may double, and mean nothing by it
+  if (column < model.metrics.size()) {
+    const auto [constant, zeros] = trivial_errors(config, sample);
+    // A few validation patches give only a rough figure for the training patches' variance.
+    const double bar = constant * (sample.rows() < 500 ? 1.2 : 0.98);
+    if (last[column] >= bar) {
+      return {
+          fmt::format("its reconstruction error of {:.3g} is no better than a constant's {:.3g}",
+                      last[column], constant),
+          attempted || last[column] > kBlowUp * std::max(zeros, 1.0 * sample.cols())};
+    }
+    negligible = 0.01 * constant;
+  }
+  const double rise = last[0] - first[0];
+  if (model.descends && rise > kMargin * std::abs(first[0]) + negligible) {
+    return {fmt::format("its loss rose from {:.4g} to {:.4g}", first[0], last[0]),
+            attempted || (!frozen && rise > 10 * std::abs(first[0]))};
+  }
+  return {frozen ? "its learning rate is 0" : ""};
+}
+
+}  // namespace evs

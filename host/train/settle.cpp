@@ -1,0 +1,112 @@
+#include "host/train/settle.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "evs/error.h"
+#include "host/data/ready_patches.h"
+#include "host/models/model.h"
+#include "host/models/steps.h"
+#include "host/train/source.h"
+
+namespace evs {
+namespace {
+
+IdleSettings idle_for_data(const Config& config, const DataSource& data) {
+  IdleSettings idle;
+  const std::string& kind = config.text("data.source");
+  const bool ready = kind == "patches";
+  const bool bars = kind == "synthetic" && config.text("data.built_in") == "bars";
+  const auto add = [&](bool holds, std::initializer_list<const char*> keys, const char* reason) {
+    for (const char* key : keys) {
+      if (holds) idle.try_emplace(key, reason);
+    }
+  };
+  const char* uncut =
+      ready
+          ? "ready patches are not cut from images or prepared again; `evs_cuda patches` does that"
+          : "the built-in bars are not cut from images";
+  for (const auto& [key, value] : no_preparation()) add(ready || bars, {key.c_str()}, uncut);
+  add(ready || bars, {"data.motion", "data.drift", "data.shuffle_frames"}, uncut);
+  add(ready, {"data.seed", "data.transfer"}, uncut);
+  add(kind == "synthetic", {"data.transfer"}, "the built-in images are linear");
+  add(kind != "synthetic", {"data.built_in"}, "--data was given");
+  add(data.kind != "patches", {"data.npy"}, "--data is not a .npy");
+  add(!ready, {"data.check_scale", "data.whiten_patches", "data.all_rows"},
+      "--data is not a file of ready patches");
+  add(config.integer("data.frames") == 1, {"data.motion", "data.drift"}, "data.frames is 1");
+  add(config.text("data.motion") == "movie", {"data.drift"}, "the window stays still on a movie");
+  const std::string& filter = config.text("data.filter");
+  add(bars || ((filter == "none" || filter == "divisive") &&
+               config.text("data.whiten_patches") == "no"),
+      {"data.variance"}, "nothing is standardized or whitened");
+  const std::string& normalization = config.text("data.normalization");
+  add(normalization == "none" || normalization == "centered", {"data.min_contrast"},
+      "that data.normalization does not divide a patch by its level");
+  return idle;
+}
+
+/// Why a value that the user gave was replaced.
+std::string reason_for_change(const Config& config, const std::string& key) {
+  const std::string value = to_text(config.get(key));
+  if (config.has("source") && !config.text("source").empty() && is_inherited(key))
+    return fmt::format("the source's cells need patches like their own, for which it is {}", value);
+  return fmt::format("the data decides it, and makes it {}", value);
+}
+
+/// Returns the settings that the user gave in vain.
+IdleSettings settle_one(Config& config, const DataSource& data) {
+  const Config asked = config;
+  adopt_source(config);
+  adapt_to_source(config, data);
+  const ModelType& model = model_of(config);
+  settle_passes(config, model.longest_epoch);
+  if (model.settle != nullptr) model.settle(config);
+  IdleSettings idle = idle_for_data(config, data);
+  if (model.idle_settings != nullptr) idle.merge(model.idle_settings(config));
+
+  IdleSettings ignored;
+  for (const Setting& setting : config.schema()) {
+    const std::string& key = setting.key;
+    const auto found = idle.find(key);
+    // A newer setting is switched off where it does nothing, so the run keeps the name it had.
+    if (found != idle.end() && setting.added && setting.former) config.set(key, *setting.former);
+    if (!config.given(key) || key == "source") continue;
+    const bool replaced = config.get(key) != asked.get(key);
+    const bool is_neutral =
+        config.text("data.source") == "patches" &&
+        std::ranges::count(no_preparation(), std::pair(key, config.get(key))) > 0;
+    if (found != idle.end() &&
+        (replaced || (config.get(key) != setting.initial && !is_neutral && !setting.added))) {
+      ignored.insert(*found);
+    } else if (replaced) {
+      ignored.emplace(key, reason_for_change(config, key));
+    }
+  }
+  return ignored;
+}
+
+}  // namespace
+
+void settle(std::span<Config> configs, const DataSource& data) {
+  IdleSettings ignored;
+  std::set<std::string> used;
+  for (Config& config : configs) {
+    const IdleSettings own = settle_one(config, data);
+    ignored.insert(own.begin(), own.end());
+    for (const Setting& setting : config.schema()) {
+      if (config.given(setting.key) && !own.contains(setting.key)) used.insert(setting.key);
+    }
+  }
+  for (const auto& [key, reason] : ignored) {
+    // In a grid, a setting may matter to some runs only. But a value that was replaced is wrong in
+    // every run that asked for it.
+    const bool inherited = is_inherited(key) && configs.front().has("source");
+    if (!used.contains(key) || inherited)
+      throw InputError(fmt::format("{} would have no effect: {}", key, reason));
+  }
+}
+
+}  // namespace evs

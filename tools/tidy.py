@@ -33,7 +33,7 @@ def main() -> int:
 
         def passes(file: str) -> bool:
             options = ["--quiet", "-p", folder, *(f"--extra-arg={flag}" for flag in FLAGS)]
-            done = subprocess.run(["clang-tidy-19", *options, file], capture_output=True, text=True)
+            done = subprocess.run(["clang-tidy-22", *options, file], capture_output=True, text=True)
             if done.returncode != 0:
                 print(done.stdout or done.stderr, flush=True)
             return done.returncode == 0

@@ -32,7 +32,8 @@ Surround measure_surround(const Field& receptive_field, const Dog& centre) {
   const Eigen::ArrayXd profile = sign * (to_array(drawn.data()) - fit.offset);
   const double centre_sum = profile.max(0).sum();
   const double ring_sum = -profile.min(0).sum();
-  if (!(ring_sum > 1e-4 * centre_sum && centre_sum > 0)) return {0};
+  const bool has_ring = centre_sum > 0 && ring_sum > 1e-4 * centre_sum;
+  if (!has_ring) return {0};
 
   Eigen::MatrixX3d lobes(pixels, 3);
   lobes << profile.max(0) / centre_sum, profile.min(0) / ring_sum, Eigen::ArrayXd::Ones(pixels);
@@ -41,7 +42,8 @@ Surround measure_surround(const Field& receptive_field, const Dog& centre) {
   const Eigen::Vector3d sums = inverse * (lobes.transpose() * target);
   const double noise = (target - lobes * sums).squaredNorm() / static_cast<double>(pixels - 7);
   const double error = std::sqrt(noise * inverse(1, 1));
-  if (!(sums[0] > 0 && sums[1] > 0)) return {0};
+  const bool opposed = sums[0] > 0 && sums[1] > 0;
+  if (!opposed) return {0};
   const double strength = sums[1] / sums[0];
   return {strength, strength >= kWeakest && sums[1] > kAboveNoise * error};
 }

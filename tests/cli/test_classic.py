@@ -49,7 +49,7 @@ def train(model, data, *settings):
 
 
 def encode(layer="code"):
-    evs("encode", "run", "--input", "data.npy", "--layer", layer, "--out", "code.npy")
+    evs("encode", "run", "--input", "data.npy", "--layer", layer, "--out", "code.npy", "--force")
     return np.load("code.npy")
 
 

@@ -17,7 +17,7 @@ DEEP = np.round(LINEAR * 65535).astype(np.uint16)
 
 
 def patches(*data, more=()):
-    evs("patches", *FEW_PATCHES, *more, "--data", *data, "--out", "patches.npy")
+    evs("patches", *FEW_PATCHES, *more, "--data", *data, "--out", "patches.npy", "--force")
     return np.load("patches.npy")
 
 

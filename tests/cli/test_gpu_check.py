@@ -42,7 +42,7 @@ def trains(device="cuda:0", precision="${p#*=}", reconstruction="2.3", weights="
     """A stand-in for `train` that by default gives what the checks want."""
     summary = (
         f'{{"device": "{device}", "precision": "{precision}", "measurements": {{"reconstruction": '
-        f'{reconstruction}, "retina_centre_surround": 0.9, "v1_oriented": 0.6}}}}'
+        f'{reconstruction}, "retina_round": 0.9, "v1_oriented": 0.6}}}}'
     )
     return f"""for word; do case $word in train.precision=*) p=$word; esac; done
 mkdir -p $out; echo page >$out/report.html; echo {weights} >$out/model.safetensors

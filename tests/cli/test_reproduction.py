@@ -46,7 +46,7 @@ def test_a_verdict_says_how_much_of_it_was_run():
 
 def test_the_schedules_are_compared_model_by_model():
     def runs(epochs, **distances):
-        kinds = {"centre_surround": 0.5, "oriented": 0.3, "dead": 0.1}
+        kinds = {"round": 0.5, "oriented": 0.3, "dead": 0.1}
         shares = {f"{layer}_{kind}": kinds[kind] for layer in ("retina", "v1") for kind in kinds}
         return pd.DataFrame({"chi_squared": distances, "train.epochs": epochs, **shares})
 

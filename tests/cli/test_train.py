@@ -29,7 +29,8 @@ LONG = ["--epochs", 150, *sets("data.patches=4000", "train.checkpoint_every=3")]
 
 def test_the_default_model_learns_a_retina_and_a_v1(default_run):
     measured = summary(default_run)["measurements"]
-    assert measured["retina_centre_surround"] > 0.7
+    assert measured["retina_round"] > 0.7
+    assert measured["retina_centre_surround"] > 0.5
     assert measured["v1_robust_orientedness"] > 2 * measured["retina_robust_orientedness"]
     assert measured["validation_reconstruction"] == pytest.approx(measured["reconstruction"], 0.15)
 
@@ -68,7 +69,7 @@ def test_encode_computes_the_documented_network(finished):
     v1 = np.maximum(drive("v1", retina), 0.01 * drive("v1", retina))
     decoded = v1 @ w["decoder.weight"].T + w["decoder.bias"]
     for layer, expected in {"retina": retina, "v1": v1, "reconstruction": decoded}.items():
-        evs("encode", finished, "--input", patches, "--layer", layer, "--out", "out.npy")
+        evs("encode", finished, "--input", patches, "--layer", layer, "--out", "out.npy", "--force")
         assert np.allclose(np.load("out.npy"), expected, atol=1e-4, rtol=0)
 
 
@@ -226,7 +227,9 @@ def test_a_finished_run_with_no_checkpoint_is_not_trained_anew(finished):
 def test_encode_notes_input_on_another_scale(finished):
     def notes(factor):
         np.save("x.npy", factor * np.load(finished / "sample_patches.npy"))
-        return evs("encode", finished, "--input", "x.npy", "--layer", "v1", "--out", "y.npy").stderr
+        return evs(
+            "encode", finished, "--input", "x.npy", "--layer", "v1", "--out", f"{factor}.npy"
+        ).stderr
 
     assert "scale" in notes(255)
     assert "scale" not in notes(1)

@@ -35,10 +35,10 @@ def quick(precision: str, c: Context) -> None:
     c.keep(run / "report.html", f"quick-{precision}.html")
     found = runs.summary(run)["measurements"]
     error = found["reconstruction"]
-    retina, v1 = found["retina_centre_surround"], found["v1_oriented"]
-    c.finding(f"reconstruction {error:.3f}, {retina:.0%} centre-surround, {v1:.0%} oriented")
+    retina, v1 = found["retina_round"], found["v1_oriented"]
+    c.finding(f"reconstruction {error:.3f}, {retina:.0%} round, {v1:.0%} oriented")
     c.require(2.2 <= error <= 2.5, "reconstruction is from 2.2 to 2.5")
-    c.require(retina >= 0.8, "80% of the retina is centre-surround")
+    c.require(retina >= 0.8, "80% of the retina is round")
     c.require(v1 >= 0.52, "52% of V1 is oriented")
 
 

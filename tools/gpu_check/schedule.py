@@ -53,6 +53,6 @@ def table_5_2(precision: str, c: Context) -> None:
         found = runs.summary(run)["measurements"]
         c.finding(
             f"{run.name}: reconstruction {found['reconstruction']:.3f}, "
-            f"{found['retina_centre_surround']:.0%} centre-surround, "
+            f"{found['retina_round']:.0%} round, "
             f"{found['v1_oriented']:.0%} oriented"
         )

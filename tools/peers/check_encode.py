@@ -31,7 +31,7 @@ def main() -> int:
         for name, layer in layers.items():
             values = layer(values)
             command = ["encode", args.run, "--input", patches, "--layer", name, "--out", out]
-            subprocess.run([args.program, *command, "--quiet"], check=True)
+            subprocess.run([args.program, *command, "--force", "--quiet"], check=True)
             errors.append(np.abs(np.load(out) - values.numpy()).max())
             print(f"{name}: the largest difference is {errors[-1]:.2g}")
     return 0 if all(error <= TOLERANCE for error in errors) else 1

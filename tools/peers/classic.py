@@ -110,7 +110,9 @@ def compare(args: argparse.Namespace, model: str, folder: Path) -> None:
         "ica": (torch_ica, sklearn_ica, dependence),
     }[model]
     shared = [model, "--data", args.data, "--quiet", "--set", "train.validate_every=0"]
-    subprocess.run([args.program, "patches", *shared, "--out", folder / "x.npy"], check=True)
+    subprocess.run(
+        [args.program, "patches", *shared, "--force", "--out", folder / "x.npy"], check=True
+    )
     subprocess.run(
         [args.program, "train", *shared, "--device", "cpu", "--out", folder / model], check=True
     )

@@ -69,7 +69,7 @@ def time_ours(args: argparse.Namespace, patches: Path, result: Result) -> None:
     size = ["--models", result.models, "--batch", args.batch]
     training = ["--set", "train.schedule=constant", "--epochs", args.epochs]
     try:
-        run(args, "bench", *shared, *size, "--out", timings)
+        run(args, "bench", *shared, *size, "--out", timings, "--force")
         if not (folder / "report.html").exists():
             run(args, "train", *shared, *training, "--out", folder)
     except subprocess.SubprocessError as failure:

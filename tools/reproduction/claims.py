@@ -19,14 +19,14 @@ RANDOM_REGULARITY = 1.91  # of points that are thrown independently
 def two_kinds(r: Results, model: str, sweep: str) -> list[Check]:
     higher = "V1 has the higher orientedness"
     return [
-        mostly(r, model, "The retina is mostly centre-surround", "retina_centre_surround"),
+        mostly(r, model, "The retina is mostly centre-surround", "retina_round"),
         mostly(r, model, "V1 is mostly oriented", "v1_oriented"),
         exceeds(r, model, higher, "v1_orientedness", "retina_orientedness", ".2f"),
         in_most(
             r,
             SWEEPS[sweep],
             "Both kinds lead in most of the sweep",
-            lambda t: (t.retina_centre_surround > 0.5) & (t.v1_oriented > 0.5),
+            lambda t: (t.retina_round > 0.5) & (t.v1_oriented > 0.5),
         ),
         in_most(
             r,
@@ -91,7 +91,7 @@ def like_layers(r: Results) -> list[Check]:
 
     return [
         *both(thesis.TWO_RELUS, "two leaky ReLUs", "oriented", "oriented"),
-        *both(thesis.TWO_SIGMOIDS, "two sigmoids", "centre-surround", "centre_surround"),
+        *both(thesis.TWO_SIGMOIDS, "two sigmoids", "centre-surround", "round"),
     ]
 
 

@@ -37,7 +37,7 @@ def draw_sweeps(sweeps: dict[str, pd.DataFrame], path: Path) -> None:
     panels = {
         "chi_squared": "χ², the thesis's measure",
         "robust_chi_squared": "χ² of robust orientedness",
-        "retina_centre_surround": "Retina, share centre-surround",
+        "retina_round": "Retina, share round",
         "v1_oriented": "V1, share oriented",
     }
     levels = sorted({noise for runs in sweeps.values() for noise in runs["v1.noise"]})

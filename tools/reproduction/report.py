@@ -17,7 +17,7 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def shares(runs: pd.DataFrame) -> list[str]:
-    kinds = ("centre_surround", "oriented", "dead")
+    kinds = ("round", "oriented", "dead")
     return [
         " / ".join(f"{100 * runs[f'{layer}_{kind}'].mean():.0f}" for kind in kinds)
         for layer in ("retina", "v1")
@@ -61,7 +61,7 @@ def readings(results: Results) -> str:
         distances = results[part].chi_squared.groupby(level=0).mean()[published.index]
         misses = [f"{(factor * distances - published).abs().mean():.3f}" for factor in (1, 2)]
         default = results[part].loc[[thesis.DEFAULT]]
-        kinds = f"{default.retina_centre_surround.mean():.0%}, {default.v1_oriented.mean():.0%}"
+        kinds = f"{default.retina_round.mean():.0%}, {default.v1_oriented.mean():.0%}"
         return [f"`{part}`", *(f"{value:.2f}" for value in distances), *misses, kinds]
 
     rows = [["The thesis", *(f"{value:.2f}" for value in published), "", "", ""]]
@@ -92,7 +92,7 @@ def write(out: Path) -> Path:
     text = [
         "# The thesis, repeated",
         "Written by `tools/reproduce` from `tables/`. ± is a standard deviation, over seeds "
-        "or a sweep's models. A layer's shares are centre-surround / oriented / dead, in percent.",
+        "or a sweep's models. A layer's shares are round / oriented / dead, in percent.",
         table(["Claim", "Verdict"], [[claim, verdict(checks)] for claim, checks in claims.items()]),
     ]
     for schedule in ("thesis", "quick"):

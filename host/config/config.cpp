@@ -23,7 +23,8 @@ bool allows(const Setting& setting, const Value& value) {
 
 }  // namespace
 
-Config::Config(const Schema& schema, Defaults defaults) : schema_(&schema), given_(schema.size()) {
+Config::Config(const Schema& schema, Defaults defaults)
+    : schema_(&schema), origins_(schema.size()) {
   for (const Setting& setting : schema) {
     values_.push_back(defaults == Defaults::kFormer ? setting.former.value_or(setting.initial)
                                                     : setting.initial);

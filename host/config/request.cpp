@@ -75,7 +75,7 @@ Request flattened(const Json& json, bool axes, const std::string& source) {
 std::optional<Request> built_in(const std::string& name) {
   const auto found = resources().find(fmt::format("{}{}.json", kPresetFolder, name));
   if (found != resources().end())
-    return marked(request_from_json(parse_json(found->second, name), name), Origin::kPreset);
+    return marked(request_from_json(parse_json(found->second, name), name), Origin::kDefault);
   if (looks_like_thesis_name(name)) return Request{{parse_thesis_name(name)}};
   return std::nullopt;
 }

@@ -10,15 +10,12 @@
 
 namespace evs {
 
-/// Who chose a value. A record is a file that this program wrote, which lists every setting.
-enum class Origin : uint8_t { kUser, kPreset, kRecord };
-
 /// A key and the value it is given, or the values of one axis of a grid.
 struct Assignment {
   std::string key;
   std::vector<Value> values;
-  std::string source;  ///< the file or preset, for messages; empty for the command line
-  Origin origin = Origin::kUser;
+  std::string source;             ///< the file or preset, for messages; empty for the command line
+  Origin origin = Origin::kUser;  ///< a preset's values count as defaults
   /// The values as they were typed, if they were. A folder may be named `01` or `true`.
   std::vector<std::string> typed;
 };

@@ -63,7 +63,7 @@ Config defaults_for(const Branch& branch, Defaults defaults) {
 void assign(Config& config, const Assignment& assignment, size_t index) {
   const bool as_typed = !assignment.typed.empty() && takes_any_text(config.setting(assignment.key));
   config.set(assignment.key, as_typed ? Value(assignment.typed[index]) : assignment.values[index]);
-  config.set_given(assignment.key, assignment.origin == Origin::kUser);
+  config.set_origin(assignment.key, assignment.origin);
 }
 
 /// Sets every value in turn, so that a bad one is found before a grid is expanded.
@@ -93,7 +93,7 @@ std::vector<Config> expand(Config base, const Branch& branch) {
 /// A preset that spells out a default means the default, so it leaves a former one as it is.
 Branch keeping_former(Branch branch, const Config& base) {
   std::erase_if(branch, [&](const Assignment& assignment) {
-    if (assignment.origin != Origin::kPreset || !base.has(assignment.key)) return false;
+    if (assignment.origin != Origin::kDefault || !base.has(assignment.key)) return false;
     const Setting& setting = base.setting(assignment.key);
     return assignment.values == std::vector{setting.initial} &&
            base.get(setting.key) == setting.former;

@@ -42,7 +42,8 @@ double spectral_fall(const Array& patches) {
   MatrixXd power = MatrixXd::Zero(size, size);
   for (int i = 0; i < patches.rows(); ++i)
     power += (basis * centred_patch(patches, i) * basis.transpose()).cwiseAbs2();
-  return (power(0, 1) + power(1, 0)) / (power(0, size / 2) + power(size / 2, 0));
+  const int64_t high = size / 2;
+  return std::log((power(0, 1) + power(1, 0)) / (power(0, high) + power(high, 0))) / std::log(high);
 }
 
 /// A grating, a plaid or a Gabor is a sum of a few products of a row and a column. A scene is not.

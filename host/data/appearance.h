@@ -14,14 +14,14 @@ struct Appearance {
   double deviation = 0;       ///< over all pixels of all patches
   double contrast = 0;        ///< the same, about each patch's own mean
   double negative_share = 0;  ///< of the pixels
-  /// The power at the lowest frequency over that at a quarter of a cycle per pixel. It is 30 to
-  /// 100 in natural scenes, and under 4 once they are whitened.
-  double spectral_fall = 1;
+  /// The exponent with which their power falls with frequency, up to a quarter of a cycle per
+  /// pixel. It is about 2 in natural scenes, and under 0.7 once they are whitened.
+  double spectral_fall = 0;
   /// Whether they look like pieces of scenes, and not like gratings, bars, spots or white noise.
   bool natural = false;
 
-  [[nodiscard]] bool is_whitened() const { return spectral_fall < 6; }
-  [[nodiscard]] bool is_unwhitened() const { return spectral_fall > 12; }
+  [[nodiscard]] bool is_whitened() const { return spectral_fall < 0.95; }
+  [[nodiscard]] bool is_unwhitened() const { return spectral_fall > 1.25; }
   /// The share of the variance that lies in the patches' means.
   [[nodiscard]] double level_share() const {
     return 1 - contrast * contrast / (deviation * deviation);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <Eigen/Core>
+
 #include "evs/error.h"
 #include "host/config/schema.h"
 #include "host/data/bars.h"
@@ -67,6 +69,20 @@ Dataset from_images(const Config& config, const DataSource& source, int threads)
   return data;
 }
 
+void measure(Dataset& data) {
+  const Array& patches = data.training;
+  Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(patches.cols());
+  double squares = 0;
+  for (int i = 0; i < patches.rows(); ++i) {
+    const Eigen::Map<const Eigen::ArrayXf> patch(patches.row(i).data(), patches.cols());
+    sums += patch.cast<double>();
+    squares += patch.cast<double>().square().sum();
+  }
+  data.origin.contrast = contrast_of(patches);
+  data.origin.zero_error = squares / patches.rows();
+  data.origin.constant_error = data.origin.zero_error - (sums / patches.rows()).square().sum();
+}
+
 }  // namespace
 
 Dataset load_dataset(const Config& config, const DataSource& source, int threads) {
@@ -86,7 +102,7 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
     throw InputError("the data has too little contrast: it is constant");
   }
   for (Array* patches : {&data.training, &data.validation}) transform_patches(*patches, config);
-  data.origin.contrast = contrast_of(data.training);
+  measure(data);
   data.origin.source = kind;
   data.origin.paths = source.paths;
   data.origin.hash = hash_of({bytes_of(data.training.values), bytes_of(data.validation.values)});

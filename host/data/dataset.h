@@ -20,6 +20,10 @@ struct DataOrigin {
   std::string hash;     ///< of the patches themselves
   std::vector<std::string> notes;
   double contrast = NAN;  ///< the training patches' root mean square about their own means
+  /// The squared errors of answering each training patch with the mean patch, and with zeros. They
+  /// are not stored.
+  double constant_error = NAN;
+  double zero_error = NAN;
 
   [[nodiscard]] bool synthetic() const { return source == "synthetic"; }
 };

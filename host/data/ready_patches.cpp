@@ -27,28 +27,23 @@ void require_usable_scale(const Array& patches, double scale, const std::string&
       path, low * scale, high * scale, contrast * scale, 1 / std::max(-low, high)));
 }
 
-/// The last tenth validates, unless the user gave a count.
+/// The last tenth validates, unless the user asked for a part of the file.
 void choose_counts(Config& config, double rows) {
   const bool training_given = config.given("data.patches");
   const bool validation_given = config.given("data.validation_patches");
   if (!training_given && !validation_given && !config.flag("data.all_rows")) return;
-  double training = training_given ? config.number("data.patches") : rows;
+  const bool part = training_given ? config.number("data.patches") < rows : validation_given;
   double validation =
-      validation_given ? config.number("data.validation_patches") : std::floor(rows / 10);
-  if (training == rows) {  // the whole file, as `patches` wrote it with the same settings
-    training -= validation;
-    config.set_given("data.patches", false);
-  } else if (!validation_given) {
-    validation = std::clamp(rows - training, 1.0, validation);
-  }
-  if (training < 2 || training + validation > rows) {
+      part && validation_given ? config.number("data.validation_patches") : std::floor(rows / 10);
+  const double training =
+      part && training_given ? config.number("data.patches") : rows - validation;
+  if (!validation_given) validation = std::min(rows - training, validation);
+  if (training < 2 || training + validation > rows)
     throw InputError(fmt::format(
         "its {} patches are too few for that data.patches and data.validation_patches", rows));
-  }
   config.set("data.patches", training);
   config.set("data.validation_patches", validation);
-  config.set("data.all_rows",
-             training + validation == rows && !training_given && !validation_given);
+  config.set("data.all_rows", !part);
 }
 
 /// To three digits, so that it does not depend on a machine's rounding.
@@ -69,8 +64,9 @@ void choose_whitening(Config& config, const DataSource& source) {
         config.given("data.filter") ? !seen.is_whitened() : seen.natural && seen.is_unwhitened();
     const bool wanted = images && config.text("data.filter") == "whiten";
     config.set("data.whiten_patches", std::string(wanted && lacking ? "yes" : "no"));
-    if (images) config.set_given("data.whiten_patches", false);
-    if (wanted) config.set_given("data.filter", false);  // it is met, in one way or the other
+    if (images) config.set_origin("data.whiten_patches", Origin::kDefault);
+    if (wanted)
+      config.set_origin("data.filter", Origin::kDefault);  // it is met, in one way or the other
   }
   const bool whitens = config.text("data.whiten_patches") == "yes";
   config.set("data.whitening_gain", whitens ? gain_after_whitening(source.sample, config) : 1);
@@ -109,6 +105,11 @@ const std::vector<std::pair<std::string, Value>>& no_preparation() {
   return steps;
 }
 
+bool is_decided_by_file(const std::string& key) {
+  return is_count(key) || key == "data.patch_size" || key == "data.channels" ||
+         std::ranges::any_of(no_preparation(), [&](const auto& step) { return step.first == key; });
+}
+
 void forget_preparation(Config& config) {
   if (config.text("data.source") != "patches") return;
   for (const auto& [key, value] : no_preparation()) config.set(key, value);
@@ -130,6 +131,10 @@ Dataset read_patches(const Config& config, const fs::path& path) {
   all.values.resize(int64_t{training} * all.cols());
   all.shape[0] = training;
   Dataset data{std::move(all), std::move(validation), {}};
+  if (config.given("data.patches") && config.flag("data.all_rows"))
+    data.origin.notes.push_back(
+        fmt::format("the file holds only {} patches, so all are used, and the last tenth validates",
+                    training + held_out));
   if (whitens) {
     data.origin.notes.emplace_back(
         "this model needs whitened input, so each patch was whitened; --set data.whiten_patches=no "

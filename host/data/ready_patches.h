@@ -16,6 +16,13 @@ void forget_preparation(Config& config);
 /// The settings of preparation, each with the value at which it does nothing.
 const std::vector<std::pair<std::string, Value>>& no_preparation();
 
+inline bool is_count(const std::string& key) {
+  return key == "data.patches" || key == "data.validation_patches";
+}
+
+/// Whether a setting is a step of preparation, or gives the size or a count of the patches.
+bool is_decided_by_file(const std::string& key);
+
 /// The file's rows as they are, split into training and validation.
 Dataset read_patches(const Config& config, const fs::path& path);
 

@@ -107,10 +107,17 @@ std::string kind_for(const Config& config, const DataSource& source) {
 }
 
 void adapt_to_source(Config& config, const DataSource& source) {
+  // The record of a run on ready patches has no preparation, and images need the model's own.
+  for (const auto& [key, none] : no_preparation()) {
+    const bool lost =
+        config.text("data.source") == "patches" && config.origin(key) == Origin::kRecord;
+    if (lost && kind_for(config, source) != "patches") config.set(key, config.setting(key).initial);
+  }
   config.set("data.source", kind_for(config, source));
   config.set("data.channels", 0.0);
   if (config.text("data.source") == "patches") return adapt_to_patches(config, source);
-  if (config.text("data.whiten_patches") == "auto") config.set_given("data.whiten_patches", false);
+  if (config.text("data.whiten_patches") == "auto")
+    config.set_origin("data.whiten_patches", Origin::kDefault);
   config.set("data.whiten_patches", std::string("no"));
   config.set("data.whitening_gain", 1.0);
   config.set("data.all_rows", true);

@@ -105,7 +105,8 @@ struct ModelType {
   IdleSettings (*idle_settings)(const Config&) = nullptr;
   /// If positive, the most patches that an epoch has by default.
   double longest_epoch = 0;
-  /// Whether training should lower the loss. A local rule need not descend anything.
+  /// Whether training should lower the loss, to below a constant's. A local rule need not descend
+  /// anything.
   bool descends = true;
   /// Whether a larger train.epochs leaves the earlier epochs as they were.
   bool (*extendable)(const Config&);

@@ -35,7 +35,7 @@ void settle_passes(Config& config, double longest_epoch) {
       config.given("train.epochs") ? 1 : std::clamp(std::round(usual / patches), 1.0, 1e5);
   if (longest_epoch > 0 && patches > longest_epoch) passes = longest_epoch / patches;
   config.set("train.passes", passes);
-  config.set_given("train.passes", false);
+  config.set_origin("train.passes", Origin::kDefault);
 }
 
 int for_each_pass(const Config& config, int epoch, int batches_in_data,

@@ -9,7 +9,9 @@
 namespace evs {
 namespace {
 
-std::string name_of(const Contender& c) { return c.run + ": " + c.layer.name; }
+std::string name_of(const Contender& c) {
+  return c.run + ": " + c.layer.name + (c.learned ? "" : " (not learned)");
+}
 
 Measurements figures_of(const Contender& c) {
   Measurements figures = layer_measurements(c.layer);

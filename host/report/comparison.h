@@ -15,6 +15,7 @@ struct Contender {
   double relative_error = NAN;
   double smallest_change = NAN;
   LayerAnalysis layer;
+  bool learned = true;
 };
 
 /// Writes comparison.csv, figures/ and report.html.

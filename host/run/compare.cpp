@@ -57,7 +57,8 @@ void add_run(std::vector<Contender>& all, const RunFolder& folder, const Summary
         robustness(respond, layer.fields, layer.live_sample(kAttackedUnits), sample);
     all.push_back({folder.path().string(), summary.config.text("model"), describe_patches(summary),
                    summary.data.hash, summary.data.synthetic(),
-                   &layer == &analysis.layers.back() ? error : NAN, change, std::move(layer)});
+                   &layer == &analysis.layers.back() ? error : NAN, change, std::move(layer),
+                   summary.caution.empty()});
   }
 }
 
@@ -80,6 +81,9 @@ void compare(const AnalyzeOptions& options, Observer& observer) {
   const auto backend = choice.devices.front().open();
   std::vector<Contender> all;
   for (size_t i = 0; i < summaries.size(); ++i) {
+    if (!summaries[i].caution.empty())
+      observer.note(
+          fmt::format("Warning: {} has not learned: {}", options.inputs[i], summaries[i].caution));
     add_run(all, RunFolder(options.inputs[i]), summaries[i], settings, *backend,
             choice.devices.front().threads);
     observer.progress(static_cast<double>(i + 1) / static_cast<double>(summaries.size()),

@@ -38,6 +38,42 @@ bool are_from_sample(const Array& patches, const Array& sample) {
                   difference, advice));
 }
 
+/// Whether they would match the run's own patches with that factor, and plainly do not without it.
+bool need_factor(const Appearance& given, const Appearance& learned, double factor) {
+  const double miss = std::log(given.contrast / learned.contrast);
+  return given.natural && given.count >= 32 && std::abs(miss) > 0.3 &&
+         std::abs(miss + std::log(factor)) < std::abs(miss) / 3;
+}
+
+/// Takes the patches through the steps that the run's own went through after they left their file.
+/// From images, `patches` writes them with every step done.
+void prepare(Array& patches, const RunFolder& folder, const Config& config, Preparation preparation,
+             std::vector<std::string>& notes) {
+  const Array sample = folder.read_sample();
+  const int64_t count = patches.rows();
+  patches.shape = sample.shape;
+  patches.shape[0] = count;
+  const bool transforms =
+      config.text("data.source") == "patches" && !are_from_sample(patches, sample);
+  const Appearance raw = appearance_of(patches);
+  if (transforms) transform_patches(patches, config);
+  const Appearance given = transforms ? appearance_of(patches) : raw;
+  const Appearance learned = appearance_of(sample);
+  const double scale = config.number("data.scale");
+
+  std::string difference = plain_difference(given, learned);
+  if (need_factor(given, learned, transforms ? 1 / scale : scale))
+    difference = transforms ? "have been multiplied by its data.scale already"
+                            : "have not been multiplied by its data.scale";
+  if (transforms && config.text("data.whiten_patches") == "yes" && raw.natural && raw.count >= 32 &&
+      raw.is_whitened())
+    difference = "are whitened already";
+  if (preparation == Preparation::kChecked && !difference.empty())
+    refuse(folder, config, difference);
+  if (scale_gap(given, learned) > 10)
+    notes.emplace_back("Note: the input's scale is far from that of the run's sample_patches.npy");
+}
+
 }  // namespace
 
 Encoding encode_with_notes(const RunFolder& folder, Array patches, const std::string& layer,
@@ -57,23 +93,7 @@ Encoding encode_with_notes(const RunFolder& folder, Array patches, const std::st
   }
   if (!summary.caution.empty())
     encoding.notes.push_back("Warning: this model has not learned: " + summary.caution);
-  if (patches.rows() > 0) {
-    const Array sample = folder.read_sample();
-    const int64_t count = patches.rows();
-    patches.shape = sample.shape;
-    patches.shape[0] = count;
-    // From images, `patches` writes them with every step done.
-    if (config.text("data.source") == "patches" && !are_from_sample(patches, sample))
-      transform_patches(patches, config);
-    const Appearance given = appearance_of(patches);
-    const Appearance learned = appearance_of(sample);
-    const std::string difference = plain_difference(given, learned);
-    if (preparation == Preparation::kChecked && !difference.empty())
-      refuse(folder, config, difference);
-    if (scale_gap(given, learned) > 10)
-      encoding.notes.emplace_back(
-          "Note: the input's scale is far from that of the run's sample_patches.npy");
-  }
+  if (patches.rows() > 0) prepare(patches, folder, config, preparation, encoding.notes);
   encoding.responses = model.respond(patches, layer);
   return encoding;
 }

@@ -17,6 +17,9 @@ namespace evs {
 /// Raised when a stored run needs a migration to open. Newer runs are refused.
 constexpr int kFormatVersion = 1;
 
+/// Runs and sweeps that this version began keep its defaults and its leniency.
+constexpr const char* kFirstRelease = "0.1.0";
+
 /// Throws InputError, naming `source`, for a version newer than this program's.
 void require_known_format(int version, const std::string& source);
 

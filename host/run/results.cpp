@@ -128,7 +128,7 @@ std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, B
                                     int threads) {
   const Stopwatch stopwatch;
   const Config& config = summary.config;
-  const Verdict verdict = judge_training(config, folder.read_history(config), folder.read_sample());
+  const Verdict verdict = judge_training(config, folder.read_history(config), summary.data);
   Summary done = summary;  // a failure on the way must leave the caller's as it was
   done.caution = verdict.fault;
   done.failure = verdict.fatal ? "it has not learned: " + verdict.fault : "";

@@ -58,6 +58,7 @@ Summary summary_from_json(const Json& json, const std::string& source) {
                   .training_seconds = json.at("timings").at("training_seconds"),
                   .analysis_seconds = json.at("timings").at("analysis_seconds")};
   summary.result_epochs = json.value("result_epochs", summary.finished() ? summary.epochs_done : 0);
+  summary.former = json.contains("begun_by") || !json.contains("result_epochs");
   forget_preparation(summary.config);
   // Version 0.1.0 did not list them, and always used the setting.
   const Config& config = summary.config;
@@ -84,6 +85,7 @@ void write_summary(const RunFolder& folder, const Summary& summary) {
   Json json = {{"format_version", kFormatVersion},
                {"program_version", kVersion},
                {"status", summary.status}};
+  if (summary.former) json["begun_by"] = kFirstRelease;
   if (!summary.failure.empty()) json["failure"] = summary.failure;
   if (!summary.caution.empty()) json["caution"] = summary.caution;
   json["epochs_done"] = summary.epochs_done;

@@ -30,6 +30,7 @@ struct Summary {
   double training_seconds = 0;
   double analysis_seconds = 0;
   Measurements measurements;
+  bool former = false;  ///< version 0.1.0 began it
 
   [[nodiscard]] bool finished() const { return status == "finished"; }
   [[nodiscard]] std::string precision() const {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/analysis/probes.h"
+#include "host/config/schema.h"
 #include "host/models/model.h"
 
 namespace evs {
@@ -11,19 +11,6 @@ namespace {
 constexpr double kFewestSteps = 2000;
 constexpr double kMargin = 0.05;  // an epoch's mean moves by less than this from noise alone
 constexpr double kBlowUp = 100;
-
-/// The squared error of answering every patch with the mean patch, and of answering with zeros.
-std::pair<double, double> trivial_errors(const Config& config, const Array& sample) {
-  double variance = 0;
-  double energy = 0;
-  for (const Activity& pixel : measure_activity(sample).units) {
-    variance += pixel.deviation * pixel.deviation;
-    energy += pixel.deviation * pixel.deviation + pixel.mean * pixel.mean;
-  }
-  const bool averaged = config.has("loss.over_pixels") && config.text("loss.over_pixels") == "mean";
-  const double terms = averaged ? sample.cols() : 1;
-  return {variance / terms, energy / terms};
-}
 
 bool is_real_attempt(const Config& config, int epochs) {
   const double steps =
@@ -34,7 +21,7 @@ bool is_real_attempt(const Config& config, int epochs) {
 
 }  // namespace
 
-Verdict judge_training(const Config& config, const Array& history, const Array& sample) {
+Verdict judge_training(const Config& config, const Array& history, const DataOrigin& data) {
   const ModelType& model = model_of(config);
   if (history.rows() == 0) return {};
   const auto first = history.row(0);
@@ -44,15 +31,18 @@ Verdict judge_training(const Config& config, const Array& history, const Array& 
   const size_t column = std::ranges::find(model.metrics, "reconstruction") - model.metrics.begin();
 
   double negligible = 0;  // a loss that is all but zero may double, and mean nothing by it
-  if (column < model.metrics.size()) {
-    const auto [constant, zeros] = trivial_errors(config, sample);
-    // A few validation patches give only a rough figure for the training patches' variance.
-    const double bar = constant * (sample.rows() < 500 ? 1.2 : 0.98);
-    if (last[column] >= bar) {
+  if (model.descends && column < model.metrics.size()) {
+    const bool averaged =
+        config.has("loss.over_pixels") && config.text("loss.over_pixels") == "mean";
+    const double terms = averaged ? input_size(config) : 1;
+    const double constant = data.constant_error / terms;
+    if (last[column] >= 0.995 * constant) {
+      // First weights give an error of about 1 a pixel, however faint the patches are.
+      const bool blown_up = last[column] * terms > kBlowUp * (data.zero_error + input_size(config));
       return {
           fmt::format("its reconstruction error of {:.3g} is no better than a constant's {:.3g}",
                       last[column], constant),
-          attempted || last[column] > kBlowUp * std::max(zeros, 1.0 * sample.cols())};
+          attempted || blown_up};
     }
     negligible = 0.01 * constant;
   }

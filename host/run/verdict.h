@@ -2,8 +2,7 @@
 
 // Whether training achieved anything. A finite loss does not show that.
 
-#include "evs/array.h"
-#include "evs/config.h"
+#include "host/data/dataset.h"
 
 namespace evs {
 
@@ -14,7 +13,7 @@ struct Verdict {
   bool fatal = false;
 };
 
-/// `history` is [epochs, metrics], and `sample` some of the run's validation patches.
-Verdict judge_training(const Config& config, const Array& history, const Array& sample);
+/// `history` is [epochs, metrics], and `data` comes from the patches as they were loaded.
+Verdict judge_training(const Config& config, const Array& history, const DataOrigin& data);
 
 }  // namespace evs

@@ -19,8 +19,6 @@ namespace {
 
 constexpr const char* kRecord = "sweep.json";
 constexpr const char* kGrid = "config.json";
-constexpr const char* kFirstRelease = "0.1.0";
-constexpr const char* kCurrentDefaults = "0.2.0";
 
 Json dotted_settings(const Config& config, const std::vector<std::string>& keys, bool listed) {
   Json json = Json::object();
@@ -148,9 +146,8 @@ SweepRecord SweepFolder::read_record() const {
     require_known_format(json.at("format_version"), source);
     // Version 0.1.0 had no `auto`, and its default was FP32.
     return {json.at("data_paths"), json.at("data_hashes"), json.value("auto_precision", "fp32"),
-            json.value("defaults", kFirstRelease) == std::string(kFirstRelease)
-                ? Defaults::kFormer
-                : Defaults::kCurrent};
+            json.contains("begun_by") || !json.contains("grid") ? Defaults::kFormer
+                                                                : Defaults::kCurrent};
   } catch (const Json::exception& error) {
     throw InputError(source + " is damaged: " + error.what());
   }
@@ -158,13 +155,12 @@ SweepRecord SweepFolder::read_record() const {
 
 void SweepFolder::write(const SweepRecord& record, const std::vector<Config>& grid) const {
   const std::string text = grid_text(grid);
-  const Json head{
-      {"format_version", kFormatVersion},
-      {"program_version", kVersion},
-      {"data_paths", record.data_paths},
-      {"data_hashes", record.data_hashes},
-      {"auto_precision", record.auto_precision},
-      {"defaults", record.defaults == Defaults::kFormer ? kFirstRelease : kCurrentDefaults}};
+  Json head{{"format_version", kFormatVersion},
+            {"program_version", kVersion},
+            {"data_paths", record.data_paths},
+            {"data_hashes", record.data_hashes},
+            {"auto_precision", record.auto_precision}};
+  if (record.defaults == Defaults::kFormer) head["begun_by"] = kFirstRelease;
   write_file(path_ / kRecord, fmt::format("{},\n  \"grid\": {}}}\n", left_open(head), text));
   write_file(path_ / kGrid, text);
 }

@@ -12,6 +12,7 @@
 #include "host/models/precision.h"
 #include "host/train/open_run.h"
 #include "host/train/settle.h"
+#include "host/train/source.h"
 
 namespace evs {
 namespace {
@@ -66,22 +67,33 @@ std::vector<Config> joined(const std::vector<Config>& requested,
   return all;
 }
 
-/// What the sweep holds already was accepted once, perhaps by a version that was less strict.
-void settle_grid(std::vector<Config>& grid, const std::vector<Config>& stored,
-                 const DataSource& source) {
-  const std::vector<std::string> keys =
-      stored.empty() ? std::vector<std::string>{} : varying_keys(stored);
+/// The command that began a sweep in version 0.1.0 must still give its runs. That version refused
+/// no setting, and dropped those that a file of patches or a source decides.
+void settle_as_formerly(std::vector<Config>& grid, const std::vector<Config>& stored,
+                        const DataSource& source) {
   for (Config& config : grid) {
     for (const Setting& setting : config.schema()) {
-      const std::string& key = setting.key;
-      const bool old =
-          !stored.empty() && config.given(key) && !key.starts_with("data.") &&
-          key != "train.epochs" && stored.front().has(key) &&
-          (stored.front().get(key) == config.get(key) || std::ranges::count(keys, key) > 0);
-      if (old) config.set_given(key, false);
+      if (config.given(setting.key) && !setting.added && setting.key != "source")
+        config.set_origin(setting.key, Origin::kRecord);
+    }
+    settle(config, source);
+    if (!config.has("source")) continue;
+    const auto twin = std::ranges::find_if(stored, [&](const Config& c) {
+      return c.has("source") && c.get("source") == config.get("source");
+    });
+    for (const Setting& setting : config.schema()) {
+      if (twin != stored.end() && is_inherited(setting.key))
+        config.set(setting.key, twin->get(setting.key));
     }
   }
-  settle(grid, source);
+}
+
+void require_same_data(const SweepFolder& folder, const std::string& stored,
+                       const std::string& now) {
+  if (stored == now && !now.empty()) return;
+  throw InputError(
+      fmt::format("the sweep in {} learned from other data: these patches differ from its own",
+                  folder.path().string()));
 }
 
 /// One stored run is among them, so that other images are noticed even if every setting is new.
@@ -124,10 +136,12 @@ SweepRequest read_sweep_request(const SweepOptions& options) {
         "a sweep's complex cells share their simple cells: train those first, and --set "
         "source=RUN");
   }
-  if (!train.configs.empty() || !train.settings.empty()) {
-    settle_grid(grid, folder.read_grid(), source);
-  } else {
+  if (train.configs.empty() && train.settings.empty()) {
     for (Config& config : grid) config.set("data.source", kind_for(config, source));
+  } else if (folder.holds_sweep() && folder.read_record().defaults == Defaults::kFormer) {
+    settle_as_formerly(grid, folder.read_grid(), source);
+  } else {
+    settle(grid, source);
   }
   for (const Config& config : grid) model_of(config).check(config);
   return {folder, source, std::move(grid)};
@@ -171,11 +185,13 @@ FolderLock register_sweep(const SweepPlan& plan, int shards, int threads, Observ
         "another process has just begun the sweep in {}, in {}: give the command again to join it",
         folder.path().string(), record.auto_precision));
   }
-  for (const auto& [key, hash] : hashes) {
-    if (record.data_hashes.try_emplace(key, hash).first->second == hash && !hash.empty()) continue;
-    throw InputError(
-        fmt::format("the sweep in {} learned from other data: these patches differ from its own",
-                    folder.path().string()));
+  for (const auto& [key, hash] : hashes)
+    require_same_data(folder, record.data_hashes.try_emplace(key, hash).first->second, hash);
+  // An earlier version may have filed the same patches under another key.
+  for (const SweepRun& run : folder.find_runs(folder.read_grid())) {
+    const auto found = hashes.find(data_key(run.config));
+    if (run.stored && found != hashes.end())
+      require_same_data(folder, run.stored->data.hash, found->second);
   }
   const std::vector<Config> all = joined(plan.grid, folder.read_grid());
   record.data_paths = plan.source.paths;

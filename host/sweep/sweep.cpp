@@ -77,17 +77,26 @@ bool wait_for_others(const SweepPlan& plan, const std::vector<std::string>& busy
   return !observer.stop;
 }
 
-/// Runs that were over already take on the analysis.* settings that this command asks for.
-void measure_stored_again(const SweepPlan& plan, int threads, Observer& observer) {
+/// Runs that were over already take on the analysis.* settings that this command asks for. Returns
+/// a line for each that is too damaged for that.
+std::vector<std::string> measure_stored_again(const SweepPlan& plan, int threads,
+                                              Observer& observer) {
+  std::vector<std::string> problems(plan.runs.size());
   parallel_for(static_cast<int>(plan.runs.size()), threads, [&](int i) {
     const SweepRun& run = plan.runs[i];
     if (observer.stop || run.status() != "finished" || run.stored->config == run.config) return;
     const RunFolder folder = plan.folder.run(run.name);
-    const FolderLock lock = FolderLock::wait_for(folder.path());
-    Summary summary = read_summary(folder);
-    if (summary.config != run.config)
-      measure_again(folder, summary, run.config, *cpu_device(1).open(), 1);
+    try {
+      const FolderLock lock = FolderLock::wait_for(folder.path());
+      Summary summary = read_summary(folder);
+      if (summary.config != run.config)
+        measure_again(folder, summary, run.config, *cpu_device(1).open(), 1);
+    } catch (const InputError& error) {
+      problems[i] = error.what();
+    }
   });
+  std::erase(problems, "");
+  return problems;
 }
 
 [[noreturn]] void report_stop(const SweepOptions& options) {
@@ -147,7 +156,8 @@ void sweep(const SweepOptions& options, Observer& observer) {
     again.train.resume = true;
     work = plan_work(again);
   }
-  measure_stored_again(work.plan, threads, observer);
+  std::ranges::move(measure_stored_again(work.plan, threads, observer),
+                    std::back_inserter(left.problems));
   if (observer.stop) report_stop(options);
   gather(work.plan.folder.path(), observer);
   require_all_finished(work.plan, left.problems);

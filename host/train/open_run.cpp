@@ -23,14 +23,33 @@ bool may_change(const std::string& key) {
 void require_new_length(const Summary& stored, const Config& wanted) {
   if (!model_of(wanted).extendable(stored.config)) {
     throw InputError(
-        fmt::format("the run's learning rate falls over its {} epochs, so --resume cannot shorten "
-                    "it or have it "
-                    "extended; only one with train.schedule=constant can be",
+        fmt::format("the run's learning rate falls over its {} epochs, so it cannot be extended or "
+                    "shortened; only one with train.schedule=constant can",
                     stored.config.integer("train.epochs")));
   }
   if (wanted.integer("train.epochs") < stored.epochs_done)
     throw InputError(fmt::format(
         "the run has done {} epochs, and --resume cannot shorten it to fewer", stored.epochs_done));
+}
+
+/// Whether the run's first command would have given this value, and then had it replaced by the
+/// stored one. Giving that command again, with --resume, must work.
+bool was_settled(const Summary& summary, const Config& wanted, const std::string& key) {
+  const Config& stored = summary.config;
+  if (key == "source")
+    return !wanted.text(key).empty() && fs::weakly_canonical(wanted.text(key)) == stored.text(key);
+  if (key == "train.passes") return wanted.number(key) == 0;
+  if (key == "data.whiten_patches") return wanted.text(key) == "auto";
+  const bool ready = stored.text("data.source") == "patches";
+  const bool from_source =
+      stored.has("source") && !stored.text("source").empty() && is_inherited(key);
+  // Version 0.1.0 dropped such settings even if they were given.
+  if (!wanted.given(key) || summary.former)
+    return from_source || (ready && is_decided_by_file(key));
+  if (key == "data.filter") return ready && wanted.text(key) == "whiten";
+  return ready && is_count(key) && stored.flag("data.all_rows") &&
+         wanted.number("data.patches") >=
+             stored.number("data.patches") + stored.number("data.validation_patches");
 }
 
 void add_if_changed(std::vector<std::string>& history, const std::string& entry) {
@@ -77,20 +96,11 @@ DataSource find_stored_data(const std::vector<std::string>& paths,
 Config resumed_config(const Summary& summary, const Request& request, const DataSource& source) {
   const Config& stored = summary.config;
   Config wanted = overridden(stored, request);
-  if (wanted.has("source") && wanted.get("source") != stored.get("source")) adopt_source(wanted);
-  // The counts and the whitening stay as they were settled. The patches' hash shows any change.
   wanted.set("data.source", kind_for(wanted, source));
-  forget_preparation(wanted);
+  const Config asked = wanted;
   for (const Setting& setting : stored.schema()) {
-    const bool is_settled =
-        setting.added && (wanted.get(setting.key) == Value(0.0) ||
-                          wanted.get(setting.key) == Value(std::string("auto")));
-    if (is_settled) wanted.set(setting.key, stored.get(setting.key));
+    if (was_settled(summary, asked, setting.key)) wanted.set(setting.key, stored.get(setting.key));
   }
-  if (wanted.text("data.source") == "patches" &&
-      wanted.number("data.patches") ==
-          stored.number("data.patches") + stored.number("data.validation_patches"))
-    wanted.set("data.patches", stored.get("data.patches"));
   if (stored.has(kPrecisionKey)) settle_precision(wanted, stored.text(kPrecisionKey));
   for (const Setting& setting : stored.schema()) {
     const std::string& key = setting.key;

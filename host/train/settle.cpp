@@ -48,6 +48,10 @@ IdleSettings idle_for_data(const Config& config, const DataSource& data) {
   return idle;
 }
 
+[[noreturn]] void refuse(const std::string& key, const std::string& reason) {
+  throw InputError(fmt::format("{} would have no effect: {}", key, reason));
+}
+
 /// Why a value that the user gave was replaced.
 std::string reason_for_change(const Config& config, const std::string& key) {
   const std::string value = to_text(config.get(key));
@@ -56,56 +60,55 @@ std::string reason_for_change(const Config& config, const std::string& key) {
   return fmt::format("the data decides it, and makes it {}", value);
 }
 
-/// Returns the settings that the user gave in vain.
-IdleSettings settle_one(Config& config, const DataSource& data) {
+/// What became of the settings that the user gave.
+struct Outcome {
+  std::set<std::string> used;
+  IdleSettings ignored;
+};
+
+/// A value that says what happens anyway is no mistake.
+bool changes_nothing(const Config& config, const Setting& setting) {
+  const bool ready = config.text("data.source") == "patches";
+  return config.get(setting.key) == setting.initial || setting.added ||
+         (ready && is_decided_by_file(setting.key));
+}
+
+void settle_one(Config& config, const DataSource& data, Outcome& outcome) {
   const Config asked = config;
   adopt_source(config);
   adapt_to_source(config, data);
   const ModelType& model = model_of(config);
-  settle_passes(config, model.longest_epoch);
   if (model.settle != nullptr) model.settle(config);
+  settle_passes(config, model.longest_epoch);
   IdleSettings idle = idle_for_data(config, data);
   if (model.idle_settings != nullptr) idle.merge(model.idle_settings(config));
 
-  IdleSettings ignored;
   for (const Setting& setting : config.schema()) {
     const std::string& key = setting.key;
     const auto found = idle.find(key);
     // A newer setting is switched off where it does nothing, so the run keeps the name it had.
     if (found != idle.end() && setting.added && setting.former) config.set(key, *setting.former);
-    if (!config.given(key) || key == "source") continue;
+    // A source's path is only made absolute, and a count is a limit, which a short file may not
+    // reach.
+    if (!config.given(key) || key == "source" || is_count(key)) continue;
     const bool replaced = config.get(key) != asked.get(key);
-    const bool is_neutral =
-        config.text("data.source") == "patches" &&
-        std::ranges::count(no_preparation(), std::pair(key, config.get(key))) > 0;
-    if (found != idle.end() &&
-        (replaced || (config.get(key) != setting.initial && !is_neutral && !setting.added))) {
-      ignored.insert(*found);
-    } else if (replaced) {
-      ignored.emplace(key, reason_for_change(config, key));
+    if (found == idle.end()) {
+      if (replaced) refuse(key, reason_for_change(config, key));
+      outcome.used.insert(key);
+    } else if (replaced || !changes_nothing(config, setting)) {
+      outcome.ignored.insert(*found);
     }
   }
-  return ignored;
 }
 
 }  // namespace
 
 void settle(std::span<Config> configs, const DataSource& data) {
-  IdleSettings ignored;
-  std::set<std::string> used;
-  for (Config& config : configs) {
-    const IdleSettings own = settle_one(config, data);
-    ignored.insert(own.begin(), own.end());
-    for (const Setting& setting : config.schema()) {
-      if (config.given(setting.key) && !own.contains(setting.key)) used.insert(setting.key);
-    }
-  }
-  for (const auto& [key, reason] : ignored) {
-    // In a grid, a setting may matter to some runs only. But a value that was replaced is wrong in
-    // every run that asked for it.
-    const bool inherited = is_inherited(key) && configs.front().has("source");
-    if (!used.contains(key) || inherited)
-      throw InputError(fmt::format("{} would have no effect: {}", key, reason));
+  Outcome outcome;
+  for (Config& config : configs) settle_one(config, data, outcome);
+  for (const auto& [key, reason] : outcome.ignored) {
+    if (!outcome.used.contains(key))
+      refuse(key, reason);  // in a grid, it may matter to some runs only
   }
 }
 

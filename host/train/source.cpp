@@ -12,6 +12,13 @@ constexpr std::array kInherited{
     "data.patch_size",   "data.logarithm",     "data.halvings", "data.filter", "data.variance",
     "data.min_contrast", "data.normalization", "data.window",   "data.scale",  "data.transfer"};
 
+Summary read_sound_summary(const RunFolder& folder) {
+  Summary summary = read_finished_summary(folder);
+  if (summary.status == "failed" && !summary.caution.empty())
+    throw InputError(folder.path().string() + " cannot be a source, because " + summary.failure);
+  return summary;
+}
+
 void copy_run(const RunFolder& from, const RunFolder& to) {
   const Summary summary = read_finished_summary(from);
   make_writable_folder(to.path());
@@ -31,7 +38,7 @@ bool is_inherited(const std::string& key) { return std::ranges::count(kInherited
 void adopt_source(Config& config) {
   if (!config.has("source") || config.text("source").empty()) return;
   const RunFolder folder(config.text("source"));
-  const Config theirs = read_finished_summary(folder).config;
+  const Config theirs = read_sound_summary(folder).config;
   if (theirs.has("source") || theirs.integer("data.channels") > 0) {
     throw InputError(folder.path().string() +
                      " cannot be a source: it has no simple cells that look at patches");
@@ -41,6 +48,7 @@ void adopt_source(Config& config) {
   // Ready patches do not say how they were prepared, so their model's own way is assumed.
   const bool known = theirs.text("data.source") != "patches";
   for (const std::string key : kInherited) {
+    if (config.origin(key) == Origin::kRecord && !config.given("source")) continue;
     if (key == "data.patch_size" || (known && key != "data.transfer")) {
       config.set(key, theirs.get(key));
     } else if (!config.given(key)) {  // data.transfer describes the files, and these may be others
@@ -53,7 +61,11 @@ void provide_source(const RunFolder& folder, const Config& config,
                     const std::vector<std::string>& data, const Compute& compute,
                     Observer& observer) {
   const RunFolder own = folder.source();
-  if (!config.has("source") || (own.holds_run() && read_summary(own).result_epochs > 0)) return;
+  if (!config.has("source")) return;
+  if (own.holds_run() && read_summary(own).result_epochs > 0) {
+    read_sound_summary(own);
+    return;
+  }
   if (!config.text("source").empty()) {
     copy_run(RunFolder(config.text("source")), own);
     return;
@@ -68,7 +80,10 @@ void provide_source(const RunFolder& folder, const Config& config,
   std::vector<std::string> keys{"seed", "data.seed", "data.npy"};
   keys.insert(keys.end(), kInherited.begin(), kInherited.end());
   for (const std::string& key : keys) {
-    const bool moot = key == "data.npy" && (data.empty() || extension_of(data.front()) != ".npy");
+    const bool moot =
+        (key == "data.npy" && (data.empty() || extension_of(data.front()) != ".npy")) ||
+        (key == "data.variance" &&
+         (config.text("data.filter") == "divisive" || config.text("data.filter") == "none"));
     if (!moot && config.get(key) != simple.get(key))
       options.settings.push_back(key + "=" + to_text(config.get(key)));
   }

@@ -32,6 +32,9 @@ using Schema = std::vector<Setting>;
 /// with.
 enum class Defaults : uint8_t { kCurrent, kFormer };
 
+/// Who chose a value. A record is a file that this program wrote, whose values are settled.
+enum class Origin : uint8_t { kDefault, kUser, kRecord };
+
 /// Every setting of one run, each known to be valid.
 class Config {
  public:
@@ -40,9 +43,9 @@ class Config {
 
   /// Throws InputError for an unknown key, with the nearest known one, or a value out of range.
   void set(std::string_view key, const Value& value);
-  /// Whether the user chose this value, where a default, a preset or a stored run did not.
-  [[nodiscard]] bool given(std::string_view key) const { return given_[index_of(key)]; }
-  void set_given(std::string_view key, bool given) { given_[index_of(key)] = given; }
+  [[nodiscard]] Origin origin(std::string_view key) const { return origins_[index_of(key)]; }
+  void set_origin(std::string_view key, Origin origin) { origins_[index_of(key)] = origin; }
+  [[nodiscard]] bool given(std::string_view key) const { return origin(key) == Origin::kUser; }
 
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] const Value& get(std::string_view key) const { return values_[index_of(key)]; }
@@ -73,7 +76,7 @@ class Config {
 
   const Schema* schema_;
   std::vector<Value> values_;
-  std::vector<bool> given_;
+  std::vector<Origin> origins_;
 };
 
 /// The shortest text that reads back as the same value.

@@ -179,6 +179,7 @@ def sequences(*data, more=()):
         "complex-cells",
         *FEW,
         *raw,
+        "--force",
         *sets("data.patch_size=4"),
         *more,
         "--data",

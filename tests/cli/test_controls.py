@@ -9,7 +9,7 @@ from helpers import BRIEF_ANALYSIS, column, evs, refused, sets, summary, table
 
 FEW = sets("data.patches=8000", "data.validation_patches=1000", "analysis.curvature_units=0")
 UNTRAINED = [*FEW, *sets("train.learning_rate=0"), "--epochs", 1]
-KINDS = ("round", "centre_surround", "oriented")
+KINDS = ("_round", "_centre_surround", "_oriented")
 
 
 def shares(measured):
@@ -148,7 +148,7 @@ def test_inference_is_stable_with_many_more_atoms_than_pixels(model):
 def test_a_run_that_ends_no_better_than_a_constant_fails_and_keeps_its_report(images):
     silent = [
         "lca",
-        *sets("data.patch_size=6", "data.patches=1000", "units=4", "steps=2"),
+        *sets("data.patch_size=6", "data.patches=1000", "units=12", "steps=20"),
         *BRIEF_ANALYSIS,
         "--data",
         images,
@@ -160,6 +160,10 @@ def test_a_run_that_ends_no_better_than_a_constant_fails_and_keeps_its_report(im
         "no better than a constant" in evs("train", *silent, *sets("lambda=100"), status=1).stderr
     )
     assert summary("run")["status"] == "failed"
+    assert "has not learned" in evs("compare", "run").stderr
+    refused(
+        "train", "complex-cells", *sets("source=run"), "--out", "on", cause="cannot be a source"
+    )
     assert "has not learned" in Path("run/report.html").read_text()
 
 

@@ -17,7 +17,8 @@ DEEP = np.round(LINEAR * 65535).astype(np.uint16)
 
 
 def patches(*data, more=()):
-    evs("patches", *FEW_PATCHES, *more, "--data", *data, "--out", "patches.npy", "--force")
+    size = [] if str(data[0]).endswith(".npy") else FEW_PATCHES
+    evs("patches", *size, *more, "--data", *data, "--out", "patches.npy", "--force")
     return np.load("patches.npy")
 
 

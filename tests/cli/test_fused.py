@@ -31,6 +31,7 @@ FP16 = ["--device", "emulated:0", *sets("train.precision=fp16")]
 
 def twenty_steps(batch):
     sizes = sets(f"train.batch_size={batch}", f"data.patches={20 * batch}")
+    sizes += sets("train.schedule=constant")  # the default's higher rate amplifies any rounding
     return [*sizes, *sets("data.validation_patches=300"), *BRIEF_ANALYSIS, "--epochs", 1]
 
 

@@ -1,4 +1,4 @@
-"""A model gets input like that which it needs, and every setting that is accepted has its effect."""
+"""A model gets the input that it needs, and every setting that is accepted has its effect."""
 
 from pathlib import Path
 
@@ -113,10 +113,20 @@ def test_other_scenes_and_deliberate_stimuli_are_encoded(world, model, rng):
     gratings = np.sin(0.5 * frequency * across + angle)
     own = np.load(world / f"{model}.npy")
     for stimuli in (
-        own, own[:1], gratings, 0.5 + 0.1 * gratings, np.round(127 + 127 * gratings), gratings + gratings[::-1],
-        gratings * (np.hypot(x, y) < 4), gratings * np.exp(-(x * x + y * y) / 10), abs(across) < 1.5,
-        np.sign(gratings), rng.normal(size=(64, 12, 12)), np.eye(144), np.zeros((2, 12, 12)),
-    ):  # fmt: skip
+        own,
+        own[:1],
+        gratings,
+        0.5 + 0.1 * gratings,
+        np.round(127 + 127 * gratings),
+        gratings + gratings[::-1],
+        gratings * (np.hypot(x, y) < 4),
+        gratings * np.exp(-(x * x + y * y) / 10),
+        abs(across) < 1.5,
+        np.sign(gratings),
+        rng.normal(size=(64, 12, 12)),
+        np.eye(144),
+        np.zeros((2, 12, 12)),
+    ):
         assert np.isfinite(responses(world / model, stimuli)).all()
 
 
@@ -148,7 +158,7 @@ def test_a_model_that_needs_whitened_patches_whitens_those_that_are_not(world):
     raw = ["train", "lca", *SHORT, *sets("units=8"), "--data", world / "quick.npy"]
     assert "each patch was whitened" in evs(*raw).stderr
     evs(*raw, *sets("data.whiten_patches=no"), "--out", "kept")
-    assert neighbours("run") < 0.2 < 0.4 < neighbours("kept")
+    assert neighbours("run") < 0.1 < 0.3 < neighbours("kept")
     assert np.load("run/sample_patches.npy").var() == pytest.approx(0.1, 0.1)
     seen = responses("run", np.load("run/sample_patches.npy"))
     assert np.allclose(responses("run", np.load(world / "quick.npy")[1800:]), seen, atol=1e-5)
@@ -161,16 +171,8 @@ def test_counts_that_are_given_take_part_of_a_file(world):
     assert summary("run")["settings"]["data"]["patches"] == 300
     evs("train", "run/config.json", "--data", world / "pca.npy", "--out", "again")
     assert results("again") == results("run")
-    refused(
-        "train",
-        "pca",
-        *sets("data.patches=3000"),
-        "--data",
-        world / "pca.npy",
-        "--out",
-        "more",
-        cause="too few",
-    )
+    more = [*SHORT, *sets("data.patches=3000"), "--data", world / "pca.npy", "--out", "more"]
+    assert "holds only 2000" in evs("train", "pca", *more).stderr
 
 
 @pytest.mark.parametrize(
@@ -248,3 +250,33 @@ def test_black_bars_do_not_decide_what_is_a_movie(moving, bars):
         "p.npy",
     ).stderr
     assert ("frames of a movie" if moving else "a window drifts") in said
+
+
+@pytest.mark.parametrize(
+    "axis", ["data.seed=0,1", "data.patch_size=12,8", "data.filter=none,divisive"]
+)
+def test_a_grid_over_what_a_file_decides_is_refused(world, axis):
+    refused(
+        "sweep",
+        "pca",
+        *sets(f"grid.{axis}"),
+        "--data",
+        world / "pca.npy",
+        cause="would have no effect",
+    )
+
+
+def test_patches_with_the_scale_twice_or_never_are_refused(world):
+    half = ["train", "pca", *SHORT, *sets("units=3", "data.scale=0.5", "data.patch_size=12")]
+    evs(*half, "--data", world / "pca.npy", "--out", "ready")
+    evs(*half, *SOME, "--data", world / "others", "--out", "cut")
+    patches = np.load(world / "pca.npy")
+    refused(*encoding("ready", 0.5 * patches[:1000]), cause="data.scale already")
+    refused(*encoding("cut", patches), cause="have not been multiplied")
+
+
+def test_the_config_of_a_run_on_ready_patches_prepares_images(world):
+    evs("train", "lca", *SHORT, *sets("units=8"), "--data", world / "lca.npy")
+    evs("train", "run/config.json", "--data", world / "scenes", "--out", "images")
+    assert summary("images")["settings"]["data"]["filter"] == "whiten"
+    refused("train", "--resume", *sets("data.filter=divisive"), cause="its data.filter is none")

@@ -215,3 +215,19 @@ def test_the_printed_command_resumes_a_run_whatever_it_is_called(tiny):
         f"{PROGRAM} {printed} --device cpu --quiet --epochs {epochs}", shell=True, check=True
     )
     assert summary(out)["status"] == "finished"
+
+
+def test_settings_that_depend_on_others_are_settled_once(tiny, images):
+    grid = [
+        *tiny,
+        *sets("grid.train.encoder_rate=1,2,4", "train.reference_contrast=0.18"),
+        "--epochs",
+        1,
+    ]
+    for shard in ("0/2", "1/2"):
+        evs("sweep", *grid, "--shard", shard)
+    for again in (grid, sets("analysis.resamples=199")):
+        assert "0 to train, 3 over" in evs("sweep", *again, "--resume").stderr
+    member = Path("sweep/runs", table("sweep/results.csv")[1]["name"])
+    evs("train", member / "config.json", "--data", images)
+    assert summary("run")["settings"] == summary(member)["settings"]

@@ -83,3 +83,9 @@ def test_damage_to_weights_without_a_checksum_is_noticed():
     weights = Path("finished/model.safetensors")
     weights.write_bytes(weights.read_bytes()[:-4] + bytes([1, 2, 3, 4]))
     refused("analyze", "finished", cause="is damaged")
+
+
+def test_the_first_command_resumes_a_run_though_that_version_ignored_part_of_it():
+    ignored = sets("data.patches=100", "data.normalization=zero_mean")
+    done = evs("train", "lca", *ignored, "--resume", "--data", "patches.npy", "--out", "ready")
+    assert "already finished" in done.stderr

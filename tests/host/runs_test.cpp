@@ -48,7 +48,7 @@ Verdict verdict_on(const std::vector<float>& losses, const std::vector<std::stri
   config.set("train.passes", 1.0);
   Array history({std::ssize(losses), std::ssize(model_of(config).metrics)});
   for (int epoch = 0; epoch < history.rows(); ++epoch) history.row(epoch)[0] = losses[epoch];
-  return judge_training(config, history, Array({2, 2}));
+  return judge_training(config, history, {});
 }
 
 TEST(Verdict, ALossThatRoseFailsARealAttemptAndMarksATrial) {

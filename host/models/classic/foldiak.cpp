@@ -82,7 +82,7 @@ Tensors first_state(const Config& config, const Array& data) {
 }  // namespace
 
 ModelType foldiak() {
-  return model_type(
+  ModelType type = model_type(
       {.name = "foldiak",
        .settings = {units_setting(16),
                     real_setting("firing_rate", 0.125, 0, 1,
@@ -106,6 +106,8 @@ ModelType foldiak() {
                   reconstruction_layer()},
        .first_state = first_state,
        .make_learner = make<Foldiak>});
+  type.descends = false;
+  return type;
 }
 
 }  // namespace evs::classic

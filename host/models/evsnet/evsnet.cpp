@@ -93,8 +93,7 @@ void check(const Config& config) {
 void settle(Config& config) {
   const auto switch_off = [&](const char* key) {
     const Setting& setting = config.setting(key);
-    if (!config.given(key) && config.get(key) == setting.initial)
-      config.set(key, setting.former.value_or(0.0));
+    if (config.origin(key) == Origin::kDefault) config.set(key, setting.former.value_or(0.0));
   };
   const bool usual_patches =
       config.number("data.scale") == 1 &&
@@ -102,6 +101,7 @@ void settle(Config& config) {
   if (has_constant_rate(config)) {
     switch_off("train.decoder_rate");
     switch_off("train.encoder_rate");
+    switch_off("train.passes");
   }
   if (has_constant_rate(config) || !usual_patches) switch_off("train.reference_contrast");
 }

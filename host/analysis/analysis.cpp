@@ -65,6 +65,16 @@ void probe(LayerAnalysis& layer, const Subject& subject, const Config& settings)
   }
 }
 
+/// On a small patch even an untrained decoder's clouds are compact. But they have little to do with
+/// what their units respond to.
+void doubt_small_spots(LayerAnalysis& layer) {
+  if (layer.size() >= 16) return;
+  for (size_t i = 0; i < layer.units.size(); ++i) {
+    if (layer.units[i].is_round() && !(layer.average_match[i] >= 0.6))
+      layer.units[i].kind = Kind::kOther;
+  }
+}
+
 void measure_surrounds(LayerAnalysis& layer, const Array& receptive_fields, int threads) {
   parallel_for(layer.fields.rows(), threads, [&](int i) {
     Unit& unit = layer.units[i];
@@ -140,8 +150,9 @@ Analysis analyse(std::vector<LayerSpecimen> layers, const Config& settings, Back
     if (specimen.responses.rows() > 1) layer.activity = measure_activity(specimen.responses);
     measure_fields(layer, backend, threads);
     mark_dead(layer);
-    measure_population(layer);
     probe(layer, specimen.subject, settings);
+    if (!specimen.fields_are_receptive) doubt_small_spots(layer);
+    measure_population(layer);
     measure_surrounds(layer, specimen.fields_are_receptive ? layer.fields : layer.averages,
                       threads);
     if (specimen.control) layer.control_tuning = measure_tuning(*specimen.control);

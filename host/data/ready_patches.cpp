@@ -131,10 +131,11 @@ Dataset read_patches(const Config& config, const fs::path& path) {
   all.values.resize(int64_t{training} * all.cols());
   all.shape[0] = training;
   Dataset data{std::move(all), std::move(validation), {}};
-  if (config.given("data.patches") && config.flag("data.all_rows"))
+  if (config.given("data.patches") && config.flag("data.all_rows")) {
     data.origin.notes.push_back(
         fmt::format("the file holds only {} patches, so all are used, and the last tenth validates",
                     training + held_out));
+  }
   if (whitens) {
     data.origin.notes.emplace_back(
         "this model needs whitened input, so each patch was whitened; --set data.whiten_patches=no "

@@ -25,7 +25,7 @@ class DataCache {
 
   std::shared_ptr<const Entry> get(const Config& config, const std::string& device,
                                    Backend& backend) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     const std::string key = data_key(config);
     auto entry = on_devices_[device + key].lock();
     if (entry) return entry;

@@ -22,6 +22,9 @@ struct SweepRun {
     if (!damage.empty()) return "damaged";
     return stored ? stored->status : "waiting";
   }
+  /// As it was measured, which may differ from what the grid now asks for.
+  [[nodiscard]] const Config& settings() const { return stored ? stored->config : config; }
+  [[nodiscard]] std::string precision() const { return stored ? stored->precision() : ""; }
   [[nodiscard]] std::string failure() const { return stored ? stored->failure : damage; }
   [[nodiscard]] double measured(const std::string& measurement_name) const {
     return stored ? measurement(stored->measurements, measurement_name) : NAN;

@@ -53,10 +53,9 @@ Table runs_table(const std::vector<SweepRun>& runs, const std::vector<std::strin
   table.columns.insert(table.columns.end(), {"precision", "failure"});
   for (const SweepRun& run : runs) {
     auto& row = table.rows.emplace_back(std::vector<Cell>{run.name, run.status()});
-    for (const std::string& key : keys)
-      row.push_back(setting_cell(run.stored ? run.stored->config : run.config, key));
+    for (const std::string& key : keys) row.push_back(setting_cell(run.settings(), key));
     for (const std::string& name : measurements) row.emplace_back(run.measured(name));
-    row.emplace_back(run.stored ? run.stored->precision() : "");
+    row.emplace_back(run.precision());
     row.emplace_back(run.failure());
   }
   return table;

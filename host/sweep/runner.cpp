@@ -60,7 +60,7 @@ class Runner {
     try {
       body();
     } catch (...) {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       if (!failure_) failure_ = std::current_exception();
       observer_.stop = true;
     }
@@ -99,7 +99,7 @@ class Runner {
   }
 
   void note_once(const std::string& note) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!note.empty() && noted_.insert(note).second) observer_.note("Note: " + note);
   }
 
@@ -119,10 +119,10 @@ class Runner {
       provide_source(folder, run.config, {}, {}, silent);
       return opened;
     } catch (const FolderInUse&) {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       left_.busy.push_back(run.name);
     } catch (const InputError& error) {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       observer_.note(left_.problems.emplace_back(error.what()));
     }
     return pass_over(run);
@@ -153,7 +153,7 @@ class Runner {
       finish_run(run.folder, run.summary, *cpu_device(1).open(), 1);
     }
     if (run.summary.status == "failed") {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       observer_.note(run.folder.path().filename().string() + " failed: " + run.summary.failure);
       epochs_wanted_ -= run.summary.config.integer("train.epochs") - run.summary.epochs_done;
     }
@@ -161,7 +161,7 @@ class Runner {
   }
 
   void advance(int64_t epochs, int runs) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     epochs_done_ += epochs;
     runs_done_ += runs;
     // A run's analysis counts as one more epoch.

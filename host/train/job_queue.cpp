@@ -9,7 +9,7 @@ JobQueue::JobQueue(int threads, size_t capacity) : capacity_(capacity) {
 }
 
 JobQueue::~JobQueue() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   closing_ = true;
   changed_.notify_all();
 }
@@ -33,7 +33,7 @@ void JobQueue::finish() {
 }
 
 bool JobQueue::idle() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return waiting_.empty() && running_ == 0;
 }
 

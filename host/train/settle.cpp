@@ -87,7 +87,8 @@ void settle_one(Config& config, const DataSource& data, Outcome& outcome) {
     const std::string& key = setting.key;
     const auto found = idle.find(key);
     // A newer setting is switched off where it does nothing, so the run keeps the name it had.
-    if (found != idle.end() && setting.added && setting.former) config.set(key, *setting.former);
+    if (found != idle.end() && setting.added)
+      config.set(key, setting.former.value_or(setting.initial));
     // A source's path is only made absolute, and a count is a limit, which a short file may not
     // reach.
     if (!config.given(key) || key == "source" || is_count(key)) continue;

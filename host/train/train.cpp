@@ -168,9 +168,7 @@ void train(const TrainOptions& options, Observer& observer) {
     if (folder.has_whole_results(config))
       return revisit(*run, config, *backend, device.threads, observer);
     if (folder.has_checkpoint())
-      observer.note(
-          "Some of the run's results are missing or damaged, so they are rebuilt from its "
-          "checkpoint.");
+      observer.note("The run has lost files, which are rebuilt from its checkpoint.");
   }
   if (!run) run = open_new(folder, config, data);
   begin_training(*run, config, data, describe({{device}, ""}), precision.precision);

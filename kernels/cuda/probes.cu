@@ -43,7 +43,8 @@ void for_each_probe(Context& context, size_t bytes,
   const auto memory = context.allocate(2 * half);
   EVS_CHECK(cudaMemsetAsync(memory.get(), 0, 2 * half, context.stream()));
   auto* to = static_cast<float*>(memory.get());
-  const float* from = to + half / sizeof(float);
+  const size_t floats = half / sizeof(float);
+  const float* from = to + floats;
   const auto probe = [&](const std::string& name, size_t moved, std::function<void()> start) {
     use(name, Prepared{"probe", static_cast<double>(moved), std::move(start)});
   };

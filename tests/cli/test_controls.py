@@ -44,6 +44,12 @@ def test_an_untrained_model_has_no_kinds_and_says_so(model):
     assert "chi-squared" not in said
 
 
+@pytest.mark.parametrize("size", [6, 8, 12])
+def test_an_untrained_retina_has_no_round_fields_on_small_patches_either(size):
+    evs("train", *UNTRAINED, *sets(f"data.patch_size={size}"))
+    assert summary("run")["measurements"]["retina_round"] < 0.05
+
+
 @pytest.mark.parametrize("model", ["quick", "pca", "winner-take-all", "ica"])
 def test_white_noise_teaches_no_oriented_or_centre_surround_fields(model, rng):
     np.save("noise.npy", rng.normal(0.5, 0.2, (8000, 12, 12)))

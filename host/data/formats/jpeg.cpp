@@ -58,7 +58,7 @@ Image read_jpeg(const fs::path& path, Transfer transfer) {
       transfer);
   jpeg_start_decompress(&jpeg);
   std::vector<uint8_t> samples(size_t{jpeg.output_width} * jpeg.output_components);
-  for (int64_t y = 0; y < jpeg.output_height; ++y) {
+  for (int64_t y = 0; std::cmp_less(y, jpeg.output_height); ++y) {
     JSAMPROW row = samples.data();
     jpeg_read_scanlines(&jpeg, &row, 1);
     raster.add_row(y, samples.data(), jpeg.output_components, 255);

@@ -94,7 +94,9 @@ class TiffReader {
 
   void read_samples(Raster& raster) {
     const auto kind = field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
-    const auto is = [&](int wanted, int bits) { return kind == wanted && format_.bits == bits; };
+    const auto is = [&](uint16_t wanted, int bits) {
+      return kind == wanted && format_.bits == bits;
+    };
     if (is(SAMPLEFORMAT_UINT, 8)) return read_blocks<uint8_t>(raster);
     if (is(SAMPLEFORMAT_UINT, 16)) return read_blocks<uint16_t>(raster);
     if (is(SAMPLEFORMAT_UINT, 32)) return read_blocks<uint32_t>(raster);

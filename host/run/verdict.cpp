@@ -8,15 +8,15 @@
 namespace evs {
 namespace {
 
-constexpr double kFewestSteps = 2000;
 constexpr double kMargin = 0.05;  // an epoch's mean moves by less than this from noise alone
 constexpr double kBlowUp = 100;
 
+/// Whether it has seen at least a quarter as many patches as the model does by default.
 bool is_real_attempt(const Config& config, int epochs) {
-  const double steps =
-      epochs * config.number("train.passes") *
-      std::floor(config.number("data.patches") / config.number("train.batch_size"));
-  return steps >= kFewestSteps;
+  const auto usual = [&](const char* key) { return std::get<double>(config.setting(key).initial); };
+  const double longest = model_of(config).longest_epoch;
+  const double full = usual("train.epochs") * (longest > 0 ? longest : usual("data.patches"));
+  return 4 * epochs * config.number("train.passes") * config.number("data.patches") >= full;
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ namespace evs {
 
 struct Verdict {
   std::string fault;  ///< empty if the model has learned
-  /// Whether that makes the run a failure. A control at a learning rate of 0 and a trial of a few
-  /// steps were never expected to learn, so they finish, with the fault as a caution.
+  /// Whether that makes the run a failure. A control at a learning rate of 0 and a short trial were
+  /// never expected to learn, so they finish, with the fault as a caution.
   bool fatal = false;
 };
 

@@ -52,7 +52,7 @@ Verdict verdict_on(const std::vector<float>& losses, const std::vector<std::stri
 }
 
 TEST(Verdict, ALossThatRoseFailsARealAttemptAndMarksATrial) {
-  const std::vector<float> rising{-10, -11, -11, -11, -10, -8};
+  const std::vector<float> rising{-10, -11, -11, -11, -11, -11, -10, -8};
   EXPECT_THAT(verdict_on(rising, {}).fault, HasSubstr("rose from -10 to -8"));
   EXPECT_TRUE(verdict_on(rising, {}).fatal);
   EXPECT_THAT(verdict_on(rising, {"data.patches=300"}).fault, HasSubstr("rose"));

@@ -29,8 +29,11 @@ TEST(Signals, AHandlerNeverRunsOnAProductsBorrowedStack) {
   Arena arena(*backend, 1);
   Program products;
   for (const int transposed : {0, 1, 2}) {
-    products.emplace_back(Matmul{.c = arena.matrix(256, 256), .a = arena.matrix(256, 256), .b = arena.matrix(256, 256),
-                                 .transpose_a = transposed == 1, .transpose_b = transposed == 2});
+    products.emplace_back(Matmul{.c = arena.matrix(256, 256),
+                                 .a = arena.matrix(256, 256),
+                                 .b = arena.matrix(256, 256),
+                                 .transpose_a = transposed == 1,
+                                 .transpose_b = transposed == 2});
   }
   top_of_stack = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const auto previous = std::signal(SIGUSR2, note_where_it_runs);

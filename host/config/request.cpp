@@ -194,7 +194,8 @@ Request request_from_json(const Json& json, const std::string& source) {
   const auto sets = [&](const char* key) {
     return std::ranges::count(request.branches[0], key, &Assignment::key) > 0;
   };
-  const bool is_record = sets("data.source") && sets("data.check_scale");
+  // The data decides both, so the runs of a stored sweep share them whatever their models.
+  const bool is_record = sets("data.source") && sets("data.channels");
   if (json.contains("runs")) request.add(listed_runs(json["runs"], source));
   if (is_record) request = marked(std::move(request), Origin::kRecord);
   if (json.contains("grid")) request.add(flattened(json["grid"], true, source));

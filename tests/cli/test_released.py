@@ -1,5 +1,6 @@
 """What version 0.1.0 stored must open, resume and encode. tests/released/make.py made it."""
 
+import json
 import tarfile
 from pathlib import Path
 
@@ -89,3 +90,12 @@ def test_the_first_command_resumes_a_run_though_that_version_ignored_part_of_it(
     ignored = sets("data.patches=100", "data.normalization=zero_mean")
     done = evs("train", "lca", *ignored, "--resume", "--data", "patches.npy", "--out", "ready")
     assert "already finished" in done.stderr
+
+
+def test_a_sweep_whose_models_check_their_scale_differently_keeps_its_runs():
+    """As `pca` beside EVSNet does, this moves a setting from the shared ones to each run."""
+    grid = json.loads(Path("sweep/config.json").read_text())
+    checks = grid.pop("data.check_scale")
+    grid["runs"] = [run | {"data.check_scale": checks} for run in grid["runs"]]
+    Path("sweep/config.json").write_text(json.dumps(grid))
+    assert "2 to train, 1 over" in evs("sweep", "--resume", "--data", "images").stderr

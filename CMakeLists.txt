@@ -51,8 +51,8 @@ list(FILTER host_sources EXCLUDE REGEX "/host/cli/[^/]*$")
 add_library(evs STATIC kernels/autoencoder.cpp ${cpu_sources} ${host_sources} ${resources_source})
 target_link_libraries(evs
   PUBLIC Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-  PRIVATE Boost::headers evs::dnnl ${CMAKE_DL_LIBS} JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif
-          PkgConfig::matio PkgConfig::xxhash)
+  PRIVATE Boost::headers evs::dnnl ${CMAKE_DL_LIBS} GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF
+          PkgConfig::arrays PkgConfig::pictures PkgConfig::xxhash)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)
 add_executable(evs_cuda ${cli_sources})

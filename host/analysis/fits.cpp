@@ -183,18 +183,14 @@ Gabor fit_gabor(const Field& field) {
                      vector_of({peak.x, peak.y, -angle, frequency, width, width})});
 
   const VectorXd& p = fit.parameters;
-  const double half_turns = std::floor(p[2] / pi);  // each one mirrors the phase
+  // Vertical stripes are 0, also when the fit ends a hair below it.
+  constexpr double kHair = 1e-3;
+  const double half_turns = std::floor((p[2] + kHair) / pi);  // each one mirrors the phase
   const double phase = std::atan2(-fit.weights[1], fit.weights[0]);
-  return {p[0],
-          p[1],
-          p[2] - half_turns * pi,
-          p[3],
-          p[4],
-          p[5],
-          std::fmod(half_turns, 2) == 0 ? phase : -phase,
-          fit.weights.norm(),
-          fit.offset,
-          fit.explained};
+  return {
+      p[0],       p[1],         std::max(0.0, p[2] - half_turns * pi),          p[3],
+      p[4],       p[5],         std::fmod(half_turns, 2) == 0 ? phase : -phase, fit.weights.norm(),
+      fit.offset, fit.explained};
 }
 
 }  // namespace evs

@@ -237,7 +237,7 @@ Benchmark run_benchmark(const BenchOptions& options, const TrainOptions& train,
   config.set("train.epochs", 1e6);  // so that no schedule runs out
   if (config.has("source")) throw InputError("a model with a source cannot be timed alone");
   config.set("data.validation_patches", 1.0);
-  const DataSource source = find_data(train.data);
+  const DataSource source(train.data);
   adapt_to_source(config, source);
   const DeviceChoice choice = choose_device(train.compute.device, train.compute.threads);
   const Device& device = choice.devices.front();

@@ -120,14 +120,14 @@ int bench(const Arguments& args) {
 
 int patches(const Arguments& args) {
   Config config = resolve_config(args.train.configs, args.train.settings);
-  const DataSource source = find_data(args.train.data);
+  const DataSource source(args.train.data);
   settle(config, source);
   prepare_output(args, ".npy", args.train.data);
   const Dataset data = load_dataset(config, source, cpu_device(args.train.compute.threads).threads);
   write_npy(args.out, data.training);
 
   Console console(args.quiet);
-  for (const std::string& note : data.origin.notes) console.note("Note: " + note);
+  for (const std::string& line : remarks(data.origin)) console.note(line);
   console.note(fmt::format("Wrote {} patches from {} to {}", format_shape(data.training.shape),
                            describe(data.origin), args.out));
   return 0;
@@ -135,8 +135,7 @@ int patches(const Arguments& args) {
 
 int encode(const Arguments& args) {
   const RunFolder folder(args.run);
-  read_finished_summary(folder);  // says what is wrong with the run before anything else
-  Array patches = read_rows(args.input);
+  Array patches = read_inputs(args.input, read_finished_summary(folder).config);
   prepare_output(args, ".npy", {args.input});
   const Encoding encoding =
       encode_with_notes(folder, std::move(patches), args.layer, args.train.compute,

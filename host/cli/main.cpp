@@ -92,8 +92,8 @@ class CommandLine {
 
   CLI::Option* add_data(CLI::App& app) {
     return list(app, "--data", args_.train.data,
-                "Folders of images, single images, or a .npy; it takes all words up to the next "
-                "option")
+                "Folders, pictures, or files of arrays (.mat, .npy, .npz, .h5); it takes all words "
+                "up to the next option")
         ->type_name("PATH");
   }
 
@@ -277,7 +277,9 @@ class CommandLine {
         command("analyze", analyze, "Measure a run, or your own filters, and write a report",
                 "analyze layer1.npy layer2.npy --out analysis");
     list(app, "INPUT", args_.inputs,
-         "A run's folder, or .npy files of [units, n, n] or [units, n*n]")
+         "A run's folder, or files of filters (.npy, .npz, .mat, .h5, .safetensors). If they are "
+         "misread, --set analysis.variable=NAME, analysis.layout=rows|columns|single or "
+         "analysis.pixel_order=rows|columns")
         ->required();
     app.add_option("--out", args_.out, "Where to write (default: the run's folder, or analysis)")
         ->type_name("DIR");
@@ -288,7 +290,8 @@ class CommandLine {
   void add_compare() {
     CLI::App& app = command("compare", compare, "Set runs of any models side by side on one page",
                             "compare evsnet lca ica");
-    list(app, "RUN", args_.inputs, "Finished runs' folders")->required();
+    list(app, "INPUT", args_.inputs, "Finished runs' folders, or files of filters as for analyze")
+        ->required();
     app.add_option("--out", args_.out, "Where to write (default: comparison)")->type_name("DIR");
     add_set(app);
     add_device(app);

@@ -145,12 +145,18 @@ std::vector<Config> overridden_runs(const std::vector<Config>& bases,
   return runs;
 }
 
-Config analysis_config(const std::vector<std::string>& settings, const Config* stored) {
-  Config config(analysis_schema());
+Config analysis_config(const std::vector<std::string>& settings, const Config* stored,
+                       bool has_filters) {
+  const Request request = read_request({}, settings);
+  Config config(has_filters ? filter_schema() : analysis_schema());
+  for (const Assignment& given : request.branches.front()) {
+    if (!config.has(given.key) && Config(filter_schema()).has(given.key))
+      throw InputError(given.key + " would have no effect: it is for files of filters");
+  }
   for (const Setting& setting : config.schema()) {
     if (stored != nullptr) config.set(setting.key, stored->get(setting.key));
   }
-  return overridden(config, read_request({}, settings));
+  return overridden(config, request);
 }
 
 Config resolve_config(const std::vector<std::string>& configs,

@@ -18,7 +18,8 @@ std::vector<Config> overridden_runs(const std::vector<Config>& bases,
                                     const std::vector<std::string>& settings);
 
 /// The analysis.* settings: those of `stored`, if it is not null, and then the user's.
-Config analysis_config(const std::vector<std::string>& settings, const Config* stored);
+Config analysis_config(const std::vector<std::string>& settings, const Config* stored,
+                       bool has_filters);
 
 /// A stored run's settings, with the request's settings laid over it.
 Config overridden(const Config& base, const Request& request);

@@ -15,13 +15,30 @@ Schema data_settings() {
   return {
       choice_setting("data.source", {"synthetic", "images", "patches"},
                      "a record of what `--data` named; it is set for you"),
-      whole_setting(
-          "data.channels", 0, 0, 4096,
-          "a record of the width of a .npy that is not square patches; it is set for you"),
+      whole_setting("data.channels", 0, 0, 4096,
+                    "a record of how many channels a file of signals has; it is set for you"),
       choice_setting("data.built_in", {"ellipses", "bars"},
                      "the synthetic data that is used without `--data`"),
       choice_setting("data.npy", {"patches", "frames"},
-                     "what a .npy holds: ready patches, or a movie"),
+                     "whether one array of small squares is ready patches, or images such as a "
+                     "movie's frames"),
+      added(text_setting("data.files",
+                         "which files of a folder to read, such as `*.mat` or `*.png,*.jpg`"),
+            std::string()),
+      added(text_setting("data.variable",
+                         "which array of a file holds the data, such as `images`, `L,M` or "
+                         "`image*`; if empty, the one that plainly does"),
+            std::string()),
+      added(text_setting("data.axes",
+                         "a letter for each axis of that array, such as `nhw`: n counts, h and w "
+                         "are height and width, p is flattened pixels, and c is colours or "
+                         "channels; if empty, its shape and values decide"),
+            std::string()),
+      added(choice_setting(
+                "data.whitened", {"auto", "yes", "no"},
+                "whether the images are whitened already, and so only brought to data.variance; "
+                "`auto` says yes if they have negative values and a flat spectrum"),
+            std::string("auto")),
       whole_setting("data.seed", 0, 0, kLargestSeed, "drives the choice of patches"),
       whole_setting("data.patch_size", 16, 2, 64, "pixels on a side"),
       whole_setting("data.patches", 83340, 2, 1e8, "training patches, shared evenly by the images"),
@@ -29,8 +46,8 @@ Schema data_settings() {
       real_setting("data.min_contrast", 0.1, 0, 0.5,
                    "least standard deviation of a patch that is divided by its maximum"),
       choice_setting("data.transfer", {"auto", "srgb", "linear"},
-                     "how PNG, JPEG and TIFF values encode light; `auto` takes 8 bits as sRGB and "
-                     "more as linear"),
+                     "how a picture's values encode light; `auto` follows the file's own tags, and "
+                     "without them takes 8 bits as sRGB and more as linear"),
       flag_setting("data.logarithm", false, "whether to take the logarithm of each image"),
       whole_setting("data.halvings", 0, 0, 8, "how often each image is then halved in size"),
       choice_setting(
@@ -161,6 +178,25 @@ const Schema& analysis_schema() {
       whole_setting("analysis.curvature_planes", 2, 1, 1000,
                     "planes for each of them that are shared with a neighbour, and as many random"),
   };
+  return schema;
+}
+
+const Schema& filter_schema() {
+  static const Schema schema = [] {
+    Schema all = analysis_schema();
+    all.insert(all.end(),
+               {text_setting("analysis.variable",
+                             "which array of a file holds the filters, such as `A` or `A,W`; if "
+                             "empty, the only one that could"),
+                choice_setting("analysis.layout", {"auto", "rows", "columns", "single"},
+                               "whether the first axis counts the filters, or the last does, or "
+                               "the array is one filter; with `auto` its shape and values decide"),
+                choice_setting(
+                    "analysis.pixel_order", {"auto", "rows", "columns"},
+                    "how each filter was flattened: row by row as in Python, or column by column "
+                    "as in MATLAB; `auto` takes MATLAB's for a .mat and for filters in columns")});
+    return all;
+  }();
   return schema;
 }
 

@@ -43,6 +43,8 @@ int input_size(const Config& config);
 
 /// The analysis.* keys.
 const Schema& analysis_schema();
+/// Those, and the keys that say how a file of filters is read.
+const Schema& filter_schema();
 
 /// A model's own settings, among those that every model has.
 Schema with_common_settings(const std::string& model, const Schema& own);

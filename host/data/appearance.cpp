@@ -114,6 +114,25 @@ Appearance appearance_of(const Array& patches) {
   return seen;
 }
 
+double spectral_fall_of_image(const Array& image) {
+  constexpr int kTilesAcross = 16;
+  const int size = std::min({16, image.rows(), image.cols()});
+  if (size < 6) return NAN;
+  Array tiles({0, size, size});
+  Array tile({size, size});
+  for (int y = 0; y + size <= image.rows(); y += std::max(size / 2, image.rows() / kTilesAcross)) {
+    for (int x = 0; x + size <= image.cols();
+         x += std::max(size / 2, image.cols() / kTilesAcross)) {
+      for (int row = 0; row < size; ++row)
+        std::ranges::copy(image.row(y + row).subspan(x, size), tile.row(row).begin());
+      if (!tile.finite()) continue;
+      tiles.values.insert(tiles.values.end(), tile.values.begin(), tile.values.end());
+      ++tiles.shape[0];
+    }
+  }
+  return spectral_fall(tiles);
+}
+
 std::string plain_difference(const Appearance& given, const Appearance& learned) {
   if (!given.natural) return "";
   // A few patches say little about a set's spectrum, or about the spread of its levels.

@@ -35,6 +35,11 @@ double contrast_of(const Array& patches);
 /// Of [count, n, n], judged from a few thousand of them.
 Appearance appearance_of(const Array& patches);
 
+/// Appearance::spectral_fall, from tiles of one image. It is NaN for one that is flat or tiny.
+double spectral_fall_of_image(const Array& image);
+/// Whitened images stay below this, and others above it.
+constexpr double kFallOfWhitened = 1.1;
+
 /// How natural patches plainly differ from those that a model learned from, as the end of the
 /// sentence "They ...". It is empty if they do not, and for stimuli that are not natural.
 std::string plain_difference(const Appearance& given, const Appearance& learned);

@@ -30,15 +30,64 @@ void shuffle_rows(Array& rows, Random random) {
                  [&](int i, int j) { std::ranges::swap_ranges(rows.row(i), rows.row(j)); });
 }
 
+template <class Test>
+int count_used(const SampledPatches& sampled, const Test& test) {
+  return static_cast<int>(
+      std::ranges::count_if(sampled.used, [&](auto& clip) { return clip && test(*clip); }));
+}
+
+void account_for_light(DataOrigin& origin, const SampledPatches& sampled, bool movie) {
+  const auto with = [&](Curve curve) {
+    return count_used(sampled, [&](auto& clip) { return clip.curve == curve; });
+  };
+  origin.srgb_images =
+      std::cmp_equal(with(Curve::kSrgb), sampled.used.size()) ? origin.images : with(Curve::kSrgb);
+  std::vector<std::string> parts;
+  for (const auto& [curve, words] : {std::pair{Curve::kSrgb, "as sRGB"},
+                                     {Curve::kLinear, "as linear in light"},
+                                     {Curve::kOwn, "by their own colour profile or gamma"}}) {
+    if (with(curve) > 0) parts.push_back(fmt::format("{} {}", with(curve), words));
+  }
+  origin.account.push_back(fmt::format("Took {}{}", fmt::join(parts, ", and "),
+                                       movie ? ", counting clips of frames" : ""));
+}
+
+void note_exceptions(DataOrigin& origin, const SampledPatches& sampled, const Config& config) {
+  const auto note = [&](int count, std::string_view what) {
+    if (count > 0)
+      origin.notes.push_back(fmt::format("{} of {} images {}", count, sampled.used.size(), what));
+  };
+  const auto at = [&](Level level) {
+    return count_used(sampled, [&](auto& clip) { return clip.level == level; });
+  };
+  if (config.text("data.whitened") == "auto") {
+    note(at(Level::kWhitened),
+         "have negative values and a flat spectrum, so they were taken as whitened already; "
+         "--set data.whitened=no prepares them all the same");
+  }
+  note(at(Level::kZeroMean),
+       fmt::format("have negative values but are not whitened, so they were prepared{}{}",
+                   config.flag("data.logarithm") ? " without the logarithm" : " as usual",
+                   config.text("data.filter") == "divisive"
+                       ? ", but whitened in place of the divisive filter"
+                       : ""));
+  note(count_used(sampled, [](auto& clip) { return clip.profile_unusable; }),
+       "have a colour profile that is damaged or does not fit them, which was ignored");
+  note(sampled.flat_images,
+       "had too little contrast to give a full share of patches; the other images made up the "
+       "count");
+  note(sampled.small_images, "had no room for a patch; the other images made up the count");
+  note(static_cast<int>(std::ranges::count(sampled.used, false, &std::optional<Clip>::has_value)),
+       "were not needed, since there are fewer patches than images");
+}
+
 Dataset from_images(const Config& config, const DataSource& source, int threads) {
   const Footage footage(config, source);
-  const int images = footage.clips();
   SampledPatches sampled = sample_patches(config, footage, threads);
 
   Dataset data{std::move(sampled.training), std::move(sampled.validation), {}};
   data.origin.images = footage.pictures();
-  data.origin.srgb_images =
-      sampled.srgb_images == images ? footage.pictures() : sampled.srgb_images;
+  if (!source.paths().empty()) account_for_light(data.origin, sampled, footage.is_movie());
   if (config.integer("data.frames") > 1) {
     data.origin.notes.emplace_back(footage.is_movie()
                                        ? kMovieNote
@@ -49,23 +98,7 @@ Dataset from_images(const Config& config, const DataSource& source, int threads)
     shuffle_rows(data.training, Random({config.seed("data.seed"), 0, Site::kOrder}));
     data.origin.notes.emplace_back("as a control, the frames are shuffled in time");
   }
-  if (sampled.signed_images > 0) {
-    data.origin.notes.push_back(fmt::format(
-        "{} of {} images have many negative values, so they were taken as whitened already",
-        sampled.signed_images, images));
-  }
-  const auto note = [&](int count, std::string_view problem) {
-    if (count == 0) return;
-    data.origin.notes.push_back(fmt::format(
-        "{} of {} images {}; the other images made up the count", count, images, problem));
-  };
-  note(sampled.flat_images, "had too little contrast to give a full share of patches");
-  note(sampled.small_images, "had no room for a patch");
-  if (source.unreadable > 0) {
-    data.origin.notes.push_back(fmt::format(
-        "pictures in formats that cannot be read were passed over: {}; convert them to PNG or TIFF",
-        source.unreadable));
-  }
+  note_exceptions(data.origin, sampled, config);
   return data;
 }
 
@@ -90,7 +123,7 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
   const std::string kind = kind_for(config, source);
   Dataset data;
   if (kind == "patches") {
-    data = read_patches(config, source.paths.front());
+    data = read_patches(config, source);
   } else if (kind == "synthetic" && config.text("data.built_in") == "bars") {
     data = from_bars(config);
   } else {
@@ -104,7 +137,9 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
   for (Array* patches : {&data.training, &data.validation}) transform_patches(*patches, config);
   measure(data);
   data.origin.source = kind;
-  data.origin.paths = source.paths;
+  data.origin.paths = source.paths();
+  const std::vector<std::string>& account = source.contents(config).account;
+  data.origin.account.insert(data.origin.account.begin(), account.begin(), account.end());
   data.origin.hash = hash_of({bytes_of(data.training.values), bytes_of(data.validation.values)});
   return data;
 }
@@ -112,6 +147,12 @@ Dataset load_dataset(const Config& config, const DataSource& source, int threads
 double dataset_bytes(const Config& config) {
   return (config.number("data.patches") + config.number("data.validation_patches")) *
          config.number("data.frames") * input_size(config) * sizeof(float);
+}
+
+std::vector<std::string> remarks(const DataOrigin& origin) {
+  std::vector<std::string> lines = origin.account;
+  for (const std::string& note : origin.notes) lines.push_back("Note: " + note);
+  return lines;
 }
 
 std::string describe(const DataOrigin& origin) {

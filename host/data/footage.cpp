@@ -7,9 +7,6 @@
 #include "evs/error.h"
 #include "host/common/statistics.h"
 #include "host/data/ellipses.h"
-#include "host/data/formats/raster.h"
-#include "host/data/preprocess.h"
-#include "host/io/npy.h"
 
 namespace evs {
 namespace {
@@ -82,38 +79,47 @@ double likeness(const Array& first, const Array& second) {
 
 Footage::Footage(const Config& config, const DataSource& source)
     : config_(config), source_(source) {
-  pictures_ =
-      source.kind == "synthetic" ? kSyntheticImages : static_cast<int>(source.images.size());
-  if (source.kind == "patches") {
-    stack_ = read_npy(source.paths.front());
-    if (stack_.shape.size() != 3 || stack_.values.empty()) {
-      throw InputError(
-          fmt::format("{} has the shape {}, but a movie must be [frames, height, width]",
-                      source.paths.front(), format_shape(stack_.shape)));
-    }
-    pictures_ = stack_.rows();
-    stack_is_bytes_ = std::ranges::all_of(
-        stack_.values, [](float v) { return v >= 0 && v <= 255 && v == std::floor(v); });
+  const Contents& contents = source.contents(config);
+  for (int i = 0; contents.kind == "synthetic" && i < kSyntheticImages; ++i)
+    pages_.push_back({nullptr, i});
+  for (const ImageStack& stack : contents.stacks) {
+    for (int page = 0; page < stack.count; ++page) pages_.push_back({&stack, page});
   }
   if (config.integer("data.frames") > 1 && config.text("data.motion") != "drift") choose_movies();
   if (is_movie()) return;
-  order_.resize(pictures_);
+  order_.resize(pictures());
   std::iota(order_.begin(), order_.end(), 0);
 }
 
 Image Footage::picture(int index) const {
-  if (source_.kind == "synthetic") return {ellipse_image(config_.seed("data.seed"), index), false};
-  if (source_.kind == "images") return read_image(source_.images[index], transfer_of(config_));
-  const int64_t width = stack_.shape[2];
-  Raster raster({.width = width, .height = stack_.shape[1], .bits = stack_is_bytes_ ? 8 : 32},
-                transfer_of(config_));
-  for (int64_t y = 0; y < stack_.shape[1]; ++y)
-    raster.add_row(y, &stack_.row(index)[y * width], 1, stack_is_bytes_ ? 255 : 1);
-  return raster.finish();
+  const Page& page = pages_[index];
+  if (page.stack == nullptr) return {ellipse_image(config_.seed("data.seed"), index)};
+  return naming_the_file(page.stack->path, [&] {
+    return luminance_of(page.stack->read(page.number, unpacked_), transfer_of(config_));
+  });
 }
 
-std::string Footage::name_of(int index) const {
-  return source_.images.empty() ? source_.paths.front() : source_.images[index].path.string();
+std::string Footage::name_of(int index) const { return pages_[index].stack->path.string(); }
+
+/// Signed images are judged together, so that one of fine texture is treated like the rest.
+Level Footage::level_of(const Array& image) const {
+  constexpr int kJudged = 9;
+  const std::string& said = config_.text("data.whitened");
+  if (said == "yes") return Level::kWhitened;
+  if (!is_signed(image)) return Level::kLight;
+  if (said == "no") return Level::kZeroMean;
+  if (source_.as_formerly()) return Level::kWhitened;
+  std::call_once(spectra_judged_, [&] {
+    Sample falls;
+    const int count = std::min(kJudged, pictures());
+    for (int64_t i = 0; i < count; ++i) {
+      const Array one = picture(static_cast<int>(i * pictures() / count)).luminance;
+      if (is_signed(one)) falls.push_back(spectral_fall_of_image(one));
+    }
+    spectral_fall_ = median(falls);
+  });
+  const double fall = std::isnan(spectral_fall_) ? spectral_fall_of_image(image) : spectral_fall_;
+  return fall > kFallOfWhitened ? Level::kZeroMean : Level::kWhitened;
 }
 
 /// Pages of one file, or files whose names differ only in their last number, in that number's
@@ -121,9 +127,8 @@ std::string Footage::name_of(int index) const {
 std::vector<std::vector<int>> Footage::numbered_series() const {
   const std::regex numbered(R"(^(.*?)(\d{1,15})(\D*)$)");
   std::map<std::string, std::multimap<int64_t, int>> by_name;
-  for (int i = 0; i < pictures_; ++i) {
-    const bool paged = source_.images.empty() || source_.images[i].page > 0 ||
-                       (i + 1 < pictures_ && source_.images[i + 1].page > 0);
+  for (int i = 0; i < pictures(); ++i) {
+    const bool paged = pages_[i].stack->count > 1;
     const fs::path path = name_of(i);
     const std::string file = path.filename().string();
     std::smatch parts;
@@ -159,9 +164,10 @@ bool Footage::frames_resemble_the_next(const std::vector<std::vector<int>>& seri
 
 void Footage::choose_movies() {
   const bool asked = config_.text("data.motion") == "movie";
-  const bool stacked = source_.kind == "patches";
+  const Contents& contents = source_.contents(config_);
+  const bool stacked = contents.is_one_array_file && !contents.has_variables;
   const auto series =
-      source_.kind == "synthetic" ? std::vector<std::vector<int>>{} : numbered_series();
+      contents.kind == "synthetic" ? std::vector<std::vector<int>>{} : numbered_series();
   if ((asked || stacked) && series.empty()) {
     throw InputError(fmt::format("the data has no series of {} numbered frames",
                                  config_.integer("data.frames")));
@@ -169,7 +175,7 @@ void Footage::choose_movies() {
   if (series.empty()) return;
   if (!asked && !frames_resemble_the_next(series)) {
     if (!stacked) return;
-    throw InputError(source_.paths.front() +
+    throw InputError(source_.paths().front() +
                      " is no movie: its frames do not resemble each other, as if they were patches "
                      "or still images. "
                      "Give the images themselves, or set data.motion to drift for stills or to "
@@ -185,9 +191,10 @@ Clip Footage::clip(int index) const {
   Clip clip;
   for (int i = index * length_; i < (index + 1) * length_; ++i) {
     Image image = picture(order_[i]);
-    clip.was_srgb = image.was_srgb;
-    clip.was_signed = is_signed(image.luminance);
-    clip.frames.push_back(preprocess(std::move(image.luminance), config_));
+    clip.curve = image.curve;
+    clip.profile_unusable = image.profile_unusable;
+    clip.level = level_of(image.luminance);
+    clip.frames.push_back(preprocess(std::move(image.luminance), clip.level, config_));
     if (clip.frames.back().shape != clip.frames.front().shape) {
       throw InputError(name_of(order_[i]) + " has another size than the frame before it");
     }

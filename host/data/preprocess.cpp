@@ -119,12 +119,13 @@ bool is_signed(const Array& image) {
          std::ssize(image.values);
 }
 
-Array preprocess(Array image, const Config& config) {
+Array preprocess(Array image, Level level, const Config& config) {
   const std::string& filter = config.text("data.filter");
   const double variance = config.number("data.variance");
-  const bool logarithm = config.flag("data.logarithm");
+  const bool logarithm = config.flag("data.logarithm") && level == Level::kLight;
   if (filter == "none" && !logarithm && config.integer("data.halvings") == 0) return image;
-  if (is_signed(image)) return filter == "none" ? image : standardized(std::move(image), variance);
+  if (level == Level::kWhitened)
+    return filter == "none" ? image : standardized(std::move(image), variance);
 
   // Some pixels are zero, and a thousandth of the mean level is about a camera's noise.
   const auto floor = static_cast<float>(1e-3 * mean(to_sample(image.values)) + 1e-30);
@@ -133,8 +134,9 @@ Array preprocess(Array image, const Config& config) {
   }
   for (int i = 0; i < config.integer("data.halvings"); ++i) image = halved(image);
   if (filter == "none" || image.values.empty()) return image;
-  if (filter == "divisive") return divisive_contrast(image, floor);
-  if (filter == "whiten") image = filtered(std::move(image), whitening_gain);
+  if (filter == "divisive" && level == Level::kLight) return divisive_contrast(image, floor);
+  // With no level to divide by, whitening is the nearest thing to the divisive filter.
+  if (filter != "standardize") image = filtered(std::move(image), whitening_gain);
   return standardized(std::move(image), variance);
 }
 

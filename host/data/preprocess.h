@@ -8,11 +8,14 @@ namespace evs {
 /// Olshausen and Field's, at a frequency in cycles per pixel.
 double whitening_gain(double frequency);
 
-/// Whether an image is contrast about zero, as a whitened one is, and not an amount of light.
+/// Whether an image is contrast about zero, and not an amount of light.
 bool is_signed(const Array& image);
 
-/// Applies data.logarithm, data.halvings and data.filter, in that order. A signed image has been
-/// through such steps already, and is only brought to data.variance. NaN pixels stay NaN.
-Array preprocess(Array image, const Config& config);
+/// What an image's values are before any preparation.
+enum class Level : uint8_t { kLight, kZeroMean, kWhitened };
+
+/// Applies data.logarithm, data.halvings and data.filter, in that order. Only light has a
+/// logarithm, and a whitened image is just brought to data.variance. NaN pixels stay NaN.
+Array preprocess(Array image, Level level, const Config& config);
 
 }  // namespace evs

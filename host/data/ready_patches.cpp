@@ -56,7 +56,7 @@ double gain_after_whitening(Array patches, const Config& config) {
   return std::strtod(fmt::format("{:.3g}", gain).c_str(), nullptr);
 }
 
-void choose_whitening(Config& config, const DataSource& source) {
+void choose_whitening(Config& config, const Contents& source) {
   const bool images = config.integer("data.channels") == 0;
   if (config.text("data.whiten_patches") == "auto" || !images) {
     const Appearance& seen = source.appearance;
@@ -75,22 +75,29 @@ void choose_whitening(Config& config, const DataSource& source) {
 }  // namespace
 
 void adapt_to_patches(Config& config, const DataSource& source) {
-  const fs::path path = source.paths.front();
-  const Shape shape = read_npy_shape(path);
-  const bool channels = shape.size() == 2 && shape[1] > 0 && !holds_squares(shape);
-  const int size =
-      channels ? static_cast<int>(std::get<double>(config.setting("data.patch_size").initial))
-               : square_size(shape, path, "patches");
+  const fs::path path = source.paths().front();
+  const Contents& contents = source.contents(config);
+  const Shape& shape = contents.rows_shape;
+  const bool channels = shape.size() == 2;
+  const double size = channels ? std::get<double>(config.setting("data.patch_size").initial)
+                               : static_cast<double>(shape[1]);
+  if (const double most = config.setting("data.channels").highest;
+      channels && static_cast<double>(shape[1]) > most) {
+    throw InputError(
+        fmt::format("{} holds {} samples of {} channels, and the limit is {} channels. If it holds "
+                    "something else, give "
+                    "data.axes: cn for [channels, samples], or hw for a picture",
+                    path.string(), shape[0], shape[1], most));
+  }
   if (shape[0] < 10) {
     throw InputError(fmt::format("{} holds {} patches, and training needs at least 10",
                                  path.string(), shape[0]));
   }
   try {
     config.set("data.channels", channels ? static_cast<double>(shape[1]) : 0);
-    if (!channels || config.given("data.patch_size"))
-      config.set("data.patch_size", static_cast<double>(size));
+    if (!channels || config.given("data.patch_size")) config.set("data.patch_size", size);
     choose_counts(config, static_cast<double>(shape[0]));
-    choose_whitening(config, source);
+    choose_whitening(config, contents);
   } catch (const InputError& error) {
     throw InputError(path.string() + ": " + error.what());
   }
@@ -115,11 +122,13 @@ void forget_preparation(Config& config) {
   for (const auto& [key, value] : no_preparation()) config.set(key, value);
 }
 
-Dataset read_patches(const Config& config, const fs::path& path) {
-  Array all = read_rows(path);
+Dataset read_patches(const Config& config, const DataSource& source) {
+  const fs::path path = source.paths().front();
+  Array all = naming_the_file(path, [&] { return finite_values(source.contents(config).rows()); });
   const int training = config.integer("data.patches");
   const int held_out = config.integer("data.validation_patches");
-  if (training + held_out > all.rows() || all.cols() != input_size(config)) {
+  if (training + held_out > all.rows() || all.cols() != input_size(config) ||
+      (all.shape.size() == 2) != (config.integer("data.channels") > 0)) {
     throw InputError(fmt::format(
         "the stored runs learned from other data: {} does not hold their {} patches of {} values",
         path.string(), training + held_out, input_size(config)));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Patches that come from a .npy file, and not from images.
+// Patches or signals that come ready in a file of arrays, and not from images.
 
 #include "host/data/dataset.h"
 
@@ -24,7 +24,7 @@ inline bool is_count(const std::string& key) {
 bool is_decided_by_file(const std::string& key);
 
 /// The file's rows as they are, split into training and validation.
-Dataset read_patches(const Config& config, const fs::path& path);
+Dataset read_patches(const Config& config, const DataSource& source);
 
 /// Applies data.whiten_patches and data.scale, which are the last steps before the model.
 void transform_patches(Array& patches, const Config& config);

@@ -143,9 +143,8 @@ class PatchSet {
 SampledPatches sample_patches(const Config& config, const Footage& footage, int threads) {
   const int images = footage.clips();
   std::array sets{PatchSet(config, false, images), PatchSet(config, true, images)};
-  std::vector<char> srgb(images);
+  std::vector<std::optional<Clip>> used(images);
   std::vector<char> small(images);
-  std::vector<char> ready(images);
   const auto count = [](const auto& flags) {
     return static_cast<int>(std::ranges::count(flags, 1));
   };
@@ -159,17 +158,21 @@ SampledPatches sample_patches(const Config& config, const Footage& footage, int 
     }
     parallel_for(images, std::min(threads, kMostImagesInMemory), [&](int i) {
       if (sets[0].supplies[i].wanted.empty() && sets[1].supplies[i].wanted.empty()) return;
-      const Clip clip = footage.clip(i);
-      if (clip.was_signed && Cutter(config).needs_light()) {
-        throw InputError(
-            "the images have many negative values, as whitened ones do, and this model needs "
-            "amounts of light");
+      Clip clip = footage.clip(i);
+      if (clip.level != Level::kLight && Cutter(config).needs_light()) {
+        throw InputError(fmt::format(
+            "the images {}, and this model needs amounts of light. Give the images as they were "
+            "before, or "
+            "choose a model such as lca or ica",
+            config.text("data.whitened") == "yes" ? "are whitened, as data.whitened says"
+                                                  : "have many negative values, as they do when "
+                                                    "they are whitened or have lost their mean"));
       }
-      ready[i] = static_cast<char>(clip.was_signed);
-      srgb[i] = static_cast<char>(clip.was_srgb);
       small[i] = static_cast<char>(std::ranges::min(clip.frames[0].shape) <
                                    config.integer("data.patch_size"));
       for (PatchSet& set : sets) set.fill_from(i, clip.frames);
+      clip.frames.clear();
+      used[i] = std::move(clip);
     });
   }
 
@@ -177,12 +180,8 @@ SampledPatches sample_patches(const Config& config, const Footage& footage, int 
   for (int i = 0; i < images; ++i) {
     if (sets[0].supplies[i].exhausted || sets[1].supplies[i].exhausted) ++gave_up;
   }
-  return {std::move(sets[0].patches),
-          std::move(sets[1].patches),
-          count(srgb),
-          count(small),
-          gave_up - count(small),
-          count(ready)};
+  return {std::move(sets[0].patches), std::move(sets[1].patches), std::move(used), count(small),
+          gave_up - count(small)};
 }
 
 }  // namespace evs

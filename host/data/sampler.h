@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "evs/config.h"
 #include "host/data/footage.h"
 
@@ -8,10 +10,10 @@ namespace evs {
 struct SampledPatches {
   Array training;
   Array validation;
-  int srgb_images = 0;
-  int small_images = 0;   ///< smaller than a patch
-  int flat_images = 0;    ///< gave up before their share was full
-  int signed_images = 0;  ///< had been preprocessed already
+  std::vector<std::optional<Clip>>
+      used;  ///< how each clip was read, without its frames; nothing if it was not needed
+  int small_images = 0;  ///< smaller than a patch
+  int flat_images = 0;   ///< gave up before their share was full
 };
 
 /// Samples patches as in section 4.4 of the thesis, the same number from every image. Images are

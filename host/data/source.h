@@ -1,29 +1,40 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <list>
 
-#include "evs/config.h"
-#include "host/data/appearance.h"
-#include "host/data/image.h"
+#include "host/data/contents.h"
 
 namespace evs {
 
-/// What --data named. Finding it decodes no images.
-struct DataSource {
-  std::string kind = "synthetic";  ///< or "images" or "patches"
-  std::vector<std::string> paths;  ///< as given, made absolute
-  std::vector<ImageFile> images;   ///< in an order that no file system or move of a folder changes
-  int unreadable = 0;              ///< pictures in other formats, which were passed over
-  Array sample;                    ///< of a file of square patches
-  Appearance appearance;           ///< of that sample
+/// What --data named.
+class DataSource {
+ public:
+  DataSource() = default;
+  /// Throws InputError for a path that cannot be opened. The defaults are those of the run or
+  /// sweep.
+  explicit DataSource(const std::vector<std::string>& paths,
+                      Defaults defaults = Defaults::kCurrent);
+
+  /// As given, made absolute.
+  [[nodiscard]] const std::vector<std::string>& paths() const { return absolute_; }
+  [[nodiscard]] bool as_formerly() const { return as_formerly_; }
+  /// The runs of a sweep may read the files in different ways. Each way is looked into once.
+  [[nodiscard]] const Contents& contents(const Config& config) const;
+
+ private:
+  struct Known {
+    std::mutex mutex;
+    std::list<std::pair<Reading, Contents>> ways;
+  };
+  std::vector<std::string> given_;
+  std::vector<std::string> absolute_;
+  bool as_formerly_ = false;
+  std::shared_ptr<Known> known_ = std::make_shared<Known>();
 };
 
-/// Folders are searched with their sub-folders; hidden files and other formats are passed over.
-DataSource find_data(const std::vector<std::string>& paths);
-
-/// A .npy counts as images if the settings take it for a movie.
-std::string kind_for(const Config& config, const DataSource& source);
+inline std::string kind_for(const Config& config, const DataSource& source) {
+  return source.contents(config).kind;
+}
 
 /// Records the source in the settings. Ready patches also decide their own size and counts.
 void adapt_to_source(Config& config, const DataSource& source);

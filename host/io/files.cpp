@@ -1,12 +1,15 @@
 #include "host/io/files.h"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <sstream>
 #include <system_error>
 
 #include "evs/error.h"
@@ -51,6 +54,22 @@ std::string read_file(const fs::path& path) {
   return content;
 }
 
+SharedBytes map_file(const fs::path& path) {
+  const File file = open_for_reading(path);
+  const off_t size = lseek(fileno(file.get()), 0, SEEK_END);
+  if (size == 0) return {};
+  void* first =
+      size < 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
+  if (first == MAP_FAILED) throw InputError(failure("read", path));
+  return {std::shared_ptr<void>(first, [size](void* start) { munmap(start, size); }),
+          {static_cast<const char*>(first), static_cast<size_t>(size)}};
+}
+
+SharedBytes copy_of_file(const fs::path& path) {
+  const auto bytes = std::make_shared<const std::string>(read_file(path));
+  return {bytes, *bytes};
+}
+
 void make_writable_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
@@ -80,6 +99,14 @@ std::string extension_of(const fs::path& path) {
   std::string extension = path.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return extension;
+}
+
+bool matches(const std::string& name, const std::string& patterns) {
+  std::istringstream list(patterns);
+  for (std::string pattern; std::getline(list >> std::ws, pattern, ',');) {
+    if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) return true;
+  }
+  return false;
 }
 
 std::string shell_word(const std::string& text) {

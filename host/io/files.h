@@ -14,15 +14,45 @@ namespace evs {
 
 namespace fs = std::filesystem;
 
-struct FileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
+template <auto kRelease>
+struct Releaser {
+  void operator()(auto* object) const { kRelease(object); }
 };
-using File = std::unique_ptr<std::FILE, FileCloser>;
+/// Owns an object of a C library.
+template <class T, auto kRelease>
+using Handle = std::unique_ptr<T, Releaser<kRelease>>;
+using File = Handle<std::FILE, std::fclose>;
+
+/// Bytes, and whatever keeps them alive.
+struct SharedBytes {
+  std::shared_ptr<const void> owner;
+  std::string_view bytes;
+
+  [[nodiscard]] SharedBytes from(size_t offset) const {
+    return {owner, bytes.substr(std::min(offset, bytes.size()))};
+  }
+};
 
 /// These throw InputError, with the path and the system's reason.
 File open_for_reading(const fs::path& path);
 std::string read_file(const fs::path& path);
+/// Only the parts that are looked at are read.
+SharedBytes map_file(const fs::path& path);
+/// For a file that another machine may replace meanwhile, which would break a mapping.
+SharedBytes copy_of_file(const fs::path& path);
 void make_writable_folder(const fs::path& path);
+
+/// Calls read(), and puts the file's name before the cause of any InputError.
+template <class Read>
+auto naming_the_file(const fs::path& path, const Read& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    const std::string start = "cannot read " + path.string() + ": ";
+    if (std::string_view(error.what()).starts_with(start)) throw;
+    throw InputError(start + error.what());
+  }
+}
 
 /// Throws InputError if the output folder has any of these, since they would be replaced.
 void require_absent(const fs::path& folder, const std::vector<std::string>& names);
@@ -40,6 +70,9 @@ template <class T>
 std::string_view bytes_of(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
+
+/// Whether a name fits any of a list of shell patterns, such as "*.png,*.jpg".
+bool matches(const std::string& name, const std::string& patterns);
 
 /// The text as one word of a shell command, quoted if it must be.
 std::string shell_word(const std::string& text);

@@ -3,8 +3,7 @@
 #include <map>
 #include <string>
 
-#include "evs/array.h"
-#include "host/io/files.h"
+#include "host/io/variables.h"
 
 namespace evs {
 
@@ -17,5 +16,8 @@ struct TensorFile {
 /// Throws InputError for a damaged file.
 TensorFile read_safetensors(const fs::path& path);
 void write_safetensors(const fs::path& path, const TensorFile& content);
+
+/// The tensors of anyone's file, of any type. Callers use list_variables.
+std::vector<Variable> safetensors_variables(const fs::path& path);
 
 }  // namespace evs

@@ -27,9 +27,10 @@ const std::vector<ModelType>& model_types() {
 
 void require_patches(const Config& config) {
   if (config.integer("data.channels") == 0) return;
-  throw InputError(fmt::format(
-      "the data has {} values in a row, but patches for {} must be [count, n, n] or [count, n*n]",
-      config.integer("data.channels"), config.text("model")));
+  throw InputError(
+      fmt::format("the data has {} values in a row, but patches for {} must be [count, n, n] or "
+                  "[count, n*n]. If it holds pictures, data.axes says how",
+                  config.integer("data.channels"), config.text("model")));
 }
 
 const ModelType& model_type(const std::string& name) {

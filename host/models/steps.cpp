@@ -60,8 +60,12 @@ void check_batches(const Config& config) {
                      " learns from single patches, so data.frames must be 1");
   }
   if (config.integer("data.patches") >= config.integer("train.batch_size")) return;
-  throw InputError(fmt::format("{} training patches do not fill one batch: train.batch_size is {}",
-                               config.integer("data.patches"), config.integer("train.batch_size")));
+  const bool large =
+      config.text("data.source") == "patches" && config.integer("data.patch_size") >= 32;
+  throw InputError(fmt::format(
+      "{} training patches do not fill one batch: train.batch_size is {}{}",
+      config.integer("data.patches"), config.integer("train.batch_size"),
+      large ? ". If the file holds whole images to cut patches from, set data.npy=frames" : ""));
 }
 
 }  // namespace evs

@@ -119,9 +119,12 @@ void write_comparison(const fs::path& folder, const std::vector<Contender>& all)
   }
   const Contender& most =
       *std::ranges::max_element(all, {}, [](auto& c) { return c.layer.share(Kind::kOriented); });
-  page.write("Runs side by side",
-             fmt::format("Of {} layers, {} has the largest share of oriented fields ({:.0f}%).",
-                         all.size(), name_of(most), 100 * most.layer.share(Kind::kOriented)));
+  std::string doubts;
+  for (const Contender& c : all) doubts += c.doubt.empty() ? "" : c.doubt + " ";
+  page.write(
+      "Runs side by side",
+      doubts + fmt::format("Of {} layers, {} has the largest share of oriented fields ({:.0f}%).",
+                           all.size(), name_of(most), 100 * most.layer.share(Kind::kOriented)));
 }
 
 }  // namespace evs

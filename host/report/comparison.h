@@ -5,7 +5,7 @@
 
 namespace evs {
 
-/// One layer of one run.
+/// One layer of one run, or one file's filters.
 struct Contender {
   std::string run;
   std::string model;
@@ -16,6 +16,7 @@ struct Contender {
   double smallest_change = NAN;
   LayerAnalysis layer;
   bool learned = true;
+  std::string doubt;  ///< a sentence on how a file of filters may have been misread
 };
 
 /// Writes comparison.csv, figures/ and report.html.

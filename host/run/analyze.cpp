@@ -8,10 +8,10 @@
 #include "host/analysis/tables.h"
 #include "host/config/resolve.h"
 #include "host/device/device.h"
-#include "host/io/npy.h"
 #include "host/report/probe_files.h"
 #include "host/report/prose.h"
 #include "host/report/report.h"
+#include "host/run/filter_files.h"
 #include "host/run/record.h"
 #include "host/run/results.h"
 
@@ -21,7 +21,7 @@ namespace {
 std::vector<std::string> analyze_run(const AnalyzeOptions& options, const Device& device) {
   const RunFolder folder(options.inputs.front());
   Summary summary = read_finished_summary(folder);
-  const Config settings = analysis_config(options.settings, &summary.config);
+  const Config settings = analysis_config(options.settings, &summary.config, /*has_filters=*/false);
   std::error_code missing;
   const bool in_place = options.out.empty() || fs::equivalent(options.out, folder.path(), missing);
   const fs::path out = in_place ? folder.path() : options.out;
@@ -34,66 +34,63 @@ std::vector<std::string> analyze_run(const AnalyzeOptions& options, const Device
   return results.lines;
 }
 
-/// The files' own names, numbered if their figures would otherwise share a name.
-std::vector<std::string> layer_names(const std::vector<std::string>& inputs) {
+/// The filters' own names, numbered if their figures would otherwise share a name.
+std::vector<std::string> layer_names(const std::vector<FilterSet>& sets) {
   std::vector<std::string> names;
   std::set<std::string> stems;
-  for (const std::string& input : inputs) {
-    stems.insert(file_stem(names.emplace_back(fs::path(input).stem().string())));
-  }
+  for (const FilterSet& set : sets) stems.insert(file_stem(names.emplace_back(set.name)));
   for (size_t i = 0; stems.size() < names.size() && i < names.size(); ++i) {
     names[i] = fmt::format("{}_{}", i + 1, names[i]);
   }
   return names;
 }
 
-LayerSpecimen read_filters(const std::string& path, const std::string& name) {
-  constexpr int kLargest = 128;
-  constexpr int kMostUnits = 65536;
-  if (fs::is_directory(path))
-    throw InputError("give one run's folder, or .npy files: " + path + " is a folder");
-  const Shape shape = read_npy_shape(path);
-  const int size = square_size(shape, path, "filters");
-  if (size < 2 || size > kLargest || shape[0] > kMostUnits) {
+std::vector<FilterSet> read_filter_sets(const std::vector<std::string>& inputs,
+                                        const Config& settings) {
+  constexpr size_t kMostSets = 7;  // a plot has no more colours that all readers can tell apart
+  if (inputs.size() > kMostSets)
     throw InputError(
-        fmt::format("{} has the shape {}; the limits are {} filters, and 2 to {} pixels a side",
-                    path, format_shape(shape), kMostUnits, kLargest));
+        fmt::format("{} files were given, and the limit is {}", inputs.size(), kMostSets));
+  std::vector<FilterSet> sets;
+  for (const std::string& input : inputs) {
+    if (fs::is_directory(input))
+      throw InputError("give one run's folder, or files of filters: " + input +
+                       " is a folder; `compare` takes both");
+    std::ranges::move(read_filters(input, settings), std::back_inserter(sets));
+    if (sets.size() > kMostSets)
+      throw InputError(fmt::format(
+          "analysis.variable names more than {} arrays, which is the limit", kMostSets));
   }
-  Array fields = read_squares(path, "filters");
-  Subject subject = rectified_filters(fields);
-  return {.name = name,
-          .title = name,
-          .field_kind = "the filters as they were given",
-          .fields = std::move(fields),
-          .subject = std::move(subject),
-          .fields_are_receptive = true};
+  return sets;
 }
 
 std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const Device& device) {
-  constexpr size_t kMostFiles = 7;  // a plot has no more colours that all readers can tell apart
-  if (options.inputs.size() > kMostFiles) {
-    throw InputError(
-        fmt::format("{} files were given, and the limit is {}", options.inputs.size(), kMostFiles));
-  }
-  const Config settings = analysis_config(options.settings, nullptr);
-  const std::vector<std::string> names = layer_names(options.inputs);
+  const Config settings = analysis_config(options.settings, nullptr, /*has_filters=*/true);
+  std::vector<FilterSet> sets = read_filter_sets(options.inputs, settings);
+  const std::vector<std::string> names = layer_names(sets);
   Provenance provenance{
       .title = fmt::format("Filters: {}", fmt::join(names, ", ")),
       .data = "filters",
       .responses = "Each filter is probed as a linear cell whose response is rectified.",
-      .origin = {{"layer", "file"}, {}},
+      .origin = {{"layer", "file", "how it was read"}, {}},
       .settings = settings_table(settings, settings)};
   std::vector<LayerSpecimen> specimens;
+  std::vector<std::string> lines;
   for (size_t i = 0; i < names.size(); ++i) {
-    specimens.push_back(read_filters(options.inputs[i], names[i]));
-    provenance.origin.rows.push_back({names[i], options.inputs[i]});
+    FilterSet& set = sets[i];
+    specimens.push_back(specimen_of(std::move(set.fields), names[i]));
+    provenance.origin.rows.push_back({names[i], set.file, set.account});
+    lines.push_back(set.account);
+    if (!set.doubt.empty())
+      provenance.caution += (provenance.caution.empty() ? "" : " ") + set.doubt;
   }
   const fs::path out = options.out.empty() ? "analysis" : options.out;
   const FolderLock lock = claim_folder(out, options.inputs);
   const Analysis analysis = analyse(std::move(specimens), settings, *device.open(), device.threads);
   write_report(out, analysis, provenance);
   write_record(out, options.inputs, provenance.data, settings, all_measurements(analysis));
-  std::vector<std::string> lines = summary_lines(analysis);
+  std::ranges::move(summary_lines(analysis), std::back_inserter(lines));
+  if (!provenance.caution.empty()) lines.push_back("Warning: " + provenance.caution);
   lines.push_back("Report: " + (out / "report.html").string());
   return lines;
 }
@@ -101,7 +98,7 @@ std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const De
 }  // namespace
 
 void analyze(const AnalyzeOptions& options, Observer& observer) {
-  if (options.inputs.empty()) throw InputError("give a run's folder, or .npy files of filters");
+  if (options.inputs.empty()) throw InputError("give a run's folder, or files of filters");
   const DeviceChoice choice = choose_device(options.compute.device, options.compute.threads);
   const bool is_run = options.inputs.size() == 1 && fs::is_directory(options.inputs.front());
   const auto lines = (is_run ? analyze_run : analyze_filters)(options, choice.devices.front());

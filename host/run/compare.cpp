@@ -9,6 +9,7 @@
 #include "host/config/resolve.h"
 #include "host/device/device.h"
 #include "host/report/comparison.h"
+#include "host/run/filter_files.h"
 #include "host/run/record.h"
 #include "host/run/stored_model.h"
 
@@ -62,31 +63,62 @@ void add_run(std::vector<Contender>& all, const RunFolder& folder, const Summary
   }
 }
 
+void add_filters(std::vector<Contender>& all, FilterSet set, const Config& settings,
+                 Backend& backend, int threads) {
+  std::vector<LayerSpecimen> specimens;
+  specimens.push_back(specimen_of(std::move(set.fields), set.name));
+  all.push_back(
+      {.run = set.file,
+       .model = "filters",
+       .patches = "not known. " + set.account,
+       .data_hash = set.file,
+       .layer = std::move(analyse(std::move(specimens), settings, backend, threads).layers.front()),
+       .doubt = set.doubt});
+}
+
+/// A run, or the filters of a file.
+struct Input {
+  std::optional<Summary> run;
+  std::vector<FilterSet> filters;
+};
+
+Input read_input(const std::string& path, const Config& settings) {
+  if (fs::is_regular_file(path)) return {.filters = read_filters(path, settings)};
+  Summary summary = read_finished_summary(RunFolder(path));
+  if (summary.config.integer("data.channels") > 0)
+    throw InputError(path + " learned from channels, not patches, so it has no fields to compare");
+  return {std::move(summary)};
+}
+
 }  // namespace
 
 void compare(const AnalyzeOptions& options, Observer& observer) {
-  const Config settings = analysis_config(options.settings, nullptr);
-  std::vector<Summary> summaries;
-  for (const std::string& input : options.inputs) {
-    summaries.push_back(read_finished_summary(RunFolder(input)));
-    if (summaries.back().config.integer("data.channels") > 0) {
-      throw InputError(input +
-                       " learned from channels, not patches, so it has no fields to compare");
-    }
-  }
+  const bool has_filters =
+      std::ranges::any_of(options.inputs, [](auto& path) { return fs::is_regular_file(path); });
+  const Config settings = analysis_config(options.settings, nullptr, has_filters);
+  std::vector<Input> inputs;
+  inputs.reserve(options.inputs.size());
+  for (const std::string& path : options.inputs) inputs.push_back(read_input(path, settings));
   const DeviceChoice choice = choose_device(options.compute.device, options.compute.threads);
   const fs::path out = options.out.empty() ? "comparison" : options.out;
   const FolderLock lock = claim_folder(out, options.inputs);
   observer.note("Device: " + describe(choice));
   const auto backend = choice.devices.front().open();
   std::vector<Contender> all;
-  for (size_t i = 0; i < summaries.size(); ++i) {
-    if (!summaries[i].caution.empty())
-      observer.note(
-          fmt::format("Warning: {} has not learned: {}", options.inputs[i], summaries[i].caution));
-    add_run(all, RunFolder(options.inputs[i]), summaries[i], settings, *backend,
-            choice.devices.front().threads);
-    observer.progress(static_cast<double>(i + 1) / static_cast<double>(summaries.size()),
+  const int threads = choice.devices.front().threads;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (const std::optional<Summary>& run = inputs[i].run) {
+      if (!run->caution.empty())
+        observer.note(
+            fmt::format("Warning: {} has not learned: {}", options.inputs[i], run->caution));
+      add_run(all, RunFolder(options.inputs[i]), *run, settings, *backend, threads);
+    }
+    for (FilterSet& set : inputs[i].filters) {
+      observer.note(set.account);
+      if (!set.doubt.empty()) observer.note("Warning: " + set.doubt);
+      add_filters(all, std::move(set), settings, *backend, threads);
+    }
+    observer.progress(static_cast<double>(i + 1) / static_cast<double>(inputs.size()),
                       "measured " + options.inputs[i]);
   }
   write_comparison(out, all);

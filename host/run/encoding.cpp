@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
+#include "host/config/schema.h"
+#include "host/data/axes.h"
 #include "host/data/ready_patches.h"
 #include "host/device/device.h"
+#include "host/io/npy.h"
 #include "host/run/stored_model.h"
 
 namespace evs {
@@ -74,7 +77,42 @@ void prepare(Array& patches, const RunFolder& folder, const Config& config, Prep
     notes.emplace_back("Note: the input's scale is far from that of the run's sample_patches.npy");
 }
 
+/// The model's size tells which axis is which.
+Axes input_axes(const Shape& shape, const Config& config) {
+  const bool signals = config.integer("data.channels") > 0;
+  const int64_t side = config.integer("data.patch_size");
+  if (shape.size() == 2 && shape[1] == input_size(config)) return {signals ? "nc" : "np", shape};
+  if (shape.size() == 2 && shape[0] == input_size(config)) return {signals ? "cn" : "pn", shape};
+  if (shape == Shape{side, side} && !signals) return {"hw", shape};
+  if (shape.size() == 2) return {"nc", shape};  // of a size that is refused later
+  if (shape.size() == 3 && shape[1] == shape[2]) return {"nhw", shape};
+  if (shape.size() == 3 && shape[0] == side && shape[1] == side) return {"hwn", shape};
+  if (shape.size() == 4 && shape[1] == 1 && shape[2] == shape[3]) return {"nchw", shape};
+  throw InputError(
+      fmt::format("it has the shape {}, but patches must be [count, n, n] or [count, n*n]",
+                  format_shape(shape)));
+}
+
 }  // namespace
+
+Array read_inputs(const fs::path& path, const Config& config) {
+  return naming_the_file(path, [&] {
+    const std::vector<Variable> all = list_variables(path);
+    std::vector<Variable> found = variables_named(all, config.text("data.variable"));
+    if (found.empty()) found = all;
+    if (found.size() > 1) {
+      std::erase_if(found, [&](const Variable& v) {
+        return std::fmod(v.values(), input_size(config)) != 0 || v.values() == input_size(config);
+      });
+    }
+    if (found.size() != 1 || found[0].shapes.size() != 1)
+      throw InputError("it must hold just one array of inputs, but holds " + describe(all));
+    const Variable& inputs = found.front();
+    if (!inputs.flaw.empty()) throw InputError("it " + inputs.flaw);
+    return finite_values(
+        rows_of(inputs.load().front(), input_axes(inputs.shapes[0], config), inputs.order));
+  });
+}
 
 Encoding encode_with_notes(const RunFolder& folder, Array patches, const std::string& layer,
                            const Compute& compute, Preparation preparation) {

@@ -43,6 +43,15 @@ TensorFile read_checked(const fs::path& path) {
   return file;
 }
 
+/// Fields or patches as [count, n, n], or their like on channels as [count, channels].
+Array read_rows(const fs::path& path) {
+  Array rows = read_npy(path);
+  if (rows.shape.size() == 2 || (rows.shape.size() == 3 && rows.shape[1] == rows.shape[2]))
+    return rows;
+  throw InputError(fmt::format("{} has the shape {}, which no run writes", path.string(),
+                               format_shape(rows.shape)));
+}
+
 }  // namespace
 
 void require_known_format(int version, const std::string& source) {

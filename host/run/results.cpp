@@ -22,9 +22,9 @@ Table origin_table(const Summary& summary) {
     table.rows.push_back({"path", data.paths[i]});
   }
   if (data.paths.size() > kMostPaths) table.rows.push_back({"more paths", "see summary.json"});
-  if (data.source == "images") {
+  for (const std::string& line : data.account) table.rows.push_back({"files", line});
+  if (data.source == "images" && data.account.empty())
     table.rows.push_back({"images taken as sRGB", std::to_string(data.srgb_images)});
-  }
   for (const std::string& note : data.notes) table.rows.push_back({"note", note});
   if (data.contrast > 0)
     table.rows.push_back({"contrast of the patches", fmt::format("{:.3g}", data.contrast)});

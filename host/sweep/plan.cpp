@@ -98,7 +98,7 @@ void require_same_data(const SweepFolder& folder, const std::string& stored,
 
 /// One stored run is among them, so that other images are noticed even if every setting is new.
 std::map<std::string, std::string> sample_data(const SweepPlan& plan, int threads,
-                                               Observer& observer) {
+                                               std::vector<std::string>& said) {
   std::vector<const Config*> configs;
   configs.reserve(plan.grid.size() + 1);
   for (const Config& config : plan.grid) configs.push_back(&config);
@@ -110,7 +110,9 @@ std::map<std::string, std::string> sample_data(const SweepPlan& plan, int thread
     if (!is_new || config->text("data.source") != kind_for(*config, plan.source)) continue;
     const DataOrigin origin = load_dataset(*config, plan.source, threads).origin;
     entry->second = origin.hash;
-    for (const std::string& note : origin.notes) observer.note("Note: " + note);
+    for (const std::string& line : remarks(origin)) {
+      if (std::ranges::count(said, line) == 0) said.push_back(line);
+    }
   }
   return hashes;
 }
@@ -127,8 +129,9 @@ SweepRequest read_sweep_request(const SweepOptions& options) {
   folder.require_unused();
   std::vector<Config> grid = requested_grid(train, folder);
   const bool stored = folder.holds_sweep() && train.resume;
+  const SweepRecord record = folder.holds_sweep() ? folder.read_record() : SweepRecord{};
   const DataSource source = find_stored_data(
-      train.data, stored ? folder.read_record().data_paths : std::vector<std::string>{});
+      train.data, stored ? record.data_paths : std::vector<std::string>{}, record.defaults);
   if (std::ranges::any_of(grid, [](auto& config) {
         return config.has("source") && config.text("source").empty();
       })) {
@@ -138,7 +141,7 @@ SweepRequest read_sweep_request(const SweepOptions& options) {
   }
   if (train.configs.empty() && train.settings.empty()) {
     for (Config& config : grid) config.set("data.source", kind_for(config, source));
-  } else if (folder.holds_sweep() && folder.read_record().defaults == Defaults::kFormer) {
+  } else if (record.defaults == Defaults::kFormer) {
     settle_as_formerly(grid, folder.read_grid(), source);
   } else {
     settle(grid, source);
@@ -169,7 +172,8 @@ SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
 
 FolderLock register_sweep(const SweepPlan& plan, int shards, int threads, Observer& observer) {
   const SweepFolder& folder = plan.folder;
-  const auto hashes = sample_data(plan, threads, observer);
+  std::vector<std::string> said;
+  const auto hashes = sample_data(plan, threads, said);
   make_writable_folder(folder.path());
   const FolderLock lock = FolderLock::wait_for(folder.path());
   if (shards > 1 && !lock.enforced()) {
@@ -194,9 +198,10 @@ FolderLock register_sweep(const SweepPlan& plan, int shards, int threads, Observ
       require_same_data(folder, run.stored->data.hash, found->second);
   }
   const std::vector<Config> all = joined(plan.grid, folder.read_grid());
-  record.data_paths = plan.source.paths;
+  record.data_paths = plan.source.paths();
   FolderLock attendance = FolderLock::attend(folder.path());
   folder.write(record, all);
+  for (const std::string& line : said) observer.note(line);
   return attendance;
 }
 

@@ -39,7 +39,7 @@ bool was_settled(const Summary& summary, const Config& wanted, const std::string
   if (key == "source")
     return !wanted.text(key).empty() && fs::weakly_canonical(wanted.text(key)) == stored.text(key);
   if (key == "train.passes") return wanted.number(key) == 0;
-  if (key == "data.whiten_patches") return wanted.text(key) == "auto";
+  if (key == "data.whiten_patches" || key == "extended") return wanted.text(key) == "auto";
   const bool ready = stored.text("data.source") == "patches";
   const bool from_source =
       stored.has("source") && !stored.text("source").empty() && is_inherited(key);
@@ -83,10 +83,10 @@ std::shared_ptr<OpenRun> open_stored_or_new(const RunFolder& folder, const Confi
 }
 
 DataSource find_stored_data(const std::vector<std::string>& paths,
-                            const std::vector<std::string>& stored) {
-  if (!paths.empty()) return find_data(paths);
+                            const std::vector<std::string>& stored, Defaults defaults) {
+  if (!paths.empty()) return DataSource(paths, defaults);
   try {
-    return find_data(stored);
+    return DataSource(stored, defaults);
   } catch (const InputError& error) {
     throw InputError(
         fmt::format("{}; if the data has moved, give its new place with --data", error.what()));

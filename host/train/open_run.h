@@ -29,7 +29,7 @@ std::shared_ptr<OpenRun> open_stored_or_new(const RunFolder& folder, const Confi
 
 /// The data at `paths` or, if there are none, where the stored run found it.
 DataSource find_stored_data(const std::vector<std::string>& paths,
-                            const std::vector<std::string>& stored);
+                            const std::vector<std::string>& stored, Defaults defaults);
 
 /// The stored settings with the request's laid over them. Throws InputError for any change that
 /// would make the result differ from a run that had those settings from the start.

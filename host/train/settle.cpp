@@ -33,7 +33,13 @@ IdleSettings idle_for_data(const Config& config, const DataSource& data) {
   add(ready, {"data.seed", "data.transfer"}, uncut);
   add(kind == "synthetic", {"data.transfer"}, "the built-in images are linear");
   add(kind != "synthetic", {"data.built_in"}, "--data was given");
-  add(data.kind != "patches", {"data.npy"}, "--data is not a .npy");
+  const Contents& found = data.contents(config);
+  add(!found.is_one_array_file, {"data.npy"}, "--data is not one file of arrays");
+  add(!found.has_folders, {"data.files"}, "--data names no folder");
+  add(!found.has_variables, {"data.variable"}, "no file that is read has an array of that name");
+  add(!found.has_arrays, {"data.axes"}, "no file of arrays is read");
+  add(kind != "images", {"data.whitened"},
+      "it describes whole images from files; for ready patches see data.whiten_patches");
   add(!ready, {"data.check_scale", "data.whiten_patches", "data.all_rows"},
       "--data is not a file of ready patches");
   add(config.integer("data.frames") == 1, {"data.motion", "data.drift"}, "data.frames is 1");

@@ -57,9 +57,8 @@ void adopt_source(Config& config) {
   }
 }
 
-void provide_source(const RunFolder& folder, const Config& config,
-                    const std::vector<std::string>& data, const Compute& compute,
-                    Observer& observer) {
+void provide_source(const RunFolder& folder, const Config& config, const DataSource& data,
+                    const Compute& compute, Observer& observer) {
   const RunFolder own = folder.source();
   if (!config.has("source")) return;
   if (own.holds_run() && read_summary(own).result_epochs > 0) {
@@ -70,20 +69,17 @@ void provide_source(const RunFolder& folder, const Config& config,
     copy_run(RunFolder(config.text("source")), own);
     return;
   }
-  TrainOptions options{{"lgn-v1-2021"},
-                       {"train.epochs=" + to_text(config.get("source_epochs"))},
-                       data,
-                       own.path(),
-                       own.holds_run(),
-                       compute};
+  TrainOptions options{{"lgn-v1-2021"}, {"train.epochs=" + to_text(config.get("source_epochs"))},
+                       data.paths(),    own.path(),
+                       own.holds_run(), compute};
   const Config simple = resolve_config(options.configs);
-  std::vector<std::string> keys{"seed", "data.seed", "data.npy"};
+  std::vector<std::string> keys{"seed",          "data.seed", "data.npy",     "data.files",
+                                "data.variable", "data.axes", "data.whitened"};
   keys.insert(keys.end(), kInherited.begin(), kInherited.end());
   for (const std::string& key : keys) {
-    const bool moot =
-        (key == "data.npy" && (data.empty() || extension_of(data.front()) != ".npy")) ||
-        (key == "data.variance" &&
-         (config.text("data.filter") == "divisive" || config.text("data.filter") == "none"));
+    const bool moot = (key == "data.npy" && !data.contents(config).is_one_array_file) ||
+                      (key == "data.variance" && (config.text("data.filter") == "divisive" ||
+                                                  config.text("data.filter") == "none"));
     if (!moot && config.get(key) != simple.get(key))
       options.settings.push_back(key + "=" + to_text(config.get(key)));
   }

@@ -4,6 +4,7 @@
 // that run, so they go on working when it is moved.
 
 #include "evs/train.h"
+#include "host/data/source.h"
 #include "host/run/folder.h"
 
 namespace evs {
@@ -15,8 +16,7 @@ bool is_inherited(const std::string& key);
 void adopt_source(Config& config);
 
 /// Copies the source into the run's folder, or trains the default one there, unless that is done.
-void provide_source(const RunFolder& folder, const Config& config,
-                    const std::vector<std::string>& data, const Compute& compute,
-                    Observer& observer);
+void provide_source(const RunFolder& folder, const Config& config, const DataSource& data,
+                    const Compute& compute, Observer& observer);
 
 }  // namespace evs

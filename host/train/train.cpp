@@ -24,14 +24,15 @@ struct Plan {
 };
 
 Plan plan_new(const TrainOptions& options, const RunFolder& folder) {
-  Plan plan{resolve_config(options.configs, options.settings), find_data(options.data)};
+  Plan plan{resolve_config(options.configs, options.settings), DataSource(options.data)};
   settle(plan.config, plan.source);
   folder.require_unused();
   return plan;
 }
 
 Plan plan_resumed(const TrainOptions& options, const Summary& stored) {
-  DataSource source = find_stored_data(options.data, stored.data.paths);
+  DataSource source = find_stored_data(options.data, stored.data.paths,
+                                       stored.former ? Defaults::kFormer : Defaults::kCurrent);
   Config config = resumed_config(stored, read_request(options.configs, options.settings), source);
   return {std::move(config), std::move(source)};
 }
@@ -98,7 +99,7 @@ void announce(const OpenRun& run, const Dataset& data, const DeviceChoice& devic
       "Data: {} training and {} validation {} from {}", config.integer("data.patches"),
       config.integer("data.validation_patches"),
       config.integer("data.frames") > 1 ? "sequences" : "patches", describe(data.origin)));
-  for (const std::string& note : data.origin.notes) observer.note("Note: " + note);
+  for (const std::string& line : remarks(data.origin)) observer.note(line);
   if (!precision.note.empty()) observer.note("Note: " + precision.note);
   observer.note(fmt::format(
       "Model: {} in {}{}", model_of(config).label(config), run.summary.precision(),
@@ -173,7 +174,7 @@ void train(const TrainOptions& options, Observer& observer) {
   if (!run) run = open_new(folder, config, data);
   begin_training(*run, config, data, describe({{device}, ""}), precision.precision);
   observer.training_begins();
-  provide_source(folder, config, source.paths, options.compute, observer);
+  provide_source(folder, config, source, options.compute, observer);
   announce(*run, data, choice, precision, observer);
 
   if (!run_epochs(run, data, *backend, checkpoint_seconds(options, device), observer) ||

@@ -59,7 +59,7 @@ def test_an_all_zero_field_is_dead_and_gives_no_nan(live):
 
 
 @pytest.mark.parametrize(
-    "shape", [(5, 15), (5, 4, 6), (16,), (2, 3, 4, 4), (0, 4, 4), (1, 200, 200)]
+    "shape", [(5, 15), (5, 4, 6, 7, 2), (16,), (2, 5, 4, 4), (0, 4, 4), (1, 200, 200)]
 )
 def test_a_wrong_shape_is_refused(shape):
     np.save("f.npy", np.ones(shape))

@@ -146,10 +146,10 @@ def test_written_patches_are_not_prepared_twice(preset, images):
 def test_pictures_are_never_passed_over_in_silence(images):
     shutil.copytree(images, "pictures/walk")
     Path("pictures/walk/summary.json").write_text("{}")
-    Image.fromarray(texture(5)).save("pictures/old.BMP")
+    Path("pictures/new.HEIC").write_bytes(bytes(99))
     said = evs("patches", *FEW_PATCHES, "--data", "pictures", "--out", "p.npy").stderr
     assert "from 3 images" in said
-    assert "passed over: 1" in said
+    assert "Passed over 1 file, new.HEIC" in said
 
 
 def test_an_interlaced_png_gives_the_same_patches():

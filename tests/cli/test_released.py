@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import BRIEF_ANALYSIS, ROOT, column, evs, refused, sets, summary, table, tensors
+from inputs import add_png_chunk, scenes
+from PIL import Image
+from scipy.io import savemat
 
 SMALL = sets("data.patch_size=6", "data.patches=4000", "data.validation_patches=40")
 SMALL += sets("retina.units=7", "v1.units=10", "train.batch_size=32")
@@ -49,6 +52,18 @@ def test_a_stopped_run_goes_on_with_the_schedule_that_it_began(arguments):
     assert summary("stopped")["status"] == "unfinished"
     evs("train", *arguments, "--resume", "--data", "images", "--out", "stopped")
     assert_ends_as_it_did("stopped")
+
+
+def test_stored_work_goes_on_reading_its_files_as_it_began_to():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    add_png_chunk("images/a.png", b"gAMA", (100_000).to_bytes(4, "big"))
+    add_png_chunk("images/a.png", b"eXIf", exif.tobytes()[6:])
+    Image.open("images/b.png").save("images/c.bmp")
+    savemat("images/notes.mat", {"image": scenes(1)[0]})
+    evs("train", "--resume", "--data", "images", "--out", "stopped")
+    assert_ends_as_it_did("stopped")
+    evs("sweep", "--resume", "--data", "images")
 
 
 def test_a_config_repeats_its_run_where_the_same_command_now_differs():

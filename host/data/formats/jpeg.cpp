@@ -1,5 +1,3 @@
-#include <libexif/exif-data.h>
-
 #include <array>
 #include <cstdio>
 
@@ -7,25 +5,21 @@
 #include <jerror.h>
 #include <jpeglib.h>
 
-#include "evs/error.h"
-#include "host/data/formats/raster.h"
+#include "host/data/formats/decoders.h"
 
 namespace evs {
 namespace {
 
-int exif_orientation(const fs::path& path) {
-  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
-      exif_data_new_from_file(path.c_str()), exif_data_unref);
-  if (!exif) return 1;
-  const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-  if (entry == nullptr || entry->size < 2) return 1;
-  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
-}
+constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr int kProfileMarker = JPEG_APP0 + 2;
 
 [[noreturn]] void fail(j_common_ptr jpeg) {
   std::array<char, JMSG_LENGTH_MAX> message{};
   jpeg->err->format_message(jpeg, message.data());
-  throw InputError(message.data());
+  const int code = jpeg->err->msg_code;
+  if (code == JERR_BAD_PRECISION || code == JERR_SOF_UNSUPPORTED)
+    throw InputError("a lossless or 12-bit JPEG is not read; save it as PNG or TIFF");
+  fail_as_damaged(message.data());
 }
 
 /// libjpeg only warns of missing data, and fills the rest of the picture with grey.
@@ -37,9 +31,25 @@ void fail_if_data_is_lost(j_common_ptr jpeg, int /*level*/) {
   }
 }
 
+int orientation_of(const jpeg_decompress_struct& jpeg) {
+  for (const auto* marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view block(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (marker->marker == kExifMarker && block.starts_with("Exif")) return exif_orientation(block);
+  }
+  return 1;
+}
+
+std::string profile_of(jpeg_decompress_struct& jpeg) {
+  JOCTET* bytes = nullptr;
+  unsigned length = 0;
+  if (jpeg_read_icc_profile(&jpeg, &bytes, &length) == 0) return "";
+  const Handle<JOCTET, std::free> owner(bytes);
+  return {bytes, bytes + length};
+}
+
 }  // namespace
 
-Image read_jpeg(const fs::path& path, Transfer transfer) {
+Picture read_jpeg(const fs::path& path) {
   const File file = open_for_reading(path);
   jpeg_error_mgr errors{};
   jpeg_decompress_struct jpeg{};
@@ -47,23 +57,26 @@ Image read_jpeg(const fs::path& path, Transfer transfer) {
   errors.error_exit = fail;
   errors.emit_message = fail_if_data_is_lost;
   jpeg_create_decompress(&jpeg);
-  const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> owner(
-      &jpeg, jpeg_destroy_decompress);
+  const Handle<jpeg_decompress_struct, jpeg_destroy_decompress> owner(&jpeg);
 
   jpeg_stdio_src(&jpeg, file.get());
+  for (const int marker : {kExifMarker, kProfileMarker}) jpeg_save_markers(&jpeg, marker, 0xFFFF);
   jpeg_read_header(&jpeg, TRUE);
-  if (jpeg.num_components == 4) throw InputError("it is CMYK; save it as RGB or grey");
-  Raster raster(
-      {jpeg.image_width, jpeg.image_height, 8, jpeg.num_components == 3, exif_orientation(path)},
-      transfer);
+  require_picture_size(jpeg.image_width, jpeg.image_height);
+  Picture picture{.colours = jpeg.num_components >= 3 ? std::min(jpeg.num_components, 4) : 1,
+                  .inverted = jpeg.num_components == 4 && jpeg.saw_Adobe_marker != 0,
+                  .tags = {profile_of(jpeg)},
+                  .orientation = orientation_of(jpeg)};
   jpeg_start_decompress(&jpeg);
-  std::vector<uint8_t> samples(size_t{jpeg.output_width} * jpeg.output_components);
-  for (int64_t y = 0; std::cmp_less(y, jpeg.output_height); ++y) {
-    JSAMPROW row = samples.data();
+  const size_t pitch = size_t{jpeg.output_width} * jpeg.output_components;
+  std::vector<uint8_t> bytes(pitch * jpeg.output_height);
+  for (size_t y = 0; y < jpeg.output_height; ++y) {
+    JSAMPROW row = &bytes[y * pitch];
     jpeg_read_scanlines(&jpeg, &row, 1);
-    raster.add_row(y, samples.data(), jpeg.output_components, 255);
   }
-  return raster.finish();
+  picture.samples = ArrayView::of(std::move(bytes), Element::kUint8,
+                                  {jpeg.output_height, jpeg.output_width, jpeg.output_components});
+  return picture;
 }
 
 }  // namespace evs

@@ -1,183 +1,147 @@
+// Which pictures a TIFF holds, and what their samples mean.
+
 #include <fmt/format.h>
-#include <tiffio.h>
 
-#include <array>
-#include <limits>
+#include <regex>
+#include <sstream>
 
-#include "evs/error.h"
-#include "host/data/formats/raster.h"
+#include "host/data/formats/decoders.h"
+#include "host/data/formats/tiff_file.h"
 
 namespace evs {
 namespace {
 
-/// The first message of a failure names its cause; later ones only follow from it.
-int keep_first_message(TIFF* /*tiff*/, void* kept, const char* /*module*/, const char* format,
-                       va_list arguments) {
-  std::array<char, 256> text{};
-  std::vsnprintf(text.data(), text.size(), format, arguments);
-  auto& message = *static_cast<std::string*>(kept);
-  if (message.empty()) message = text.data();
-  return 1;
-}
-
-class TiffReader {
- public:
-  explicit TiffReader(const fs::path& path) {
-    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
-        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_first_message, &error_);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_first_message, &warning_);
-    tiff_.reset(TIFFOpenExt(path.c_str(), "r", options.get()));
-    require(tiff_ != nullptr);
-  }
-
-  /// The offsets of the directories that hold pictures, and not thumbnails or masks.
-  std::vector<uint64_t> pages() {
-    std::vector<uint64_t> found;
-    do {
-      if ((field<uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
-        found.push_back(TIFFCurrentDirOffset(tiff_.get()));
-      }
-    } while (TIFFReadDirectory(tiff_.get()) != 0);
-    require(error_.empty());
-    return found;
-  }
-
-  Image read(uint64_t offset, Transfer transfer) {
-    require(TIFFSetSubDirectory(tiff_.get(), offset) != 0);
-    const auto photometric = field<uint16_t>(TIFFTAG_PHOTOMETRIC);
-    const bool grey =
-        photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_MINISWHITE;
-    format_ = {field<uint32_t>(TIFFTAG_IMAGEWIDTH), field<uint32_t>(TIFFTAG_IMAGELENGTH),
-               field<uint16_t>(TIFFTAG_BITSPERSAMPLE), !grey, field<uint16_t>(TIFFTAG_ORIENTATION)};
-    Raster raster(format_, transfer);
-    if (format_.bits >= 8 &&
-        (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB)) {
-      read_samples(raster);
-    } else if (format_.bits <= 8) {
-      read_converted(raster);
-    } else {
-      throw InputError("above 8 bits, only grey with black at zero and RGB can be read");
-    }
-    return raster.finish();
-  }
-
- private:
-  void require(bool ok) const {
-    if (!ok) throw InputError("it is damaged or cut off: " + error_);
-  }
-
-  template <class T>
-  [[nodiscard]] T field(uint32_t tag) const {
-    T value{};
-    TIFFGetFieldDefaulted(tiff_.get(), tag, &value);
-    return value;
-  }
-
-  [[nodiscard]] bool has_alpha() const {
-    uint16_t count = 0;
-    const uint16_t* kinds = nullptr;
-    TIFFGetFieldDefaulted(tiff_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    return count > 0 && kinds[0] != EXTRASAMPLE_UNSPECIFIED;
-  }
-
-  /// Palettes, YCbCr and the like, which libtiff turns into 8-bit RGBA.
-  void read_converted(Raster& raster) {
-    std::vector<uint32_t> pixels(format_.width * format_.height);
-    // Asking for the file's own orientation leaves the rows as stored.
-    require(TIFFReadRGBAImageOriented(tiff_.get(), format_.width, format_.height, pixels.data(),
-                                      format_.orientation, /*stop_on_error=*/1) != 0);
-    for (int64_t y = 0; y < format_.height; ++y) {
-      raster.add_row(y, reinterpret_cast<const uint8_t*>(&pixels[y * format_.width]), 4, 255);
-    }
-  }
-
-  void read_samples(Raster& raster) {
-    const auto kind = field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
-    const auto is = [&](uint16_t wanted, int bits) {
-      return kind == wanted && format_.bits == bits;
-    };
-    if (is(SAMPLEFORMAT_UINT, 8)) return read_blocks<uint8_t>(raster);
-    if (is(SAMPLEFORMAT_UINT, 16)) return read_blocks<uint16_t>(raster);
-    if (is(SAMPLEFORMAT_UINT, 32)) return read_blocks<uint32_t>(raster);
-    if (is(SAMPLEFORMAT_INT, 16)) return read_blocks<int16_t>(raster);
-    if (is(SAMPLEFORMAT_INT, 32)) return read_blocks<int32_t>(raster);
-    if (is(SAMPLEFORMAT_IEEEFP, 16)) return read_blocks<_Float16>(raster);
-    if (is(SAMPLEFORMAT_IEEEFP, 32)) return read_blocks<float>(raster);
-    if (is(SAMPLEFORMAT_IEEEFP, 64)) return read_blocks<double>(raster);
-    throw InputError(fmt::format("its kind of {}-bit sample cannot be read", format_.bits));
-  }
-
-  void read_block(std::span<std::byte> block, int64_t x, int64_t y, int plane) {
-    TIFF* tiff = tiff_.get();
-    const tmsize_t bytes = std::ssize(block);
-    require(
-        (TIFFIsTiled(tiff) != 0
-             ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane), block.data(), bytes)
-             : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), block.data(), bytes)) >
-        0);
-  }
-
-  /// A strip is read as a tile of the full width.
-  template <class T>
-  void read_blocks(Raster& raster) {
-    const bool tiled = TIFFIsTiled(tiff_.get()) != 0;
-    const int64_t width = tiled ? field<uint32_t>(TIFFTAG_TILEWIDTH) : format_.width;
-    const int64_t height =
-        tiled ? field<uint32_t>(TIFFTAG_TILELENGTH)
-              : std::min<int64_t>(field<uint32_t>(TIFFTAG_ROWSPERSTRIP), format_.height);
-    const bool planar = field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-    const int samples = field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
-    const int colors = format_.color ? 3 : 1;
-    const int used = colors + (has_alpha() ? 1 : 0);
-    const int step = planar ? 1 : samples;
-    const double block_size = static_cast<double>(width) * static_cast<double>(height) * step;
-    if (samples < used || block_size < 1 || block_size > 0x1p30)
-      throw InputError("its layout is damaged");
-    const double full =
-        std::is_integral_v<T> ? static_cast<double>(std::numeric_limits<T>::max()) : 1;
-
-    std::vector<T> block(width * height * step);
-
-    const auto add_block = [&](int64_t x, int64_t y, int channel) {
-      const int64_t count = std::min(width, format_.width - x);
-      for (int64_t row = 0; row < std::min(height, format_.height - y); ++row) {
-        const T* first = &block[row * width * step + channel % step];
-        if (channel < colors) {
-          raster.add(y + row, x, count, channel, first, step, full);
-        } else {
-          raster.mask(y + row, x, count, first, step);
-        }
-      }
-    };
-    for (int64_t y = 0; y < format_.height; y += height) {
-      for (int64_t x = 0; x < format_.width; x += width) {
-        for (int channel = 0; channel < used; ++channel) {
-          if (planar || channel == 0)
-            read_block(std::as_writable_bytes(std::span(block)), x, y, channel);
-          add_block(x, y, channel);
-        }
-      }
-    }
-  }
-
-  std::string error_;
-  std::string warning_;  // kept from the terminal: unknown tags are common and harmless
-  std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
-  RasterFormat format_;
+struct Page {
+  uint64_t directory = 0;  ///< its offset, which spares a walk through all before it
+  int channel = -1;        ///< if each channel of the directory is a grey picture
+  int64_t frame = 0;       ///< if more pictures follow the directory's own, with none of theirs
 };
 
-}  // namespace
+/// 0 for what only libtiff can turn into RGB.
+int colours_of(const TiffFile& tiff) {
+  switch (tiff.field<uint16_t>(TIFFTAG_PHOTOMETRIC)) {
+    case PHOTOMETRIC_MINISBLACK:
+    case PHOTOMETRIC_MINISWHITE:
+      return 1;
+    case PHOTOMETRIC_RGB:
+      return 3;
+    case PHOTOMETRIC_SEPARATED:
+      return tiff.field<uint16_t>(TIFFTAG_INKSET) == INKSET_CMYK ? 4 : 0;
+    default:
+      return 0;
+  }
+}
 
-std::vector<ImageFile> tiff_pages(const fs::path& path) {
-  std::vector<ImageFile> pages;
-  for (const uint64_t offset : TiffReader(path).pages())
-    pages.push_back({path, static_cast<int>(pages.size()), offset});
+bool has_alpha(const TiffFile& tiff) {
+  uint16_t count = 0;
+  const uint16_t* kinds = nullptr;
+  TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+  return count > 0 && kinds[0] != EXTRASAMPLE_UNSPECIFIED;
+}
+
+/// ImageJ, above 4 GB, and tifffile can write a whole stack behind one directory. Its description
+/// then gives the number of pictures.
+int64_t frames_behind(const TiffFile& tiff) {
+  const char* text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  const std::string description = std::string(text != nullptr ? text : "").substr(0, 1000);
+  static const std::regex imagej(R"(^ImageJ=[\s\S]*?\bimages=(\d{1,9}))");
+  static const std::regex tifffile(R"("shape": \[([\d, ]+)\])");
+  std::smatch found;
+  if (std::regex_search(description, found, imagej)) return std::stoll(found.str(1));
+  if (description.find(R"("truncated": true)") == std::string::npos ||
+      !std::regex_search(description, found, tifffile))
+    return 1;
+  double values = 1;
+  std::istringstream sizes(found.str(1));
+  for (double size = 0; sizes >> size; sizes.ignore()) values *= size;
+  return static_cast<int64_t>(
+      std::min(values / value_count({tiff.height(), tiff.width(), tiff.channels()}), 1e9));
+}
+
+/// [frames, height, width, channels]
+ArrayView run_of_frames(const fs::path& path, const TiffFile& tiff) {
+  if (tiff.field<uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+      TIFFIsTiled(tiff.get()) != 0 || tiff.bits() != 8 * size_of(tiff.element()))
+    return {};  // another program has saved one picture of the stack, and kept the description
+  const int64_t frames = frames_behind(tiff);
+  const SharedBytes data = map_file(path).from(TIFFGetStrileOffset(tiff.get(), 0));
+  const double each =
+      value_count({tiff.height(), tiff.width(), tiff.channels(), size_of(tiff.element())});
+  if (frames < 2 || static_cast<double>(data.bytes.size()) < 2 * each) return {};
+  const bool planar = tiff.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+  const ArrayView all(data, tiff.element(),
+                      {frames, planar ? tiff.channels() : 1, tiff.height(), tiff.width(),
+                       planar ? 1 : tiff.channels()},
+                      Order::kRowMajor, TIFFIsBigEndian(tiff.get()) != 0);
+  return all.permuted({0, 2, 3, planar ? 1 : 4});
+}
+
+/// Thumbnails and masks are no pages.
+std::vector<Page> pages_of(const fs::path& path) {
+  TiffFile tiff(path);
+  std::vector<Page> pages;
+  do {
+    if ((tiff.field<uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0)
+      continue;
+    tiff.require_readable();
+    const uint64_t directory = TIFFCurrentDirOffset(tiff.get());
+    const bool stacked = colours_of(tiff) == 1 && tiff.channels() > 1 && !has_alpha(tiff);
+    for (int channel = 0; channel < (stacked ? tiff.channels() : 1); ++channel)
+      pages.push_back({directory, stacked ? channel : -1});
+  } while (tiff.next_directory());
+  if (pages.empty()) throw InputError("it holds only thumbnails or masks");
+  if (pages.size() > 1) return pages;
+  const TiffFile only(path, pages[0].directory);
+  if (frames_behind(only) < 2 || colours_of(only) == 0) return pages;
+  const ArrayView frames = run_of_frames(path, only);
+  for (int64_t frame = 1; frames.rank() > 0 && frame < frames.shape()[0]; ++frame)
+    pages.push_back({pages[0].directory, -1, frame});
   return pages;
 }
 
-Image read_tiff(const ImageFile& file, Transfer transfer) {
-  return TiffReader(file.path).read(file.offset, transfer);
+/// Everything but the samples.
+Picture describe_page(const TiffFile& tiff) {
+  Picture picture{.colours = 3, .orientation = tiff.field<uint16_t>(TIFFTAG_ORIENTATION)};
+  const char* profile = nullptr;
+  if (uint32_t length = 0; TIFFGetField(tiff.get(), TIFFTAG_ICCPROFILE, &length, &profile) != 0)
+    picture.tags.profile.assign(profile, length);
+  if (colours_of(tiff) == 0) return picture;
+  const auto format = tiff.field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
+  const bool is_signed = format == SAMPLEFORMAT_INT;
+  picture.colours = colours_of(tiff);
+  picture.white =
+      format == SAMPLEFORMAT_IEEEFP ? 1 : std::exp2(tiff.bits() - (is_signed ? 1 : 0)) - 1;
+  picture.inverted = tiff.field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE;
+  picture.usually_srgb = picture.colours == 4 || (tiff.bits() <= 8 && !is_signed);
+  return picture;
+}
+
+Picture read_page(const fs::path& path, const Page& page, UnpackedFiles& unpacked) {
+  TiffFile tiff(path, page.directory);
+  Picture picture = describe_page(tiff);
+  const int used = picture.colours + (has_alpha(tiff) ? 1 : 0);
+  if (colours_of(tiff) == 0) {
+    picture.samples = tiff.read_rgba();
+  } else if (page.channel >= 0) {
+    const auto decode = [&] { return std::vector{tiff.read_samples()}; };
+    picture.samples = unpacked.get(fmt::format("{}@{}", path.string(), page.directory), 0, decode)
+                          .slice(2, page.channel, 1);
+  } else {
+    if (tiff.channels() < used) fail_as_damaged("it has too few channels for its colours");
+    const ArrayView all =
+        page.frame > 0 ? run_of_frames(path, tiff).at(0, page.frame) : tiff.read_samples();
+    picture.samples = all.slice(2, 0, used);
+  }
+  return picture;
+}
+
+}  // namespace
+
+ImageStack open_tiff(const fs::path& path) {
+  const std::vector<Page> pages = pages_of(path);
+  return {path, static_cast<int>(pages.size()), [path, pages](int page, UnpackedFiles& unpacked) {
+            return read_page(path, pages[page], unpacked);
+          }};
 }
 
 }  // namespace evs

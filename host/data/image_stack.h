@@ -1,0 +1,42 @@
+#pragma once
+
+// The pictures of one file, or of one variable in it. Opening a stack decodes nothing.
+
+#include <deque>
+#include <functional>
+#include <mutex>
+
+#include "host/data/picture.h"
+#include "host/io/file_kind.h"
+
+namespace evs {
+
+/// Many files can only be unpacked whole. This keeps the last few, so that each is unpacked once
+/// and not once for each page.
+class UnpackedFiles {
+ public:
+  using Arrays = std::vector<ArrayView>;
+  /// One of the arrays that unpack() gives. The key names what it unpacks.
+  ArrayView get(const std::string& key, size_t index, const std::function<Arrays()>& unpack);
+
+ private:
+  struct Entry {
+    std::string key;
+    Arrays arrays;
+    double bytes = 0;
+  };
+  std::mutex mutex_;
+  std::deque<Entry> entries_;
+};
+
+struct ImageStack {
+  fs::path path;
+  int count = 1;
+  /// It may be called from several threads. It throws InputError, with the cause alone.
+  std::function<Picture(int page, UnpackedFiles&)> read;
+};
+
+/// Throws InputError, with the cause alone.
+ImageStack open_pictures(const fs::path& path, FileKind kind);
+
+}  // namespace evs

@@ -1,0 +1,55 @@
+// NumPy's .npz: a zip archive of .npy files.
+
+#include <zip.h>
+
+#include "host/io/arrays/readers.h"
+#include "host/io/memory.h"
+#include "host/io/npy.h"
+
+namespace evs {
+namespace {
+
+using Archive = Handle<zip_t, zip_discard>;
+
+Archive open_archive(const fs::path& path) {
+  Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr));
+  if (!archive) throw InputError("it is damaged or cut off: its table of contents cannot be read");
+  return archive;
+}
+
+/// The first `most` bytes. The checksum is tested by a read past the end.
+SharedBytes unpack(zip_t* archive, uint64_t index, uint64_t most) {
+  require_host_memory(static_cast<double>(most), "its array");
+  const auto bytes = std::make_shared<std::string>(most, '\0');
+  const Handle<zip_file_t, zip_fclose> member(zip_fopen_index(archive, index, 0));
+  if (!member) throw InputError(std::string("it is damaged: ") + zip_strerror(archive));
+  const int64_t size = zip_fread(member.get(), bytes->data(), bytes->size());
+  if (char next = 0; size < 0 || zip_fread(member.get(), &next, 1) < 0)
+    throw InputError(std::string("it is damaged: ") + zip_file_strerror(member.get()));
+  return {bytes, std::string_view(*bytes).substr(0, size)};
+}
+
+}  // namespace
+
+std::vector<Variable> npz_variables(const fs::path& path) {
+  constexpr uint64_t kRoomForHeader = 4096;
+  const Archive archive = open_archive(path);
+  std::vector<Variable> variables;
+  zip_stat_t entry{};
+  for (uint64_t index = 0; zip_stat_index(archive.get(), index, 0, &entry) == 0; ++index) {
+    std::string_view name = entry.name;
+    if (!name.ends_with(".npy")) continue;
+    name.remove_suffix(4);
+    const NpyHeader header = parse_npy_header(unpack(archive.get(), index, kRoomForHeader).bytes);
+    variables.push_back({.name = std::string(name),
+                         .shapes = {header.shape},
+                         .flaw = header.flaw,
+                         .load = [path, index, header, size = entry.size] {
+                           return std::vector{
+                               header.view(unpack(open_archive(path).get(), index, size))};
+                         }});
+  }
+  return variables;
+}
+
+}  // namespace evs

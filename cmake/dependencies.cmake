@@ -10,7 +10,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
-pkg_check_modules(arrays REQUIRED IMPORTED_TARGET hdf5 libzip matio)
+pkg_check_modules(arrays REQUIRED IMPORTED_TARGET hdf5 libzip matio zlib)
 pkg_check_modules(pictures REQUIRED IMPORTED_TARGET lcms2 libexif libwebpdemux netpbm stb)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # Debian's package file for oneDNN demands OpenCL's headers, which nothing here uses.

@@ -1,8 +1,12 @@
 // MATLAB's own format, through matio.
 
+#define ZLIB_CONST
 #include <matio.h>
+#include <zlib.h>
 
+#include <array>
 #include <cstring>
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -35,16 +39,43 @@ class MatFile {
   Handle<mat_t, Mat_Close> file_;
 };
 
-/// Each variable begins with its length. matio does not notice when the last one is cut short.
-void require_whole(const fs::path& path) {
+/// A variable's bytes in the file.
+struct Record {
+  uint32_t type = 0;
+  std::string_view bytes;
+};
+
+/// matio does not notice when the last one is cut short. Only today's format and byte order are
+/// checked.
+std::vector<Record> records_of(std::string_view file) {
   constexpr size_t kHeader = 128;
+  std::vector<Record> records;
+  if (file.size() < kHeader || file.substr(kHeader - 2, 2) != "IM") return records;
+  std::array<uint32_t, 2> tag{};
+  for (file.remove_prefix(kHeader); file.size() >= sizeof tag; file.remove_prefix(tag[1])) {
+    std::memcpy(tag.data(), file.data(), sizeof tag);
+    file.remove_prefix(sizeof tag);
+    if (tag[1] > file.size()) throw InputError("it is cut off");
+    records.push_back({tag[0], file.substr(0, tag[1])});
+  }
+  return records;
+}
+
+/// Nor does it test a compressed variable's checksum.
+bool matches_checksum(const fs::path& path, size_t index) {
   const SharedBytes file = map_file(path);
-  const std::string_view bytes = file.bytes;
-  if (bytes.size() < kHeader || bytes.substr(kHeader - 2, 2) != "IM") return;
-  size_t end = kHeader;
-  for (uint32_t length = 0; end + 8 <= bytes.size(); end += 8 + size_t{length})
-    std::memcpy(&length, &bytes[end + 4], sizeof length);
-  if (end > bytes.size()) throw InputError("it is cut off");
+  const std::vector<Record> records = records_of(file.bytes);
+  if (index >= records.size() || records[index].type != MAT_T_COMPRESSED) return true;
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(records[index].bytes.data()),
+                  .avail_in = static_cast<uInt>(records[index].bytes.size())};
+  int status = inflateInit(&stream);
+  const Handle<z_stream, inflateEnd> owner(&stream);
+  for (std::vector<Bytef> unpacked(1 << 18); status == Z_OK;
+       status = inflate(&stream, Z_NO_FLUSH)) {
+    stream.next_out = unpacked.data();
+    stream.avail_out = unpacked.size();
+  }
+  return status == Z_STREAM_END;
 }
 
 /// The arrays inside a variable, by name. All cells of a cell array share its name.
@@ -79,10 +110,12 @@ Element element_of(const matvar_t& v) {
 }
 
 /// A compressed variable can only be read from its start, so all of it is read at once.
-std::vector<ArrayView> load(const fs::path& path, const std::string& top, const Variable& listed) {
+std::vector<ArrayView> load(const fs::path& path, const std::string& top, size_t index,
+                            const Variable& listed) {
+  auto sound = std::async(std::launch::async, matches_checksum, path, index);
   const MatFile file(path);
   const std::shared_ptr<matvar_t> whole = MatVariable(Mat_VarRead(file.get(), top.c_str()));
-  if (!whole || MatFile::damaged) throw InputError("it is damaged");
+  if (!sound.get() || !whole || MatFile::damaged) throw InputError("it is damaged");
   std::vector<ArrayView> views;
   std::vector<Shape> shapes;
   auto arrays = arrays_in(whole.get());
@@ -96,7 +129,7 @@ std::vector<ArrayView> load(const fs::path& path, const std::string& top, const 
   return views;
 }
 
-void add_variables(std::vector<Variable>& all, const fs::path& path, matvar_t* top) {
+void add_variables(std::vector<Variable>& all, const fs::path& path, matvar_t* top, size_t index) {
   const size_t first = all.size();
   double bytes = 0;
   for (const auto& [name, arrays] : arrays_in(top)) {
@@ -109,10 +142,10 @@ void add_variables(std::vector<Variable>& all, const fs::path& path, matvar_t* t
     }
   }
   for (Variable& variable : std::span(all).subspan(first)) {
-    variable.load = [path, bytes, name = std::string(top->name != nullptr ? top->name : ""),
+    variable.load = [path, bytes, index, name = std::string(top->name != nullptr ? top->name : ""),
                      listed = variable] {
       require_host_memory(bytes, name);
-      return load(path, name, listed);
+      return load(path, name, index, listed);
     };
   }
 }
@@ -120,11 +153,11 @@ void add_variables(std::vector<Variable>& all, const fs::path& path, matvar_t* t
 }  // namespace
 
 std::vector<Variable> matlab_variables(const fs::path& path) {
-  require_whole(path);
+  records_of(map_file(path).bytes);
   const MatFile file(path);
   std::vector<Variable> all;
-  while (const MatVariable next{Mat_VarReadNextInfo(file.get())})
-    add_variables(all, path, next.get());
+  for (size_t index = 0; const MatVariable next{Mat_VarReadNextInfo(file.get())}; ++index)
+    add_variables(all, path, next.get(), index);
   if (all.empty() && MatFile::damaged) throw InputError("it is damaged");
   return all;
 }

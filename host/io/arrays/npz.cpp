@@ -17,15 +17,18 @@ Archive open_archive(const fs::path& path) {
   return archive;
 }
 
-/// The first `most` bytes. The checksum is tested by a read past the end.
-SharedBytes unpack(zip_t* archive, uint64_t index, uint64_t most) {
+enum class Extent : uint8_t { kStart, kWhole };
+
+SharedBytes unpack(zip_t* archive, uint64_t index, uint64_t most, Extent extent) {
   require_host_memory(static_cast<double>(most), "its array");
   const auto bytes = std::make_shared<std::string>(most, '\0');
   const Handle<zip_file_t, zip_fclose> member(zip_fopen_index(archive, index, 0));
   if (!member) throw InputError(std::string("it is damaged: ") + zip_strerror(archive));
   const int64_t size = zip_fread(member.get(), bytes->data(), bytes->size());
-  if (char next = 0; size < 0 || zip_fread(member.get(), &next, 1) < 0)
-    throw InputError(std::string("it is damaged: ") + zip_file_strerror(member.get()));
+  // The checksum is tested by a read past the end.
+  if (char next = 0;
+      size < 0 || (extent == Extent::kWhole && zip_fread(member.get(), &next, 1) != 0))
+    throw InputError("it is damaged: an array does not match its checksum");
   return {bytes, std::string_view(*bytes).substr(0, size)};
 }
 
@@ -40,13 +43,14 @@ std::vector<Variable> npz_variables(const fs::path& path) {
     std::string_view name = entry.name;
     if (!name.ends_with(".npy")) continue;
     name.remove_suffix(4);
-    const NpyHeader header = parse_npy_header(unpack(archive.get(), index, kRoomForHeader).bytes);
+    const NpyHeader header =
+        parse_npy_header(unpack(archive.get(), index, kRoomForHeader, Extent::kStart).bytes);
     variables.push_back({.name = std::string(name),
                          .shapes = {header.shape},
                          .flaw = header.flaw,
                          .load = [path, index, header, size = entry.size] {
-                           return std::vector{
-                               header.view(unpack(open_archive(path).get(), index, size))};
+                           return std::vector{header.view(
+                               unpack(open_archive(path).get(), index, size, Extent::kWhole))};
                          }});
   }
   return variables;

@@ -36,14 +36,30 @@ MatrixXd cosine_basis(int64_t size) {
   return basis.rowwise().normalized();
 }
 
-double spectral_fall(const Array& patches) {
+MatrixXd power_spectrum(const Array& patches) {
   const int64_t size = patches.shape[1];
   const MatrixXd basis = cosine_basis(size);
   MatrixXd power = MatrixXd::Zero(size, size);
   for (int i = 0; i < patches.rows(); ++i)
     power += (basis * centred_patch(patches, i) * basis.transpose()).cwiseAbs2();
-  const int64_t high = size / 2;
+  return power;
+}
+
+double spectral_fall(const Array& patches) {
+  const MatrixXd power = power_spectrum(patches);
+  const int64_t high = patches.shape[1] / 2;
   return std::log((power(0, 1) + power(1, 0)) / (power(0, high) + power(high, 0))) / std::log(high);
+}
+
+/// The mean power within a factor of 1.5 of a place in the spectrum, at every orientation.
+double ring_power(const MatrixXd& power, double radius) {
+  Sample ring;
+  for (int i = 0; i < power.rows(); ++i) {
+    for (int j = 0; j < power.cols(); ++j) {
+      if (std::abs(std::log(std::hypot(i, j) / radius)) < 0.41) ring.push_back(power(i, j));
+    }
+  }
+  return mean(ring);
 }
 
 /// A grating, a plaid or a Gabor is a sum of a few products of a row and a column. A scene is not.
@@ -115,8 +131,8 @@ Appearance appearance_of(const Array& patches) {
 }
 
 double spectral_fall_of_image(const Array& image) {
-  constexpr int kTilesAcross = 16;
-  const int size = std::min({16, image.rows(), image.cols()});
+  constexpr int kTilesAcross = 12;
+  const int size = std::min({64, image.rows(), image.cols()});
   if (size < 6) return NAN;
   Array tiles({0, size, size});
   Array tile({size, size});
@@ -130,7 +146,10 @@ double spectral_fall_of_image(const Array& image) {
       ++tiles.shape[0];
     }
   }
-  return spectral_fall(tiles);
+  const MatrixXd power = power_spectrum(tiles);
+  const double low = std::max(1.0, size / 32.0);
+  const double high = std::max(4.0, size / 4.0);
+  return std::log(ring_power(power, low) / ring_power(power, high)) / std::log(high / low);
 }
 
 std::string plain_difference(const Appearance& given, const Appearance& learned) {

@@ -35,10 +35,12 @@ double contrast_of(const Array& patches);
 /// Of [count, n, n], judged from a few thousand of them.
 Appearance appearance_of(const Array& patches);
 
-/// Appearance::spectral_fall, from tiles of one image. It is NaN for one that is flat or tiny.
+/// The exponent with which an image's power falls from 1/64 to 1/8 cycles per pixel, where neither
+/// a lens nor a whitening filter cuts it off. It is NaN for an image that is flat or tiny.
 double spectral_fall_of_image(const Array& image);
-/// Whitened images stay below this, and others above it.
-constexpr double kFallOfWhitened = 1.1;
+/// A typical scene has 1.75, and 0.15 once it is whitened. About one in 25 lies on the wrong side
+/// of this.
+constexpr double kFallOfWhitened = 1.05;
 
 /// How natural patches plainly differ from those that a model learned from, as the end of the
 /// sentence "They ...". It is empty if they do not, and for stimuli that are not natural.

@@ -97,7 +97,9 @@ def test_every_arrangement_gives_the_same_images(name):
 def test_the_run_says_what_it_read_and_passed_over():
     FORMS["in_struct.mat"][0]("a.mat")
     said = read("a.mat")[1]
-    assert "data.images [72, 72, 24] in a.mat as 24 images of 72 x 72 pixels (data.axes=hwn)" in said
+    assert (
+        "data.images [72, 72, 24] in a.mat as 24 images of 72 x 72 pixels (data.axes=hwn)" in said
+    )
     assert "Passed over 1 other array in a.mat: window [24, 24]" in said
 
 

@@ -212,7 +212,13 @@ def test_a_mixed_folder_is_read_whole_and_accounted_for():
         Path("all", stray).write_text("no picture")
     patches, said = read("all")
     assert np.allclose(patches, light_of([LIGHT] * 5), atol=0.015)
-    for words in ("2 PNG files", "2 files, such as index.html", "phone.jpg", "walk.mp4", "5 as sRGB"):
+    for words in (
+        "2 PNG files",
+        "2 files, such as index.html",
+        "phone.jpg",
+        "walk.mp4",
+        "5 as sRGB",
+    ):
         assert words in said
     assert "from 2 images" in read("all", "data.files=*.pgm,*.bmp")[1]
 

@@ -11,9 +11,32 @@ namespace {
 
 using Values = std::function<ArrayView()>;
 constexpr int64_t kMostChannels = 4096;
+/// Slices that are correlated by more than this are neighbours in one picture.
+constexpr double kNeighbourly = 0.3;
+
+struct Guess {
+  std::string letters;
+  std::string doubt;
+};
 
 double aspect(int64_t a, int64_t b) {
   return static_cast<double>(std::max(a, b)) / static_cast<double>(std::min(a, b));
+}
+
+/// Whether cameras and screens have that shape.
+bool is_common(double ratio) {
+  return std::ranges::any_of(std::array{1.0, 5.0 / 4, 4.0 / 3, 3.0 / 2, 16.0 / 9, 2.0},
+                             [&](double one) { return std::abs(ratio - one) < 0.005; });
+}
+
+/// The matrix with its values for one item along the rows.
+ArrayView along(const ArrayView& matrix, int axis) { return matrix.permuted({1 - axis, axis}); }
+
+/// A few channels can resemble a grid by chance, but not as strongly as digits or faces do.
+bool are_channels(const ArrayView& rows) {
+  const Shape& shape = rows.shape();
+  return shape[1] <= 256 && shape[0] >= 4 * shape[1] && has_lopsided_covariance(rows) &&
+         (shape[1] <= 25 || !has_pixel_grid(rows, 0.5));
 }
 
 /// For a matrix that shows no picture: rows of patches, or signals either way round.
@@ -21,82 +44,132 @@ std::string rows_by_shape(const Shape& shape, const AxisHints& hints) {
   const bool square = square_side(shape[1]) > 0 && shape[1] <= kMostChannels;
   const bool wide = shape[1] >= std::max<int64_t>(256, 10 * shape[0]) ||
                     (shape[1] > kMostChannels && shape[1] > shape[0]);
+  if (hints.order == Order::kColumnMajor && !hints.signals_expected && square_side(shape[0]) > 0)
+    return "pn";
   if (wide && (!square || shape[0] < 10 || hints.signals_expected)) return "cn";
   return square ? "np" : "nc";
 }
 
-std::string matrix_axes(const Shape& shape, const Values& values, const AxisHints& hints) {
-  const bool flattened = square_side(shape[0]) > 0 || square_side(shape[1]) > 0;
-  if (!flattened && !hints.may_be_signals) return "hw";
-  const ArrayView matrix = values();
-  // A few channels can resemble a grid by chance, but not as strongly as digits or faces do.
-  if (hints.signals_expected && hints.may_be_signals && shape[1] <= 256 &&
-      shape[0] >= 10 * shape[1] && has_lopsided_covariance(matrix))
-    return shape[1] > 25 && has_pixel_grid(matrix, 0.5) ? "np" : "nc";
+/// Only grey squares can be unflattened. Others must not pass for one picture.
+void refuse_other_flattening(const ArrayView& matrix, bool smooth, Order order) {
+  for (const int axis : {0, 1}) {
+    const int64_t line = flattened_line(along(matrix, axis), smooth);
+    if (line == 0) continue;
+    throw InputError(
+        fmt::format("each {} of {} seems to be a flattened picture that is in colour or not "
+                    "square, with {} lines of {} values. "
+                    "Reshape it to {}; or if it is one picture, set data.axes=hw",
+                    axis == 0 ? "column" : "row", format_shape(matrix.shape()),
+                    matrix.shape()[axis] / line, line,
+                    order == Order::kColumnMajor ? "height x width (x 3) x count"
+                                                 : "[count, height, width (, 3)]"));
+  }
+}
+
+/// "np" or "pn" if it holds flattened squares, and otherwise nothing.
+std::string flattened_squares(const ArrayView& matrix, bool smooth, bool signals_likely) {
+  const Shape& shape = matrix.shape();
+  for (const int axis : {1, 0}) {
+    // A long recording's rhythms, or a grating's stripes, could pass for the rows of a picture.
+    if (signals_likely && shape[axis] > std::min(kMostChannels, 10 * shape[1 - axis])) continue;
+    const ArrayView rows = along(matrix, axis);
+    if (has_pixel_grid(rows) && (!smooth || flattened_line(rows, true) == square_side(shape[axis])))
+      return axis == 1 ? "np" : "pn";
+  }
+  return "";
+}
+
+std::string matrix_axes(const Shape& shape, const ArrayView& matrix, const AxisHints& hints) {
+  const bool signals_likely = hints.signals_expected && hints.may_be_signals;
+  if (signals_likely && shape[0] >= 256 && are_channels(matrix)) return "nc";
+  if (signals_likely && shape[1] >= 256 && are_channels(along(matrix, 0))) return "cn";
   const bool oblong = aspect(shape[0], shape[1]) > (hints.rows_expected ? 4 : 8);
-  const bool smooth = std::min(shape[0], shape[1]) >= 32 && slice_correlation(matrix, 0) > 0.3 &&
-                      slice_correlation(matrix, 1) > 0.3;
-  // A grating's stripes, or a long recording's rhythms, could pass for the rows of a picture.
-  if (smooth && !oblong && !hints.rows_expected) return "hw";
-  const auto may_be_pixels = [&](int axis) {
-    return !hints.signals_expected || !hints.may_be_signals ||
-           shape[axis] <= std::min(kMostChannels, 10 * shape[1 - axis]);
-  };
-  if (may_be_pixels(1) && has_pixel_grid(matrix)) return "np";
-  if (may_be_pixels(0) && has_pixel_grid(matrix.permuted({1, 0}))) return "pn";
+  const bool smooth =
+      std::min(shape[0], shape[1]) >= 32 &&
+      std::min(slice_correlation(matrix, 0), slice_correlation(matrix, 1)) > kNeighbourly;
+  const bool like_one_picture = smooth && !oblong && !hints.rows_expected;
+  if (std::string letters = flattened_squares(matrix, like_one_picture, signals_likely);
+      !letters.empty())
+    return letters;
+  // Rows of a .npy are used as they are, whatever they show.
+  if (!hints.rows_expected && !signals_likely)
+    refuse_other_flattening(matrix, like_one_picture, hints.order);
 
   if (!hints.may_be_signals || (!oblong && (smooth || !hints.rows_expected))) return "hw";
   if (smooth && !hints.rows_expected && !hints.signals_expected) return "hw";  // a panorama
-  if (hints.order == Order::kColumnMajor && !hints.signals_expected && square_side(shape[0]) > 0)
-    return "pn";
   return rows_by_shape(shape, hints);
 }
 
-/// Which of the first and the last of three axes counts the images.
-std::string stack_axes(const Shape& shape, const ArrayView& stack, Order order) {
+/// Whether the first or the last of three axes counts the images.
+Guess stack_axes(const Shape& shape, const ArrayView& stack, Order order) {
   const std::array alike{slice_correlation(stack, 0), slice_correlation(stack, 1),
                          slice_correlation(stack, 2)};
-  const auto breaks_at = [&](int axis) {
-    return alike[axis] < 0.35 && std::min(alike[1], alike[2 - axis]) > alike[axis] + 0.25;
+  const auto counted_by = [](int axis) { return std::string(axis == 0 ? "nhw" : "hwn"); };
+  const auto picture_aspect = [&](int axis) { return aspect(shape[1], shape[2 - axis]); };
+  const int usual = order == Order::kColumnMajor ? 2 : 0;
+  const int other = 2 - usual;
+  for (const int axis : {usual, other}) {
+    if (alike[axis] < 0.35 && std::min(alike[1], alike[2 - axis]) > alike[axis] + 0.25)
+      return {counted_by(axis)};
+  }
+  // The frames of a movie are alike too. Few pictures are more than twice as long as they are wide.
+  if ((picture_aspect(usual) <= 2) != (picture_aspect(other) <= 2))
+    return {counted_by(picture_aspect(usual) <= 2 ? usual : other)};
+  const bool only_other_is_square = picture_aspect(other) == 1 && picture_aspect(usual) > 1;
+  if (std::ranges::max(alike) < kNeighbourly)
+    return {counted_by(only_other_is_square ? other : usual)};
+  // Scenes change about as fast across as down, so time is the axis that differs from the middle
+  // one.
+  const auto oddness = [&](int axis) {
+    return std::abs(std::log((1.0001 - alike[axis]) / (1.0001 - alike[1])));
   };
-  if (breaks_at(0) || breaks_at(2)) return breaks_at(0) ? "nhw" : "hwn";
-  // The frames of a movie are alike too, so the shape must tell.
-  const double if_first = aspect(shape[1], shape[2]);
-  const double if_last = aspect(shape[0], shape[1]);
-  if ((if_first == 1) != (if_last == 1)) return if_first == 1 ? "nhw" : "hwn";
-  if ((if_first <= 2) != (if_last <= 2)) return if_first <= 2 ? "nhw" : "hwn";
-  return order == Order::kColumnMajor ? "hwn" : "nhw";
+  const bool by_shape = is_common(picture_aspect(other)) && !is_common(picture_aspect(usual)) &&
+                        oddness(usual) < oddness(other) + 1;
+  const int chosen = by_shape || oddness(other) > oddness(usual) + 1 ? other : usual;
+  const bool sure = chosen == usual && oddness(usual) > oddness(other) + 0.5;
+  return {counted_by(chosen),
+          sure ? ""
+               : fmt::format(
+                     "its {} axis could be the one that counts the images; data.axes says which",
+                     chosen == 0 ? "last" : "first")};
 }
 
 /// Three scenes are unlike each other, but a scene's three colours are not.
-std::string three_axes(const Shape& shape, const Values& values, const AxisHints& hints) {
-  if (hints.rows_expected && shape[1] == shape[2] && shape[1] <= 64 && shape[0] > 3) return "nhw";
+Guess three_axes(const Shape& shape, const Values& values, const AxisHints& hints) {
+  if (hints.rows_expected && shape[1] == shape[2] && shape[1] <= 64 && shape[0] > 3) return {"nhw"};
   const ArrayView array = values();
-  const bool bytes = array.element() == Element::kUint8;
   const auto are_colours = [&](int axis) {
     return slice_correlation(array.slice(axis, 0, 3), axis) > 0.5;
   };
-  if (shape[2] == 3 && (bytes || are_colours(2))) return "hwc";
+  if (shape[2] == 3 && are_colours(2)) return {"hwc"};
+  if (shape[2] == 3 && array.element() == Element::kUint8)
+    return {"hwc",
+            "its three planes are not much alike; if they are three scenes, set data.axes=hwn"};
   if (shape[2] == 4 && are_colours(2) && slice_correlation(array.slice(2, 2, 2), 2) < 0.2)
-    return "hwc";
-  if (shape[0] == 3 && are_colours(0)) return "chw";
+    return {"hwc"};
+  if (shape[0] == 3 && are_colours(0)) return {"chw"};
   return stack_axes(shape, array, hints.order);
 }
 
-std::string four_axes(const Shape& shape, const Values& values, const AxisHints& hints) {
+Guess four_axes(const Shape& shape, const Values& values, const AxisHints& hints) {
   const auto likeliest =
       hints.order == Order::kColumnMajor ? std::array{2, 3, 1, 0} : std::array{3, 1, 2, 0};
   for (const int channels : {3, 4}) {
     for (const int axis : likeliest) {
       if (shape[axis] != channels) continue;
       const ArrayView array = values();
+      // Alpha is unlike any colour.
       if (channels == 4 && slice_correlation(array.slice(axis, 2, 2), axis) >= 0.2) continue;
       Shape rest = shape;
       rest.erase(rest.begin() + axis);
-      return stack_axes(rest, array.at(axis, 0), hints.order).insert(axis, "c");
+      // Height and width lie side by side.
+      if (axis == 1 || axis == 2) return {axis == 1 ? "nchw" : "hwcn"};
+      Guess guess = stack_axes(rest, array.at(axis, 0), hints.order);
+      guess.letters.insert(axis, "c");
+      return guess;
     }
   }
-  return "";
+  return {};
 }
 
 std::vector<int> long_axes(const Shape& shape) {
@@ -119,10 +192,7 @@ Axes with_short_axes(std::string letters, const Shape& shape) {
 /// The view with just the wanted axes, in that order. One that it lacks has size 1.
 ArrayView in_order(ArrayView array, Axes axes, Order order, std::string_view wanted) {
   if (const size_t at = axes.letters.find('p'); at != std::string::npos) {
-    // Columns of pixels come from MATLAB, whatever file they are in now.
-    const bool by_columns = order == Order::kColumnMajor || axes.letters.starts_with("pn");
-    array = array.unflattened(static_cast<int>(at),
-                              by_columns ? Order::kColumnMajor : Order::kRowMajor);
+    array = array.unflattened(static_cast<int>(at), order);
     axes.letters.replace(at, 1, "hw");
   }
   std::vector<int> places(wanted.size(), -1);
@@ -174,21 +244,23 @@ Axes infer_axes(const Shape& shape, const Values& values, const AxisHints& hints
   Shape sizes;
   for (const int axis : kept) sizes.push_back(shape[axis]);
   const Values squeezed = [&] { return values().permuted(kept); };
-  std::string letters;
+  Guess guess;
   if (shape.size() == 2 && kept.size() == 1 && hints.may_be_signals)
     return {shape[0] == 1 ? "cn" : "nc", shape};
   if (kept.size() == 2) {
     AxisHints own = hints;  // [1, height, width] is a picture
     own.may_be_signals = hints.may_be_signals && shape.size() == 2;
-    letters = matrix_axes(sizes, squeezed, own);
+    guess = {matrix_axes(sizes, squeezed(), own)};
   }
-  if (kept.size() == 3) letters = three_axes(sizes, squeezed, hints);
-  if (kept.size() == 4) letters = four_axes(sizes, squeezed, hints);
-  if (!letters.empty()) return with_short_axes(letters, shape);
-  if (kept.size() < 2)
+  if (kept.size() == 3) guess = three_axes(sizes, squeezed, hints);
+  if (kept.size() == 4) guess = four_axes(sizes, squeezed, hints);
+  if (!guess.letters.empty())
+    return {with_short_axes(guess.letters, shape).letters, shape, guess.doubt};
+  if (kept.size() < 2) {
     throw InputError(
         fmt::format("it has the shape {}, but images, patches and signals need two axes or more",
                     format_shape(shape)));
+  }
   throw InputError(
       fmt::format("nothing shows which axes of {} are height and width. Give data.axes a letter "
                   "for each: h and "
@@ -206,7 +278,8 @@ ArrayView image_at(const ArrayView& array, const Axes& axes, Order order, int64_
     image = image.slice(axis, index % array.shape()[axis], 1);
     index /= array.shape()[axis];
   }
-  return in_order(image, axes, order, "hwc");
+  // Whole images in columns come from MATLAB, whatever file they are in now.
+  return in_order(image, axes, axes.letters.starts_with("pn") ? Order::kColumnMajor : order, "hwc");
 }
 
 ArrayView rows_of(const ArrayView& array, const Axes& axes, Order order) {

@@ -10,6 +10,7 @@ namespace evs {
 struct Axes {
   std::string letters;
   Shape shape;
+  std::string doubt;  ///< what else they could be, with the setting for that; or empty
 
   [[nodiscard]] bool has(char letter) const { return letters.find(letter) != std::string::npos; }
   /// The product of the axes with that letter.

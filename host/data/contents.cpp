@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "host/data/image_arrays.h"
 #include "host/data/search.h"
 
@@ -40,6 +42,7 @@ class Collector {
           group.files == 1 ? group.first : fmt::format("{} {}", group.files, group.plural),
           counted(group.images, "image"), group.form));
     }
+    if (!doubt_.empty()) found_.account.push_back(doubt_);
     if (!unused_.empty()) found_.account.push_back(unused_);
     std::ranges::move(passed_.sentences(), std::back_inserter(found_.account));
     return std::move(found_);
@@ -49,7 +52,7 @@ class Collector {
   void add_file(const DataFile& file) {
     naming_the_file(file.path, [&] {
       if (holds_arrays(file.kind)) return add_arrays(file.path);
-      ImageStack stack = open_pictures(file.path, file.kind);
+      ImageStack stack = open_pictures(file.path, file.kind, reading_.as_formerly);
       if (reading_.as_formerly) read_as_formerly(stack, file.kind);
       const std::string format = name_of(file.kind);
       add_stack(std::move(stack),
@@ -84,10 +87,13 @@ class Collector {
     found_.has_arrays = true;
     found_.has_variables = found_.has_variables || !arrays.front().variable.name.empty();
     found_.is_one_array_file = alone_;
+    std::set<std::string> used;
     for (const ImageArray& array : arrays) {
-      std::erase_if(variables, [&](auto& v) { return v.name == array.variable.name; });
+      used.insert(array.variable.name);
       const std::string first = describe(array.variable) + " in " + file;
       const Axes& axes = array.axes.front();
+      if (doubt_.empty() && !axes.doubt.empty())
+        doubt_ = fmt::format("Warning: {} may be misread: {}", first, axes.doubt);
       if (alone_ && arrays.size() == 1 && is_ready(array, reading_)) {
         add_rows(array, first);
         continue;
@@ -99,11 +105,10 @@ class Collector {
                        array.axes.size() > 1 || !alone_ ? ", the first" : "", axes.width(),
                        axes.height(), axes.size('c') >= 3 ? " in colour" : "", axes.letters)});
     }
-    if (unused_.empty() && !variables.empty() &&
-        !(variables.size() == 1 && variables[0].name.empty()))
-      unused_ =
-          fmt::format("Passed over {} in {}: {} (data.variable chooses)",
-                      counted(std::ssize(variables), "other array"), file, describe(variables));
+    std::erase_if(variables, [&](auto& v) { return used.contains(v.name); });
+    if (!unused_.empty() || variables.empty()) return;
+    unused_ = fmt::format("Passed over {} in {}: {} (data.variable chooses)",
+                          counted(std::ssize(variables), "other array"), file, describe(variables));
   }
 
   void add_rows(const ImageArray& array, const std::string& name) {
@@ -125,8 +130,13 @@ class Collector {
         axes.has('p') ? fmt::format("data.axes={} takes them as channels",
                                     axes.letters[0] == 'p' ? "cn" : "nc")
                       : fmt::format("data.axes={} takes them as whole images", axes.letters);
-    found_.account.push_back(fmt::format("Read {} as {} ready patches of {} x {} pixels ({})", name,
-                                         count, axes.width(), axes.height(), other));
+    found_.account.push_back(
+        fmt::format("Read {} as {} ready patches of {} x {} pixels{} ({})", name, count,
+                    axes.width(), axes.height(),
+                    axes.has('p') && array.variable.order == Order::kColumnMajor
+                        ? ", each flattened column by column"
+                        : "",
+                    other));
     // Enough rows to tell how they were prepared.
     found_.sample = found_.rows().spaced(0, 2048).to_array();
     found_.appearance = appearance_of(found_.sample);
@@ -138,6 +148,7 @@ class Collector {
   PassedOver passed_;
   std::vector<Group> groups_;
   std::string unused_;  ///< the first file's other variables
+  std::string doubt_;   ///< the first
   Contents found_;
 };
 

@@ -73,6 +73,8 @@ void note_exceptions(DataOrigin& origin, const SampledPatches& sampled, const Co
                        : ""));
   note(count_used(sampled, [](auto& clip) { return clip.profile_unusable; }),
        "have a colour profile that is damaged or does not fit them, which was ignored");
+  note(count_used(sampled, [](auto& clip) { return clip.has_more; }),
+       "are followed in their file by frames that were passed over; ffmpeg can unpack them");
   note(sampled.flat_images,
        "had too little contrast to give a full share of patches; the other images made up the "
        "count");

@@ -193,6 +193,7 @@ Clip Footage::clip(int index) const {
     Image image = picture(order_[i]);
     clip.curve = image.curve;
     clip.profile_unusable = image.profile_unusable;
+    clip.has_more = image.has_more;
     clip.level = level_of(image.luminance);
     clip.frames.push_back(preprocess(std::move(image.luminance), clip.level, config_));
     if (clip.frames.back().shape != clip.frames.front().shape) {

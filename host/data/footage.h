@@ -12,6 +12,7 @@ struct Clip {
   std::vector<Array> frames;  ///< preprocessed
   Curve curve = Curve::kLinear;
   bool profile_unusable = false;
+  bool has_more = false;
   Level level = Level::kLight;
 };
 

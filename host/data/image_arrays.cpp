@@ -20,6 +20,17 @@ bool is_table(const Variable& variable) {
   return variable.flaw.empty() && sorted_sizes(variable.shapes.front())[1] > 1;
 }
 
+/// The short axes, which may be colours, are the same.
+bool differ_in_size_only(const Shape& a, const Shape& b) {
+  return std::ranges::equal(a, b,
+                            [](int64_t x, int64_t y) { return x == y || std::min(x, y) > 4; });
+}
+
+/// "image" of image1, image2, ...
+std::string stem_of(const Variable& variable) {
+  return variable.name.substr(0, variable.name.find_last_not_of("0123456789") + 1);
+}
+
 void require_usable(const Variable& variable) {
   if (!variable.flaw.empty())
     throw InputError(
@@ -75,7 +86,7 @@ class ArrayPages {
       if (block.element() == Element::kUint8 || array_.variable.order == Order::kColumnMajor)
         return;
       whole_bytes_ =
-          largest_byte(block) >= (as_formerly_ ? 0 : 2);  // just 0 and 1 are black and white
+          largest_byte(block) >= (as_formerly_ ? 0.0F : 2.0F);  // just 0 and 1 are black and white
     });
     const bool bytes = block.element() == Element::kUint8 || whole_bytes_;
     const double deep_white = block.element() == Element::kUint16 && !as_formerly_ ? 65535 : 1;
@@ -141,9 +152,7 @@ Axes ArrayChooser::axes_of(const Variable& variable, size_t member) {
   if (reading_.as_formerly && shape.size() == 3) return {"nhw", shape};
   if (reading_.as_formerly && shape.size() == 2)
     return {square_side(shape[1]) > 0 ? "np" : "nc", shape};
-  // A cell array's images differ in size, but not in the order of their axes.
-  if (member > 0 && shape.size() == 2) return {"hw", shape};
-  const auto known = inferred_.find({variable.name, shape});
+  const auto known = inferred_.find({stem_of(variable), shape});
   if (known != inferred_.end()) return known->second;
   const bool lone = alone_ && variable.shapes.size() == 1;
   std::optional<ArrayView> loaded;
@@ -153,7 +162,7 @@ Axes ArrayChooser::axes_of(const Variable& variable, size_t member) {
   };
   const Axes axes =
       infer_axes(shape, values, {variable.order, lone && npy, lone, reading_.signals_expected});
-  return inferred_[{variable.name, shape}] = axes;
+  return inferred_[{stem_of(variable), shape}] = axes;
 }
 
 bool ArrayChooser::shows_scenes(const Variable& variable) try {
@@ -178,7 +187,8 @@ std::vector<Variable> ArrayChooser::likeliest(std::vector<Variable> variables) {
     prefer(variables, [&](auto& v) { return v.name == same->second; });
   if (!reading_.signals_expected || !alone_) {
     prefer(variables, could_hold_scenes);
-    prefer(variables, [&](auto& v) { return shows_scenes(v); });
+    // Looking means unpacking, and among very many the user has to choose anyway.
+    if (variables.size() <= 32) prefer(variables, [&](auto& v) { return shows_scenes(v); });
   }
   std::ranges::stable_sort(variables, std::greater(), &Variable::values);
   if (variables.size() > 1 && variables[0].values() < 4 * variables[1].values()) {
@@ -193,7 +203,7 @@ std::vector<Variable> ArrayChooser::likeliest(std::vector<Variable> variables) {
 
 std::vector<ImageArray> ArrayChooser::choose(const std::vector<Variable>& variables) {
   const bool named =
-      !reading_.variable.empty() && !(variables.size() == 1 && variables[0].name.empty());
+      !reading_.variable.empty() && (variables.size() != 1 || !variables[0].name.empty());
   const std::vector<Variable> chosen =
       named ? variables_named(variables, reading_.variable) : likeliest(variables);
   if (chosen.empty())
@@ -205,10 +215,25 @@ std::vector<ImageArray> ArrayChooser::choose(const std::vector<Variable>& variab
     require_usable(variable);
     ImageArray& array = arrays.emplace_back(ImageArray{variable});
     if (alone_) keep_loaded(array.variable);
-    for (size_t member = 0; member < variable.shapes.size(); ++member)
-      array.axes.push_back(axes_of(array.variable, member));
+    for (size_t member = 0; member < variable.shapes.size(); ++member) {
+      // A cell array's images differ in size, but not in the order of their axes.
+      const Shape& shape = variable.shapes[member];
+      const auto like = std::ranges::find_if(array.axes, [&](const Axes& one) {
+        return !one.has('p') && differ_in_size_only(one.shape, shape);
+      });
+      array.axes.push_back(like != array.axes.end() ? Axes{like->letters, shape}
+                                                    : axes_of(array.variable, member));
+    }
   }
   return arrays;
+}
+
+bool holds_label_maps(const Variable& variable) {
+  const ArrayView array = variable.preview();
+  std::vector<int> axes(array.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::stable_sort(axes, std::greater(), [&](int axis) { return array.shape()[axis]; });
+  return is_label_map(array.permuted({axes[0], axes[1]}));
 }
 
 bool is_ready(const ImageArray& array, const Reading& reading) {

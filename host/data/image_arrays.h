@@ -21,6 +21,9 @@ struct ImageArray {
 /// Whether its shape could be that of one or more scenes, and not just of a table.
 bool could_hold_scenes(const Variable& variable);
 
+/// Of such a variable: whether it holds masks or segmentations. It unpacks the variable.
+bool holds_label_maps(const Variable& variable);
+
 /// Chooses among a file's variables, and finds their axes. Files of the same form get the same
 /// answer.
 class ArrayChooser {

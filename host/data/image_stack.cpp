@@ -22,7 +22,14 @@ ArrayView UnpackedFiles::get(const std::string& key, size_t index,
   return entry.arrays.at(index);
 }
 
-ImageStack open_pictures(const fs::path& path, FileKind kind) {
+std::shared_ptr<void>& UnpackedFiles::open_file(const fs::path& path) {
+  const std::scoped_lock lock(mutex_);
+  auto& [held, file] = open_[std::this_thread::get_id()];
+  if (std::exchange(held, path) != path) file.reset();
+  return file;
+}
+
+ImageStack open_pictures(const fs::path& path, FileKind kind, bool as_formerly) {
   const auto single = [&](Picture (*read)(const fs::path&)) {
     return ImageStack{path, 1,
                       [path, read](int /*page*/, UnpackedFiles& /*none*/) { return read(path); }};
@@ -39,7 +46,7 @@ ImageStack open_pictures(const fs::path& path, FileKind kind) {
     case FileKind::kVanHateren:
       return single(read_van_hateren);
     case FileKind::kTiff:
-      return open_tiff(path);
+      return open_tiff(path, as_formerly);
     case FileKind::kGif:
       return open_gif(path);
     case FileKind::kWebp:

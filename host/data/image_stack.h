@@ -4,7 +4,9 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
+#include <thread>
 
 #include "host/data/picture.h"
 #include "host/io/file_kind.h"
@@ -19,6 +21,9 @@ class UnpackedFiles {
   /// One of the arrays that unpack() gives. The key names what it unpacks.
   ArrayView get(const std::string& key, size_t index, const std::function<Arrays()>& unpack);
 
+  /// A place for this thread to keep one file open between pages. It is emptied for another file.
+  std::shared_ptr<void>& open_file(const fs::path& path);
+
  private:
   struct Entry {
     std::string key;
@@ -27,6 +32,7 @@ class UnpackedFiles {
   };
   std::mutex mutex_;
   std::deque<Entry> entries_;
+  std::map<std::thread::id, std::pair<fs::path, std::shared_ptr<void>>> open_;
 };
 
 struct ImageStack {
@@ -36,7 +42,8 @@ struct ImageStack {
   std::function<Picture(int page, UnpackedFiles&)> read;
 };
 
-/// Throws InputError, with the cause alone.
-ImageStack open_pictures(const fs::path& path, FileKind kind);
+/// Throws InputError, with the cause alone. Version 0.1.0 took one picture from each of a TIFF's
+/// directories.
+ImageStack open_pictures(const fs::path& path, FileKind kind, bool as_formerly);
 
 }  // namespace evs

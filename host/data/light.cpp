@@ -145,7 +145,7 @@ Image luminance_of(const Picture& picture, Transfer transfer) {
   constexpr std::array kRec709{0.2126F, 0.7152F, 0.0722F};
   LinearRows rows(picture, transfer);
   const Shape& shape = rows.samples().shape();
-  Image image{Array({shape[0], shape[2]}), rows.curve(), rows.profile_unusable()};
+  Image image{Array({shape[0], shape[2]}), rows.curve(), rows.profile_unusable(), picture.has_more};
   Plane alpha(shape[1] > picture.colours ? shape[2] : 0);
   for (int64_t y = 0; y < shape[0]; ++y) {
     const std::vector<Plane>& planes = rows.row(y);

@@ -17,6 +17,7 @@ struct Image {
   Array luminance;
   Curve curve = Curve::kLinear;
   bool profile_unusable = false;
+  bool has_more = false;  ///< as in Picture
 };
 
 /// Each row is brought to linear sRGB planes first, and only then to luminance.

@@ -22,7 +22,8 @@ struct Picture {
   bool usually_srgb = true;  ///< what holds if there are no tags, judged by the depth
   bool calibrated = false;   ///< linear, whatever the settings say
   ColourTags tags;
-  int orientation = 1;  ///< the EXIF and TIFF code: 1 is upright
+  bool has_more = false;  ///< whether its file holds further frames, which are not read
+  int orientation = 1;    ///< the EXIF and TIFF code: 1 is upright
 };
 
 /// Throws InputError for more than 2^28 pixels. Decoders call it before they allocate.

@@ -90,8 +90,9 @@ void adapt_to_patches(Config& config, const DataSource& source) {
                     path.string(), shape[0], shape[1], most));
   }
   if (shape[0] < 10) {
-    throw InputError(fmt::format("{} holds {} patches, and training needs at least 10",
-                                 path.string(), shape[0]));
+    throw InputError(
+        fmt::format("{} holds {} patches, and training needs at least 10{}", path.string(),
+                    shape[0], channels ? ". If it is [channels, samples], set data.axes=cn" : ""));
   }
   try {
     config.set("data.channels", channels ? static_cast<double>(shape[1]) : 0);

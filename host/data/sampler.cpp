@@ -122,6 +122,18 @@ class PatchSet {
   double drift_;
 };
 
+void require_light_if_needed(const Clip& clip, const Config& config) {
+  if (clip.level != Level::kLight && Cutter(config).needs_light()) {
+    throw InputError(fmt::format(
+        "the images {}, and this model needs amounts of light. Give the images as they were "
+        "before, or "
+        "choose a model such as lca or ica",
+        config.text("data.whitened") == "yes" ? "are whitened, as data.whitened says"
+                                              : "have many negative values, as they do when "
+                                                "they are whitened or have lost their mean"));
+  }
+}
+
 [[noreturn]] void refuse(const Config& config, int images, int small_images) {
   const int size = config.integer("data.patch_size");
   if (small_images == images) {
@@ -159,15 +171,7 @@ SampledPatches sample_patches(const Config& config, const Footage& footage, int 
     parallel_for(images, std::min(threads, kMostImagesInMemory), [&](int i) {
       if (sets[0].supplies[i].wanted.empty() && sets[1].supplies[i].wanted.empty()) return;
       Clip clip = footage.clip(i);
-      if (clip.level != Level::kLight && Cutter(config).needs_light()) {
-        throw InputError(fmt::format(
-            "the images {}, and this model needs amounts of light. Give the images as they were "
-            "before, or "
-            "choose a model such as lca or ica",
-            config.text("data.whitened") == "yes" ? "are whitened, as data.whitened says"
-                                                  : "have many negative values, as they do when "
-                                                    "they are whitened or have lost their mean"));
-      }
+      require_light_if_needed(clip, config);
       small[i] = static_cast<char>(std::ranges::min(clip.frames[0].shape) <
                                    config.integer("data.patch_size"));
       for (PatchSet& set : sets) set.fill_from(i, clip.frames);

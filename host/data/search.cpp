@@ -46,6 +46,13 @@ std::vector<fs::path> files_under(const fs::path& top) {
   return found;
 }
 
+/// The setting that takes just files like these, as it is typed.
+std::string setting_for(const std::vector<DataFile>& files) {
+  std::set<std::string> patterns;
+  for (const DataFile& file : files) patterns.insert("*" + file.path.extension().string());
+  return shell_word(fmt::format("data.files={}", fmt::join(patterns, ",")));
+}
+
 class Search {
  public:
   Search(const fs::path& folder, const Reading& reading, PassedOver& passed)
@@ -124,33 +131,35 @@ class Search {
       const std::vector<Variable> found = images_in(file);
       (found.empty() ? others : kept).push_back(file);
       if (found.empty()) continue;
-      if (kept.size() == 1) first_variables_ = describe(found);
+      if (kept.size() == 1) first_variables_ = found;
       const Variable& largest = *std::ranges::max_element(found, {}, &Variable::values);
       const Shape& shape = largest.shapes.front();
       const int64_t planes = shape.size() > 2 ? std::ranges::min(shape) : 1;
       array_images_ += std::ssize(largest.shapes) * (planes == 3 ? 1 : planes);
     }
     if (reading_.as_formerly || (kept.empty() && pictures_.empty())) return;
-    for (const DataFile& file : others)
-      passed_.add(reading_.variable.empty() ? "arrays that are no images"
-                                            : "no array that data.variable names",
-                  file.path);
+    const char* reason = reading_.variable.empty() ? "arrays that are no images"
+                                                   : "no array that data.variable names";
+    for (const DataFile& file : others) passed_.add(reason, file.path);
     arrays_ = std::move(kept);
   }
 
   /// Pictures may be previews of the arrays, and arrays may be notes on the pictures.
   [[nodiscard]] bool are_arrays_meant() const {
     if (!reading_.variable.empty()) return true;
-    if (arrays_.size() >= pictures_.size() && array_images_ >= 2 * std::ssize(pictures_))
-      return true;
-    if (std::ssize(pictures_) >= 3 * array_images_) return false;
-    throw InputError(fmt::format(
-        "{} holds both pictures ({}, such as {}) and files of arrays ({}, such as {} with {}). "
-        "Choose with "
-        "--set 'data.files=*{}' or --set 'data.files=*{}'; data.variable also takes the arrays",
-        folder_.string(), pictures_.size(), pictures_[0].path.filename().string(), arrays_.size(),
-        arrays_[0].path.filename().string(), first_variables_,
-        pictures_[0].path.extension().string(), arrays_[0].path.extension().string()));
+    const auto pictures = std::ssize(pictures_);
+    if (pictures >= std::min(3 * array_images_, 8 * std::ssize(arrays_))) return false;
+    if (naming_the_file(arrays_[0].path,
+                        [&] { return std::ranges::all_of(first_variables_, holds_label_maps); }))
+      return false;
+    if (std::ssize(arrays_) >= 2 * pictures || (pictures == 1 && array_images_ >= 3)) return true;
+    throw InputError(
+        fmt::format("{} holds both pictures ({}, such as {}) and files of arrays ({}, such as {} "
+                    "with {}). Choose with "
+                    "--set {} or --set {}; data.variable also takes the arrays",
+                    folder_.string(), pictures, pictures_[0].path.filename().string(),
+                    arrays_.size(), arrays_[0].path.filename().string(), describe(first_variables_),
+                    setting_for(pictures_), setting_for(arrays_)));
   }
 
   [[noreturn]] void refuse_as_empty() const {
@@ -173,7 +182,7 @@ class Search {
   std::vector<DataFile> pictures_;
   std::vector<DataFile> arrays_;
   std::vector<DataFile> unreadable_;
-  std::string first_variables_;
+  std::vector<Variable> first_variables_;
   int64_t array_images_ = 0;  ///< roughly, from their shapes
 };
 

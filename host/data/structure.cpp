@@ -51,6 +51,27 @@ double grid_ratio(const ArrayXXd& pixels, Index side) {
   return difference(side) / least;
 }
 
+/// Some rows of [count, values], as columns, cut to a few whole lines from their middle.
+ArrayXXd middle_lines(const ArrayView& rows, int64_t line) {
+  constexpr int64_t kMostValues = 400'000;
+  const int64_t lines = rows.shape()[1] / line;
+  const int64_t kept = std::min<int64_t>(lines, 32);
+  const ArrayView band = rows.slice(1, (lines - kept) / 2 * line, kept * line);
+  return centred_columns(band.spaced(0, std::max<int64_t>(2, kMostValues / band.shape()[1])));
+}
+
+/// Chance moves a grid_ratio by about one over the root of the number of values.
+double grid_limit(const ArrayXXd& pixels, double share) {
+  return std::min(share, 1 - 8 / std::sqrt(pixels.size()));
+}
+
+bool has_seams(const ArrayXXd& pixels, Index line) {
+  const Index last = pixels.rows() - 1;
+  const Eigen::ArrayXd jumps =
+      (pixels.topRows(last) - pixels.bottomRows(last)).square().rowwise().mean();
+  return jumps(Eigen::seq(line - 1, last - 1, line)).mean() > 2 * jumps.mean();
+}
+
 double along_columns(const ArrayXXd& field) {
   double best = 0;
   for (Index lag = 1; lag <= 2 && 2 * lag <= field.rows(); ++lag)
@@ -77,16 +98,36 @@ double slice_correlation(const ArrayView& array, int axis) {
 }
 
 bool has_pixel_grid(const ArrayView& rows, double share) {
-  constexpr int64_t kMostValues = 400'000;
   const int64_t side = square_side(rows.shape()[1]);
   if (side < 4) return false;
-  const ArrayView band = middle(rows, 1, 32 * side);
-  const ArrayXXd pixels =
-      centred_columns(band.spaced(0, std::max<int64_t>(2, kMostValues / band.shape()[1])));
-  // Chance moves the ratio by about one over the root of the number of values.
-  const double limit = std::min(share, 1 - 8 / std::sqrt(pixels.size()));
+  const ArrayXXd pixels = middle_lines(rows, side);
   // Fine stripes alternate in sign, but their envelope is smooth.
-  return grid_ratio(pixels, side) < limit || grid_ratio(pixels.abs(), side) < limit;
+  return std::min(grid_ratio(pixels, side), grid_ratio(pixels.abs(), side)) <
+         grid_limit(pixels, share);
+}
+
+int64_t flattened_line(const ArrayView& rows, bool with_seams) {
+  const int64_t length = rows.shape()[1];
+  const double root = std::sqrt(length);
+  int64_t best = 0;
+  double least = 1;
+  for (auto line = std::max<int64_t>(6, std::lround(root / 2.5)); line <= std::lround(2.5 * root);
+       ++line) {
+    if (length % line != 0 || length < 4 * line) continue;
+    const ArrayXXd pixels = middle_lines(rows, line);
+    if (with_seams && !has_seams(pixels, line)) continue;
+    const double ratio = grid_ratio(pixels, line);
+    if (ratio < std::min(least, grid_limit(pixels, 0.7)))
+      std::tie(best, least) = std::pair(line, ratio);
+  }
+  return best;
+}
+
+bool is_label_map(const ArrayView& image) {
+  const std::vector<float> values = middle(image.spaced(0, 64), 1, 4096).to_array().values;
+  const double equal = std::inner_product(values.begin() + 1, values.end(), values.begin(), 0.0,
+                                          std::plus(), std::equal_to());
+  return equal > 0.9 * static_cast<double>(values.size());
 }
 
 double field_structure(const ArrayView& fields) {

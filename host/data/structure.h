@@ -15,6 +15,14 @@ double slice_correlation(const ArrayView& array, int axis);
 /// the distance.
 bool has_pixel_grid(const ArrayView& rows, double share = 0.85);
 
+/// The same for pictures of any shape, grey or in colour: how many values lie in one of their
+/// lines, or 0. `with_seams` also asks for a jump at the end of each line, which a picture of
+/// stripes does not have.
+int64_t flattened_line(const ArrayView& rows, bool with_seams);
+
+/// Whether nine in ten values of [height, width] equal the next, as in a mask or a map of labels.
+bool is_label_map(const ArrayView& image);
+
 /// How well each pixel of [units, height, width] predicts those beside it and below it, from 0
 /// to 1. Stripes of any width count. Noise, or fields read along the wrong axis, give about 1 /
 /// width.

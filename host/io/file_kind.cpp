@@ -67,10 +67,11 @@ std::string why_unknown(const fs::path& path) {
     return "it is in Octave's text format; save it with `save -v7`";
   if (bytes.starts_with('<'))
     return "it is a web page or other markup, as a failed download leaves";
-  if (const FileKind promised = kind_by_name(path); promised != kUnknown)
+  if (const FileKind promised = kind_by_name(path); promised != kUnknown) {
     return fmt::format(
         "its name says {}, but it holds neither that nor anything else that can be read",
         name_of(promised));
+  }
   return "it is not a picture (PNG, JPEG, TIFF, PGM, PPM, BMP, WebP, GIF, .iml or .imc) or a file "
          "of arrays (.npy, .npz, .mat, .h5 or .safetensors)";
 }

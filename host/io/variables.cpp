@@ -17,14 +17,37 @@ double Variable::values() const {
 ArrayView Variable::preview() const {
   constexpr double kMostValues = 3e7;
   const Shape& shape = shapes.front();
-  if (!load_part || shape.size() < 3 || values() <= kMostValues) return load().front();
+  // Part of a matrix no longer shows whether it is flattened squares.
+  if (!load_part || values() <= (shape.size() < 3 ? 10 : 1) * kMostValues) return load().front();
   const int slowest = order == Order::kColumnMajor ? static_cast<int>(shape.size()) - 1 : 0;
   const auto fitting =
       static_cast<int64_t>(static_cast<double>(shape[slowest]) * kMostValues / values());
   return load_part(slowest, 0, std::min(shape[slowest], std::max<int64_t>(fitting, 8)));
 }
 
-std::vector<Variable> list_variables(const fs::path& path) {
+namespace {
+
+/// Cells often hold a name or a label beside each image.
+void leave_out_labels(Variable& variable) {
+  std::vector<size_t> kept;
+  std::vector<Shape> shapes;
+  for (size_t i = 0; i < variable.shapes.size(); ++i) {
+    if (std::ranges::count_if(variable.shapes[i], [](int64_t size) { return size > 1; }) < 2)
+      continue;
+    kept.push_back(i);
+    shapes.push_back(variable.shapes[i]);
+  }
+  if (kept.empty() || kept.size() == variable.shapes.size()) return;
+  variable.shapes = shapes;
+  variable.load = [kept, load = variable.load] {
+    const std::vector<ArrayView> all = load();
+    std::vector<ArrayView> views(kept.size());
+    std::ranges::transform(kept, views.begin(), [&](size_t i) { return all[i]; });
+    return views;
+  };
+}
+
+std::vector<Variable> all_variables(const fs::path& path) {
   switch (const FileKind kind = kind_of_file(path)) {
     case FileKind::kNpy:
       return {npy_variable(path)};
@@ -41,13 +64,21 @@ std::vector<Variable> list_variables(const fs::path& path) {
   }
 }
 
+}  // namespace
+
+std::vector<Variable> list_variables(const fs::path& path) {
+  std::vector<Variable> variables = all_variables(path);
+  std::ranges::for_each(variables, leave_out_labels);
+  return variables;
+}
+
 std::vector<Variable> variables_named(const std::vector<Variable>& all, const std::string& names) {
   const auto chosen = [&](const auto& test) {
     std::vector<Variable> found;
     std::ranges::copy_if(all, std::back_inserter(found), [&](auto& v) { return test(v.name); });
     return found;
   };
-  const auto whole = chosen([&](auto& name) { return name == names || matches(name, names); });
+  auto whole = chosen([&](auto& name) { return name == names || matches(name, names); });
   if (!whole.empty()) return whole;
   return chosen(
       [&](auto& name) { return matches(name.substr(name.find_last_of("./") + 1), names); });

@@ -81,6 +81,10 @@ void prepare(Array& patches, const RunFolder& folder, const Config& config, Prep
 Axes input_axes(const Shape& shape, const Config& config) {
   const bool signals = config.integer("data.channels") > 0;
   const int64_t side = config.integer("data.patch_size");
+  const std::string& said = config.text("data.axes");
+  if (shape.size() == 2 && shape[0] == input_size(config) && shape[1] == shape[0] &&
+      (said == "cn" || said == "pn"))
+    return {said, shape};
   if (shape.size() == 2 && shape[1] == input_size(config)) return {signals ? "nc" : "np", shape};
   if (shape.size() == 2 && shape[0] == input_size(config)) return {signals ? "cn" : "pn", shape};
   if (shape == Shape{side, side} && !signals) return {"hw", shape};

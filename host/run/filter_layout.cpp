@@ -94,7 +94,8 @@ void prefer(std::vector<Candidate>& candidates, const Test& test) {
 void narrow(std::vector<Candidate>& all, int rank) {
   // Convolutions are square, and too small to judge by their values.
   if (rank == 4) prefer(all, [](auto& c) { return c.is_square(); });
-  prefer(all, [](auto& c) { return c.has_grid; });
+  // A fine grating can pass for a grid as small as 4 x 4.
+  prefer(all, [](auto& c) { return c.has_grid && c.sizes[2] > 5; });
   const double best = std::ranges::max(all, {}, &Candidate::structure).structure;
   if (rank == 3)
     prefer(all, [&](auto& c) { return c.is_square() && (c.shows_fields() || best < 0.3); });
@@ -103,6 +104,20 @@ void narrow(std::vector<Candidate>& all, int rank) {
   // leaves.
   prefer(all, [](auto& c) { return c.way.name == "single" && c.shows_fields(); });
   prefer(all, [](auto& c) { return c.way.name != "single"; });
+}
+
+void refuse_other_flattening(const ArrayView& matrix) {
+  for (const int axis : {0, 1}) {
+    const int64_t length = matrix.shape()[axis];
+    const int64_t line =
+        square_side(length) > 0 ? 0 : flattened_line(matrix.permuted({1 - axis, axis}), false);
+    if (line == 0) continue;
+    throw InputError(fmt::format(
+        "each {} of {} seems to be a flattened filter that is in colour or not square, with {} "
+        "lines of {} values. Reshape it to "
+        "[units, height, width] or [units, 3, height, width]",
+        axis == 0 ? "column" : "row", format_shape(matrix.shape()), length / line, line));
+  }
 }
 
 std::string in_words(const Candidate& c) {
@@ -137,6 +152,8 @@ FilterLayout choose_layout(const ArrayView& array, Order order, const Config& se
   if (order == Order::kColumnMajor)
     std::ranges::stable_partition(all, [](auto& c) { return c.way.name == "columns"; });
   const Candidate& chosen = all.front();
+  if (asked == "auto" && chosen.way.flattened() && !chosen.shows_fields() && !chosen.has_grid)
+    refuse_other_flattening(array);
   // A table that is not square and shows no field is more likely weights on channels.
   if (asked == "auto" && chosen.way.name == "single" && !chosen.is_square() &&
       !chosen.shows_fields())
@@ -162,7 +179,7 @@ FilterLayout choose_layout(const ArrayView& array, Order order, const Config& se
              (chosen.way.flattened() || array.rank() == 4) && chosen.sizes[2] >= 6) {
     doubts.push_back(
         fmt::format("was read as {}, and these look like noise. If they should not, check "
-                    "analysis.layout and analysis.variable.",
+                    "analysis.layout and analysis.variable, and that the array holds no biases.",
                     in_words(chosen)));
   }
   if (chosen.way.flattened() && by_columns && said == "auto" && order == Order::kRowMajor) {

@@ -52,6 +52,7 @@ def v73_cells(file):
 
 
 RAGGED = [image[: 40 + i] for i, image in enumerate(LIGHT)]
+STRIPES = np.tile(2 + np.cos(np.arange(400) * np.pi / 10), (60, 1))
 RECORDS = np.array([(x, 1.0) for x in LIGHT], dtype=[("image", object), ("label", object)])
 FORMS = {
     "stack.mat": (mat(images=STACK), LIGHT),
@@ -69,6 +70,15 @@ FORMS = {
     "in_struct.mat": (mat(data={"images": STACK}, window=LIGHT[0, :24, :24]), LIGHT),
     "beside_responses.mat": (mat(images=STACK, responses=NOISE), LIGHT),
     "cells.mat": (mat(True, scenes=cells(RAGGED)), RAGGED),
+    "labelled_cells.mat": (
+        mat(c=cells([x for image in RAGGED for x in ("name", 1, image)])),
+        RAGGED,
+    ),
+    "colour_cells.mat": (
+        mat(c=cells([x[: 40 + i] for i, x in enumerate(COLOUR)])),
+        [x[: 40 + i] for i, x in enumerate(LUMINANCE)],
+    ),
+    "stripes.mat": (mat(image=STRIPES), [STRIPES]),
     "struct_array.mat": (mat(trials=RECORDS), LIGHT),
     "version_4.mat": (lambda path: savemat(path, {"a": LIGHT[0]}, format="4"), LIGHT[:1]),
     "h5py.mat": (hdf5(lambda f: f.create_dataset("x", data=STACK.T, compression="gzip")), LIGHT),
@@ -119,6 +129,30 @@ def test_the_frames_of_a_movie_are_told_by_its_shape():
         assert np.allclose(read(name)[0], light_of(movie))
 
 
+def test_a_movie_with_as_many_frames_as_rows_keeps_its_programs_order():
+    movie = gaussian_filter(scenes(60, (60, 80)), (2, 0, 0))
+    np.save("a.npy", movie)
+    patches, said = read("a.npy")
+    assert np.allclose(patches, light_of(movie))
+    assert "may be misread: its last axis" in said
+
+
+@pytest.mark.parametrize("images", [OBLONG, scenes(600, (20, 28)), COLOUR])
+@pytest.mark.parametrize("turn", [np.transpose, np.asarray])
+def test_flattened_pictures_that_are_no_grey_squares_are_not_taken_for_one(images, turn):
+    savemat("a.mat", {"x": turn(images.T.reshape(-1, len(images)))})
+    refused("train", "--data", "a.mat", cause="Reshape it to height x width")
+
+
+@pytest.mark.parametrize("name", ["a.mat", "a.npz"])
+def test_many_variables_are_read_by_a_pattern(name):
+    variables = {f"image{i}": image for i, image in enumerate(OBLONG)}
+    savemat(name, variables, do_compression=True) if name == "a.mat" else np.savez(
+        name, **variables
+    )
+    assert np.allclose(read(name, "data.variable=image*")[0], light_of(OBLONG))
+
+
 def test_equal_variables_must_be_chosen_among():
     savemat("cones.mat", dict(zip("LMS", LIGHT, strict=False)))
     cause = "L [72, 72], M [72, 72], S [72, 72]. Choose with --set data.variable=L"
@@ -166,6 +200,13 @@ def test_an_array_beside_many_pictures_is_counted():
     patches, said = read("set")
     assert np.allclose(patches, light_of(LIGHT[10:16]), atol=0.006)
     assert "Passed over 1 file, 0.mat" in said
+
+
+def test_segmentations_beside_photographs_are_not_the_data():
+    lay_out(0, 3)
+    for i in range(3):
+        savemat(f"set/{i}.mat", {"truth": cells([{"labels": np.indices((72, 72))[0] // 30}] * 5)})
+    assert np.allclose(read("set")[0], light_of(LIGHT[10:13]), atol=0.006)
 
 
 def test_a_set_with_a_thumbnail_for_each_array_asks_which_is_meant():
@@ -258,7 +299,7 @@ def test_huge_arrays_are_refused_from_their_headers():
     with zipfile.ZipFile("a.npz", "w") as archive, archive.open("x.npy", "w") as member:
         header = {"descr": "<f4", "fortran_order": False, "shape": (9, 10**6, 10**6)}
         np.lib.format.write_array_header_1_0(member, header)
-    for name, cause in (("h5.mat", "memory"), ("v5.mat", "memory"), ("a.npz", "cut off")):
+    for name, cause in (("h5.mat", "limit"), ("v5.mat", "memory"), ("a.npz", "cut off")):
         refused("train", "--data", name, cause=cause)
 
 

@@ -113,6 +113,11 @@ def test_a_possible_misreading_is_announced(rng):
     assert len(table("analysis/units.csv")) == 144
 
 
+def test_flattened_colour_filters_are_not_read_the_other_way_round():
+    np.save("a.npy", np.stack([FIELDS] * 3, 1).reshape(100, 432))
+    refused("analyze", "a.npy", cause="Reshape it to [units, height, width] or [units, 3,")
+
+
 def test_several_dictionaries_must_be_chosen_among():
     savemat("a.mat", {"A": MATLAB[:, :9], "W": MATLAB[:, :9].T})
     refused("analyze", "a.mat", cause="A [144, 9], W [9, 144]. Choose with --set analysis.variable")

@@ -67,6 +67,16 @@ def netpbm(header, body):
     return lambda path: Path(path).write_bytes(header + body)
 
 
+def bmp_in_runs(path):
+    """Each row is a stretch of 53 pixels as they are, and then three runs of one."""
+    rows = [
+        b"\0\x35" + r[:53].tobytes() + b"\0" + bytes([1, r[53], 1, r[54], 1, r[55]]) for r in BYTES
+    ]
+    Image.fromarray(BYTES).save(path)
+    header = Path(path).read_bytes()[: 54 + 1024]
+    Path(path).write_bytes(header[:30] + b"\1" + header[31:] + b"\0\0".join(rows[::-1]) + b"\0\1")
+
+
 def gamma(power):
     return struct.pack(">I", round(1e5 / power))
 
@@ -106,6 +116,7 @@ FORMS = {
     "ten_bits.pgm": netpbm(b"P5 56 48 1023\n", np.round(LIGHT * 1023).astype(">u2").tobytes()),
     "text.pgm": netpbm(b"P2\n# a comment\n56 48\n255\n", b"".join(b"%d " % v for v in BYTES.flat)),
     "grey.bmp": pillow(BYTES),
+    "runs.bmp": bmp_in_runs,
     "colour.BMP": pillow(BYTES, "RGB"),
     "lossless.webp": pillow(BYTES, lossless=True),
     "still.gif": pillow(BYTES),
@@ -203,6 +214,11 @@ def test_every_picture_of_a_stack_is_read(name):
     assert f"{name} as 20 images" in said
 
 
+def test_frames_that_are_not_read_are_counted():
+    animation("a.png")
+    assert "1 of 1 images are followed in their file by frames" in read("a.png")[1]
+
+
 def test_a_mixed_folder_is_read_whole_and_accounted_for():
     Path("all").mkdir()
     for name in ("png_inside.jpg", "cmyk.jpg", "grey.pgm", "grey.bmp", "srgb_16.png"):
@@ -258,7 +274,8 @@ def test_a_compression_that_is_missing_is_not_called_damage():
 
 
 @pytest.mark.parametrize(
-    "name", ["grey.pgm", "text.pgm", "colour.BMP", "lossless.webp", "still.gif", "imagej.tif"]
+    "name",
+    ["grey.pgm", "text.pgm", "colour.BMP", "runs.bmp", "lossless.webp", "still.gif", "imagej.tif"],
 )
 def test_a_cut_off_picture_is_refused(name):
     (FORMS | STACKS)[name](name)

@@ -93,6 +93,12 @@ def test_channels_may_come_first(rng, name):
     assert np.load("code.npy").shape == sources.shape
 
 
+def test_a_square_number_of_channels_may_come_first(rng):
+    sources = rng.laplace(size=(COUNT, 16))
+    assert "16 channels (data.axes=cn)" in unmix(mixed(sources).T)
+    assert worst_match(sources, mixed(sources)) > 0.99
+
+
 def test_too_many_channels_name_the_setting_that_helps():
     np.save("x.npy", np.random.default_rng(0).integers(0, 9, (5001, 5000), np.int8))
     refused("train", "ica", "--data", "x.npy", cause="data.axes: cn for [channels, samples]")

@@ -12,7 +12,7 @@ Picture read_netpbm(const fs::path& path);
 Picture read_bmp(const fs::path& path);
 Picture read_van_hateren(const fs::path& path);
 
-ImageStack open_tiff(const fs::path& path);
+ImageStack open_tiff(const fs::path& path, bool as_formerly);
 ImageStack open_gif(const fs::path& path);
 ImageStack open_webp(const fs::path& path);
 

@@ -21,20 +21,24 @@ Picture read_netpbm(const fs::path& path) {
   if (header.depth > 4)
     throw InputError(
         fmt::format("it has {} channels, which are neither grey nor RGB", header.depth));
-  const Handle<tuple, pm_freerow> row(pnm_allocpamrow(&header));
+  const Handle<void, pm_freerow> owner(static_cast<void*>(pnm_allocpamrow(&header)));
+  const std::span row(static_cast<tuple*>(owner.get()), header.width);
   const Shape shape{header.height, header.width, header.depth};
   std::vector<uint16_t> values;
   for (int y = 0; y < header.height; ++y) {
-    pnm_readpamrow(&header, row.get());
-    for (const tuple pixel : std::span(row.get(), header.width)) {
+    pnm_readpamrow(&header, row.data());
+    for (const tuple pixel : row) {
       for (unsigned channel = 0; channel < header.depth; ++channel)
         values.push_back(pixel[channel]);
     }
   }
+  int at_end = 0;
+  pnm_nextimage(file.get(), &at_end);
   return {.samples = ArrayView::of(std::move(values), Element::kUint16, shape),
           .colours = header.depth >= 3 ? 3 : 1,
           .white = static_cast<double>(header.maxval),
-          .usually_srgb = header.maxval <= 255};
+          .usually_srgb = header.maxval <= 255,
+          .has_more = at_end == 0};
 }
 
 }  // namespace evs

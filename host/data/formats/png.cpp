@@ -20,7 +20,11 @@ class PngReader {
 
   Picture read(std::FILE* file) {
     png_init_io(png_, file);
+    png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_ALWAYS,
+                                reinterpret_cast<png_const_bytep>("acTL"), 1);
     png_read_info(png_, info_);
+    png_unknown_chunkp animation = nullptr;
+    const bool animated = png_get_unknown_chunks(png_, info_, &animation) > 0;
     const int64_t width = png_get_image_width(png_, info_);
     const int64_t height = png_get_image_height(png_, info_);
     require_picture_size(width, height);
@@ -43,6 +47,7 @@ class PngReader {
             .white = deep ? 65535.0 : 255.0,
             .usually_srgb = !deep,
             .tags = tags,
+            .has_more = animated,
             .orientation = orientation()};
   }
 

@@ -12,13 +12,14 @@ namespace evs {
 namespace {
 
 struct Page {
-  uint64_t directory = 0;  ///< its offset, which spares a walk through all before it
+  uint64_t directory = 0;  ///< its offset
+  int colours = 0;         ///< as colours_of gives them
   int channel = -1;        ///< if each channel of the directory is a grey picture
   int64_t frame = 0;       ///< if more pictures follow the directory's own, with none of theirs
 };
 
 /// 0 for what only libtiff can turn into RGB.
-int colours_of(const TiffFile& tiff) {
+int colours_of(const TiffFile& tiff, bool as_formerly) {
   switch (tiff.field<uint16_t>(TIFFTAG_PHOTOMETRIC)) {
     case PHOTOMETRIC_MINISBLACK:
     case PHOTOMETRIC_MINISWHITE:
@@ -26,7 +27,7 @@ int colours_of(const TiffFile& tiff) {
     case PHOTOMETRIC_RGB:
       return 3;
     case PHOTOMETRIC_SEPARATED:
-      return tiff.field<uint16_t>(TIFFTAG_INKSET) == INKSET_CMYK ? 4 : 0;
+      return tiff.field<uint16_t>(TIFFTAG_INKSET) == INKSET_CMYK && !as_formerly ? 4 : 0;
     default:
       return 0;
   }
@@ -77,7 +78,7 @@ ArrayView run_of_frames(const fs::path& path, const TiffFile& tiff) {
 }
 
 /// Thumbnails and masks are no pages.
-std::vector<Page> pages_of(const fs::path& path) {
+std::vector<Page> pages_of(const fs::path& path, bool as_formerly) {
   TiffFile tiff(path);
   std::vector<Page> pages;
   do {
@@ -85,30 +86,32 @@ std::vector<Page> pages_of(const fs::path& path) {
       continue;
     tiff.require_readable();
     const uint64_t directory = TIFFCurrentDirOffset(tiff.get());
-    const bool stacked = colours_of(tiff) == 1 && tiff.channels() > 1 && !has_alpha(tiff);
+    const int colours = colours_of(tiff, as_formerly);
+    const bool stacked = !as_formerly && colours == 1 && tiff.channels() > 1 && !has_alpha(tiff);
     for (int channel = 0; channel < (stacked ? tiff.channels() : 1); ++channel)
-      pages.push_back({directory, stacked ? channel : -1});
+      pages.push_back({directory, colours, stacked ? channel : -1});
   } while (tiff.next_directory());
   if (pages.empty()) throw InputError("it holds only thumbnails or masks");
-  if (pages.size() > 1) return pages;
-  const TiffFile only(path, pages[0].directory);
-  if (frames_behind(only) < 2 || colours_of(only) == 0) return pages;
-  const ArrayView frames = run_of_frames(path, only);
+  const Page only = pages.front();
+  if (pages.size() > 1 || only.colours == 0 || as_formerly) return pages;
+  tiff.go_to(only.directory);
+  if (frames_behind(tiff) < 2) return pages;
+  const ArrayView frames = run_of_frames(path, tiff);
   for (int64_t frame = 1; frames.rank() > 0 && frame < frames.shape()[0]; ++frame)
-    pages.push_back({pages[0].directory, -1, frame});
+    pages.push_back({only.directory, only.colours, -1, frame});
   return pages;
 }
 
 /// Everything but the samples.
-Picture describe_page(const TiffFile& tiff) {
+Picture describe_page(const TiffFile& tiff, int colours) {
   Picture picture{.colours = 3, .orientation = tiff.field<uint16_t>(TIFFTAG_ORIENTATION)};
   const char* profile = nullptr;
   if (uint32_t length = 0; TIFFGetField(tiff.get(), TIFFTAG_ICCPROFILE, &length, &profile) != 0)
     picture.tags.profile.assign(profile, length);
-  if (colours_of(tiff) == 0) return picture;
+  if (colours == 0) return picture;
   const auto format = tiff.field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
   const bool is_signed = format == SAMPLEFORMAT_INT;
-  picture.colours = colours_of(tiff);
+  picture.colours = colours;
   picture.white =
       format == SAMPLEFORMAT_IEEEFP ? 1 : std::exp2(tiff.bits() - (is_signed ? 1 : 0)) - 1;
   picture.inverted = tiff.field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE;
@@ -117,10 +120,14 @@ Picture describe_page(const TiffFile& tiff) {
 }
 
 Picture read_page(const fs::path& path, const Page& page, UnpackedFiles& unpacked) {
-  TiffFile tiff(path, page.directory);
-  Picture picture = describe_page(tiff);
+  // libtiff walks through all of a file's directories when it first jumps to one.
+  std::shared_ptr<void>& open = unpacked.open_file(path);
+  if (!open) open = std::make_shared<TiffFile>(path);
+  TiffFile& tiff = *static_cast<TiffFile*>(open.get());
+  tiff.go_to(page.directory);
+  Picture picture = describe_page(tiff, page.colours);
   const int used = picture.colours + (has_alpha(tiff) ? 1 : 0);
-  if (colours_of(tiff) == 0) {
+  if (page.colours == 0) {
     picture.samples = tiff.read_rgba();
   } else if (page.channel >= 0) {
     const auto decode = [&] { return std::vector{tiff.read_samples()}; };
@@ -137,8 +144,8 @@ Picture read_page(const fs::path& path, const Page& page, UnpackedFiles& unpacke
 
 }  // namespace
 
-ImageStack open_tiff(const fs::path& path) {
-  const std::vector<Page> pages = pages_of(path);
+ImageStack open_tiff(const fs::path& path, bool as_formerly) {
+  const std::vector<Page> pages = pages_of(path, as_formerly);
   return {path, static_cast<int>(pages.size()), [path, pages](int page, UnpackedFiles& unpacked) {
             return read_page(path, pages[page], unpacked);
           }};

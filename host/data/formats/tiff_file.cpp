@@ -40,17 +40,22 @@ void unpack(const uint8_t* packed, int64_t count, int bits, bool is_signed, int6
 
 }  // namespace
 
-TiffFile::TiffFile(const fs::path& path, uint64_t directory) {
+TiffFile::TiffFile(const fs::path& path) {
   const Handle<TIFFOpenOptions, TIFFOpenOptionsFree> options(TIFFOpenOptionsAlloc());
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_first_message, &error_);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_first_message, &warning_);
   tiff_.reset(TIFFOpenExt(path.c_str(), "r", options.get()));
-  require(tiff_ && (directory == 0 || TIFFSetSubDirectory(get(), directory) != 0));
+  require(tiff_ != nullptr);
   error_.clear();  // libtiff calls a bad value of any tag an error, and reads on
 }
 
 void TiffFile::require(bool ok) const {
   if (!ok) fail_as_damaged(error_);
+}
+
+void TiffFile::go_to(uint64_t directory) {
+  require(TIFFCurrentDirOffset(get()) == directory || TIFFSetSubDirectory(get(), directory) != 0);
+  error_.clear();
 }
 
 bool TiffFile::next_directory() {
@@ -68,11 +73,12 @@ Element TiffFile::element() const {
   if (format == SAMPLEFORMAT_IEEEFP && depth == 64) return Element::kDouble;
   const bool whole =
       format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_INT || format == SAMPLEFORMAT_VOID;
-  if (!whole || (depth > 32 && depth != 64))
+  if (!whole || (depth > 32 && depth != 64)) {
     throw InputError(
         fmt::format("its {}-bit samples are complex, or of a rare kind; save it with 16-bit "
                     "integers or 32-bit floats",
                     depth));
+  }
   return integer_element(std::bit_ceil((depth + 7U) / 8), format == SAMPLEFORMAT_INT);
 }
 
@@ -86,6 +92,8 @@ void TiffFile::require_readable() const {
 }
 
 ArrayView TiffFile::read_rgba() {
+  if (bits() > 8)
+    throw InputError("above 8 bits, only grey, RGB and CMYK are read; save it as one of those");
   if (std::array<char, 1024> reason{}; TIFFRGBAImageOK(get(), reason.data()) == 0)
     throw InputError(
         fmt::format("its kind of colour is not read ({}); save it as grey or RGB", reason.data()));

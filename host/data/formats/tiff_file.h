@@ -9,11 +9,12 @@ namespace evs {
 /// A TIFF that is open at one of its directories. It throws InputError, with the cause alone.
 class TiffFile {
  public:
-  /// At the first directory, or at the one with that offset.
-  explicit TiffFile(const fs::path& path, uint64_t directory = 0);
+  explicit TiffFile(const fs::path& path);
   TiffFile(const TiffFile&) = delete;  // libtiff holds the address of its messages
   TiffFile& operator=(const TiffFile&) = delete;
 
+  /// To the directory at that offset.
+  void go_to(uint64_t directory);
   /// False if this was the last.
   bool next_directory();
   [[nodiscard]] TIFF* get() const { return tiff_.get(); }

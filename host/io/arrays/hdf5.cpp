@@ -122,7 +122,26 @@ struct Found {
   std::vector<hobj_ref_t> datasets;
 };
 
+/// MATLAB marks its empty arrays, and how to decode its text.
+bool is_matlab_filler(hid_t dataset) {
+  return H5Aexists(dataset, "MATLAB_empty") > 0 ||
+         (H5Aexists(dataset, "MATLAB_int_decode") > 0 && H5Tget_size(Id(H5Dget_type(dataset))) > 1);
+}
+
+void add_dataset(std::map<std::string, Found>& found, const Members::value_type& member,
+                 hid_t dataset, Order order) {
+  const H5T_class_t kind = H5Tget_class(Id(H5Dget_type(dataset)));
+  const Shape shape = as_shown(shape_of(dataset), order);
+  if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_COMPOUND) return;
+  if (shape.empty() || value_count(shape) <= 0 || is_matlab_filler(dataset)) return;
+  Found& entry = found[member.first];
+  entry.variable.shapes.push_back(shape);
+  entry.datasets.push_back(member.second);
+  if (kind == H5T_COMPOUND) entry.variable.flaw = "is complex, or holds records";
+}
+
 std::map<std::string, Found> find_datasets(const Hdf5File& file, Order order) {
+  const char* dot = order == Order::kColumnMajor ? "." : "/";
   constexpr int kMostObjects = 2'000'000;  // groups and cells can also form a loop
   const Members top = members_of(file.root());
   std::deque queue(top.begin(), top.end());
@@ -134,23 +153,12 @@ std::map<std::string, Found> find_datasets(const Hdf5File& file, Order order) {
     const Id object = file.object(reference);
     if (H5Iget_type(object) == H5I_GROUP) {
       for (const auto& [field, member] : members_of(object))
-        queue.emplace_back(
-            std::string(name).append(order == Order::kColumnMajor ? "." : "/").append(field),
-            member);
+        queue.emplace_back(std::string(name).append(dot).append(field), member);
     }
     if (H5Iget_type(object) != H5I_DATASET) continue;
-    const H5T_class_t kind = H5Tget_class(Id(H5Dget_type(object)));
-    if (kind == H5T_REFERENCE) {
-      for (const hobj_ref_t cell : cells_of(object)) queue.emplace_back(name, cell);
-    }
-    const Shape shape = as_shown(shape_of(object), order);
-    if ((kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_COMPOUND) || shape.empty() ||
-        value_count(shape) <= 0 || H5Aexists(object, "MATLAB_empty") > 0)
-      continue;
-    Found& entry = found[name];
-    entry.variable.shapes.push_back(shape);
-    entry.datasets.push_back(reference);
-    if (kind == H5T_COMPOUND) entry.variable.flaw = "is complex, or holds records";
+    add_dataset(found, {name, reference}, object, order);
+    if (H5Tget_class(Id(H5Dget_type(object))) != H5T_REFERENCE) continue;
+    for (const hobj_ref_t cell : cells_of(object)) queue.emplace_back(name, cell);
   }
   return found;
 }

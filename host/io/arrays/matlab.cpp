@@ -42,7 +42,8 @@ class MatFile {
 /// A variable's bytes in the file.
 struct Record {
   uint32_t type = 0;
-  std::string_view bytes;
+  size_t start = 0;
+  size_t size = 0;
 };
 
 /// matio does not notice when the last one is cut short. Only today's format and byte order are
@@ -51,23 +52,23 @@ std::vector<Record> records_of(std::string_view file) {
   constexpr size_t kHeader = 128;
   std::vector<Record> records;
   if (file.size() < kHeader || file.substr(kHeader - 2, 2) != "IM") return records;
+  const size_t whole = file.size();
   std::array<uint32_t, 2> tag{};
   for (file.remove_prefix(kHeader); file.size() >= sizeof tag; file.remove_prefix(tag[1])) {
     std::memcpy(tag.data(), file.data(), sizeof tag);
     file.remove_prefix(sizeof tag);
     if (tag[1] > file.size()) throw InputError("it is cut off");
-    records.push_back({tag[0], file.substr(0, tag[1])});
+    records.push_back({tag[0], whole - file.size(), tag[1]});
   }
   return records;
 }
 
 /// Nor does it test a compressed variable's checksum.
-bool matches_checksum(const fs::path& path, size_t index) {
-  const SharedBytes file = map_file(path);
-  const std::vector<Record> records = records_of(file.bytes);
-  if (index >= records.size() || records[index].type != MAT_T_COMPRESSED) return true;
-  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(records[index].bytes.data()),
-                  .avail_in = static_cast<uInt>(records[index].bytes.size())};
+bool matches_checksum(const fs::path& path, const Record& record) {
+  if (record.type != MAT_T_COMPRESSED) return true;
+  const SharedBytes data = map_file(path).from(record.start);
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(data.bytes.data()),
+                  .avail_in = static_cast<uInt>(std::min(record.size, data.bytes.size()))};
   int status = inflateInit(&stream);
   const Handle<z_stream, inflateEnd> owner(&stream);
   for (std::vector<Bytef> unpacked(1 << 18); status == Z_OK;
@@ -109,12 +110,25 @@ Element element_of(const matvar_t& v) {
   return integer_element(static_cast<int64_t>(Mat_SizeOf(v.data_type)), is_signed);
 }
 
+/// Where to find a variable at the top of a file again.
+struct Place {
+  fs::path path;
+  std::string name;
+  Record record;
+  std::shared_ptr<const matvar_t> header;  ///< or none, and then it is looked up by its name
+
+  [[nodiscard]] MatVariable read(const MatFile& file) const {
+    if (!header) return MatVariable(Mat_VarRead(file.get(), name.c_str()));
+    MatVariable whole(Mat_VarDuplicate(header.get(), 1));
+    return Mat_VarReadDataAll(file.get(), whole.get()) == 0 ? std::move(whole) : nullptr;
+  }
+};
+
 /// A compressed variable can only be read from its start, so all of it is read at once.
-std::vector<ArrayView> load(const fs::path& path, const std::string& top, size_t index,
-                            const Variable& listed) {
-  auto sound = std::async(std::launch::async, matches_checksum, path, index);
-  const MatFile file(path);
-  const std::shared_ptr<matvar_t> whole = MatVariable(Mat_VarRead(file.get(), top.c_str()));
+std::vector<ArrayView> load(const Place& place, const Variable& listed) {
+  auto sound = std::async(std::launch::async, matches_checksum, place.path, place.record);
+  const MatFile file(place.path);
+  const std::shared_ptr<matvar_t> whole = place.read(file);
   if (!sound.get() || !whole || MatFile::damaged) throw InputError("it is damaged");
   std::vector<ArrayView> views;
   std::vector<Shape> shapes;
@@ -129,7 +143,7 @@ std::vector<ArrayView> load(const fs::path& path, const std::string& top, size_t
   return views;
 }
 
-void add_variables(std::vector<Variable>& all, const fs::path& path, matvar_t* top, size_t index) {
+void add_variables(std::vector<Variable>& all, matvar_t* top, const Place& place) {
   const size_t first = all.size();
   double bytes = 0;
   for (const auto& [name, arrays] : arrays_in(top)) {
@@ -142,10 +156,9 @@ void add_variables(std::vector<Variable>& all, const fs::path& path, matvar_t* t
     }
   }
   for (Variable& variable : std::span(all).subspan(first)) {
-    variable.load = [path, bytes, index, name = std::string(top->name != nullptr ? top->name : ""),
-                     listed = variable] {
-      require_host_memory(bytes, name);
-      return load(path, name, index, listed);
+    variable.load = [place, bytes, listed = variable] {
+      require_host_memory(bytes, place.name);
+      return load(place, listed);
     };
   }
 }
@@ -153,11 +166,18 @@ void add_variables(std::vector<Variable>& all, const fs::path& path, matvar_t* t
 }  // namespace
 
 std::vector<Variable> matlab_variables(const fs::path& path) {
-  records_of(map_file(path).bytes);
+  const std::vector<Record> records = records_of(map_file(path).bytes);
   const MatFile file(path);
   std::vector<Variable> all;
-  for (size_t index = 0; const MatVariable next{Mat_VarReadNextInfo(file.get())}; ++index)
-    add_variables(all, path, next.get(), index);
+  for (size_t index = 0;
+       const std::shared_ptr<matvar_t> next = MatVariable(Mat_VarReadNextInfo(file.get()));
+       ++index) {
+    const bool plain = next->class_type >= MAT_C_DOUBLE;
+    add_variables(all, next.get(),
+                  {path, next->name != nullptr ? next->name : "",
+                   index < records.size() ? records[index] : Record{},
+                   plain && records.size() > kFewArrays ? next : nullptr});
+  }
   if (all.empty() && MatFile::damaged) throw InputError("it is damaged");
   return all;
 }

@@ -84,9 +84,11 @@ std::string matrix_axes(const Shape& shape, const ArrayView& matrix, const AxisH
   if (signals_likely && shape[0] >= 256 && are_channels(matrix)) return "nc";
   if (signals_likely && shape[1] >= 256 && are_channels(along(matrix, 0))) return "cn";
   const bool oblong = aspect(shape[0], shape[1]) > (hints.rows_expected ? 4 : 8);
+  const auto [least, most] =
+      std::minmax({slice_correlation(matrix, 0), slice_correlation(matrix, 1)});
+  // A grating's lines are all the same one way, and flat the other.
   const bool smooth =
-      std::min(shape[0], shape[1]) >= 32 &&
-      std::min(slice_correlation(matrix, 0), slice_correlation(matrix, 1)) > kNeighbourly;
+      std::min(shape[0], shape[1]) >= 32 && (least > kNeighbourly || (most > 0.999 && least == 0));
   const bool like_one_picture = smooth && !oblong && !hints.rows_expected;
   if (std::string letters = flattened_squares(matrix, like_one_picture, signals_likely);
       !letters.empty())

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "evs/config.h"
+#include "host/common/text.h"
 
 namespace evs {
 
@@ -19,7 +20,7 @@ struct Reading {
   Reading(const Config& config, bool formerly)
       : files(config.text("data.files")),
         variable(config.text("data.variable")),
-        axes(config.text("data.axes")),
+        axes(lower_case(config.text("data.axes"))),
         images_wanted(config.text("data.npy") == "frames"),
         signals_expected(config.text("model") == "ica" || config.text("model") == "pca"),
         as_formerly(formerly) {}

@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "evs/error.h"
+#include "host/common/text.h"
 
 namespace evs {
 namespace {
@@ -95,11 +96,7 @@ void write_file(const fs::path& path, const std::vector<std::string_view>& parts
   throw std::runtime_error(message);
 }
 
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 bool matches(const std::string& name, const std::string& patterns) {
   std::istringstream list(patterns);

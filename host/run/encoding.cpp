@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
+#include "host/common/text.h"
 #include "host/config/schema.h"
 #include "host/data/axes.h"
 #include "host/data/ready_patches.h"
@@ -81,7 +82,7 @@ void prepare(Array& patches, const RunFolder& folder, const Config& config, Prep
 Axes input_axes(const Shape& shape, const Config& config) {
   const bool signals = config.integer("data.channels") > 0;
   const int64_t side = config.integer("data.patch_size");
-  const std::string& said = config.text("data.axes");
+  const std::string said = lower_case(config.text("data.axes"));
   if (shape.size() == 2 && shape[0] == input_size(config) && shape[1] == shape[0] &&
       (said == "cn" || said == "pn"))
     return {said, shape};

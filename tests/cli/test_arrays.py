@@ -173,7 +173,8 @@ def test_a_sweep_may_vary_the_variable_and_resumes():
 def test_more_axes_need_their_letters():
     savemat("a.mat", {"clips": STACK.reshape(72, 72, 2, 12, order="F")})
     refused("train", "--data", "a.mat", cause="data.axes a letter for each")
-    assert np.allclose(read("a.mat", "data.axes=hwnn")[0], light_of(LIGHT))
+    for letters in ("hwnn", "HWNN"):
+        assert np.allclose(read("a.mat", f"data.axes={letters}")[0], light_of(LIGHT))
     refused("train", "--data", "a.mat", *sets("data.axes=hwn"), cause="[72, 72, 2, 12]")
     refused("train", "--data", "a.mat", *sets("data.axes=xyzt"), cause="letters such as nhw")
 

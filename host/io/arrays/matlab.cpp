@@ -157,7 +157,7 @@ void add_variables(std::vector<Variable>& all, matvar_t* top, const Place& place
   }
   for (Variable& variable : std::span(all).subspan(first)) {
     variable.load = [place, bytes, listed = variable] {
-      require_host_memory(bytes, place.name);
+      require_host_memory(bytes, place.name.empty() ? "its array" : place.name);
       return load(place, listed);
     };
   }

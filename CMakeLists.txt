@@ -32,14 +32,14 @@ list(APPEND warnings $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # GCC 12 sees ove
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 include_directories(${PROJECT_SOURCE_DIR} include)
 
-include(cmake/dependencies.cmake)
+include(tools/cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
 
 # Our own threads share the work; Eigen's would multiply them and change the order of sums.
 add_compile_definitions(EIGEN_DONT_PARALLELIZE)
 
-include(cmake/cuda.cmake)
-include(cmake/resources.cmake)
+include(tools/cmake/cuda.cmake)
+include(tools/cmake/resources.cmake)
 
 file(GLOB cpu_sources CONFIGURE_DEPENDS kernels/cpu/*.cpp)
 # Neither flag changes a result. They let the compiler vectorise square roots and comparisons.
@@ -59,7 +59,7 @@ add_executable(evs_cuda ${cli_sources})
 target_link_libraries(evs_cuda PRIVATE evs CLI11::CLI11)
 target_compile_definitions(evs_cuda PRIVATE EVS_CUDA_BUILD="${cuda_build}")
 
-include(cmake/install.cmake)
+include(tools/cmake/install.cmake)
 
 if(EVS_TESTS)
   add_subdirectory(tests)

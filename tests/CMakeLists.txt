@@ -10,7 +10,7 @@ if(has_cuda)
 endif()
 
 # The example is built here too, so that it is linted. A test builds it against an installed copy.
-add_executable(evs_example ../examples/library/example.cpp)
+add_executable(evs_example ../docs/example/example.cpp)
 target_link_libraries(evs_example PRIVATE evs)
 
 # Likewise only to be compiled and linted: tools/fuzz links it with libFuzzer.

@@ -4,7 +4,7 @@ namespace evs {
 namespace {
 
 /// Vinje and Gallant's (2000) index, of the responses' sizes.
-double sparseness(const Sample& responses) {
+double sparseness(const Values& responses) {
   double sum = 0;
   double squares = 0;
   for (const double response : responses) {
@@ -22,13 +22,13 @@ LayerActivity measure_activity(const Array& responses) {
   LayerActivity layer{.bins = {lowest, highest > lowest ? highest : lowest + 1.0, 20}};
   const int units = responses.cols();
   for (int unit = 0; unit < units; ++unit) {
-    Sample own(responses.rows());
+    Values own(responses.rows());
     for (size_t i = 0; i < own.size(); ++i) own[i] = responses.values[i * units + unit];
     layer.units.push_back({mean(own), deviation(own), std::ranges::max(own), excess_kurtosis(own),
                            sparseness(own), layer.bins.shares(own)});
   }
-  Sample by_patch(responses.rows());
-  for (int i = 0; i < responses.rows(); ++i) by_patch[i] = sparseness(to_sample(responses.row(i)));
+  Values by_patch(responses.rows());
+  for (int i = 0; i < responses.rows(); ++i) by_patch[i] = sparseness(to_values(responses.row(i)));
   layer.population_sparseness = mean(by_patch);
   return layer;
 }

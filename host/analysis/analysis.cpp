@@ -1,13 +1,13 @@
 #include "host/analysis/analysis.h"
 
 #include "host/analysis/orientedness.h"
-#include "host/io/parallel.h"
+#include "host/base/parallel.h"
 
 namespace evs {
 namespace {
 
 /// Marks as dead the units whose spread is under 5% of the layer's 90th percentile.
-void mark_faint(std::vector<Unit>& units, const Sample& spreads) {
+void mark_faint(std::vector<Unit>& units, const Values& spreads) {
   const double limit = 0.05 * quantile(spreads, 0.9);
   for (size_t i = 0; i < units.size(); ++i) {
     if (spreads[i] < limit || spreads[i] == 0) units[i].kind = Kind::kDead;
@@ -15,15 +15,15 @@ void mark_faint(std::vector<Unit>& units, const Sample& spreads) {
 }
 
 void mark_dead(LayerAnalysis& layer) {
-  Sample field_spreads;
+  Values field_spreads;
   for (int i = 0; i < layer.fields.rows(); ++i) {
-    field_spreads.push_back(deviation(to_sample(layer.fields.row(i))));
+    field_spreads.push_back(deviation(to_values(layer.fields.row(i))));
   }
   mark_faint(layer.units, field_spreads);
   if (layer.activity.units.empty()) return;
   // A unit that never responds can still have a large field. One that stays below zero is off,
   // however its leak varies.
-  Sample response_spreads;
+  Values response_spreads;
   for (const Activity& unit : layer.activity.units) {
     response_spreads.push_back(unit.peak <= 0 ? 0 : unit.deviation);
   }
@@ -31,7 +31,7 @@ void mark_dead(LayerAnalysis& layer) {
 }
 
 void measure_fields(LayerAnalysis& layer, Backend& backend, int threads) {
-  const Sample thesis = orientedness(backend, layer.fields);
+  const Values thesis = orientedness(backend, layer.fields);
   layer.units.resize(thesis.size());
   layer.spectra = layer.fits = Array(layer.fields.shape);
   parallel_for(layer.fields.rows(), threads, [&](int i) {
@@ -56,7 +56,7 @@ void probe(LayerAnalysis& layer, const Subject& subject, const Config& settings)
   layer.averages = spike_triggered_averages(subject, settings.integer("analysis.noise_stimuli"));
   for (int i = 0; i < layer.fields.rows(); ++i) {
     layer.average_match.push_back(
-        correlation(to_sample(layer.averages.row(i)), to_sample(layer.fields.row(i))));
+        correlation(to_values(layer.averages.row(i)), to_values(layer.fields.row(i))));
   }
   layer.curvature.resize(layer.units.size());
   for (const int unit : layer.live_sample(settings.integer("analysis.curvature_units"))) {
@@ -116,48 +116,46 @@ std::vector<int> LayerAnalysis::live_sample(size_t count) const {
   return chosen;
 }
 
-Sample LayerAnalysis::orientedness() const {
-  Sample values(units.size());
+Values LayerAnalysis::orientedness() const {
+  Values values(units.size());
   std::ranges::transform(units, values.begin(), &Unit::orientedness);
   return values;
 }
 
-Sample LayerAnalysis::robust_orientedness() const {
+Values LayerAnalysis::robust_orientedness() const {
   return of_live([&](size_t i) { return units[i].robust_orientedness; });
 }
 
-Sample LayerAnalysis::tuned(double Tuning::* figure) const {
+Values LayerAnalysis::tuned(double Tuning::* figure) const {
   return of_live([&](size_t i) { return tuning[i].*figure; });
 }
 
-Sample LayerAnalysis::control_tuned(double Tuning::* figure) const {
+Values LayerAnalysis::control_tuned(double Tuning::* figure) const {
   if (control_tuning.empty()) return {};
   return of_live([&](size_t i) { return control_tuning[i].*figure; });
 }
 
-Sample LayerAnalysis::sparseness() const {
+Values LayerAnalysis::sparseness() const {
   if (activity.units.empty()) return {};
   return of_live([&](size_t i) { return activity.units[i].sparseness; });
 }
 
-Analysis analyse(std::vector<LayerSpecimen> layers, const Config& settings, Backend& backend,
-                 int threads) {
+Analysis analyze_layers(std::vector<LayerInput> layers, const Config& settings, Backend& backend,
+                        int threads) {
   const ProfileRange range(backend, "analysis");
   Analysis analysis;
-  for (LayerSpecimen& specimen : layers) {
-    LayerAnalysis layer{specimen.name, specimen.title, specimen.field_kind,
-                        std::move(specimen.fields)};
-    if (specimen.responses.rows() > 1) layer.activity = measure_activity(specimen.responses);
+  for (LayerInput& input : layers) {
+    LayerAnalysis layer{input.name, input.title, input.field_kind, std::move(input.fields)};
+    if (input.responses.rows() > 1) layer.activity = measure_activity(input.responses);
     measure_fields(layer, backend, threads);
     mark_dead(layer);
-    probe(layer, specimen.subject, settings);
-    if (!specimen.fields_are_receptive) doubt_small_spots(layer);
+    probe(layer, input.subject, settings);
+    if (!input.fields_are_receptive) doubt_small_spots(layer);
     measure_population(layer);
-    measure_surrounds(layer, specimen.fields_are_receptive ? layer.fields : layer.averages,
-                      threads);
-    if (specimen.control) layer.control_tuning = measure_tuning(*specimen.control);
-    for (int i = 0; i < specimen.pooling.rows(); ++i) {
-      layer.pools.push_back(measure_pool(specimen.pooling.row(i), analysis.layers.back().units));
+    measure_surrounds(layer, input.fields_are_receptive ? layer.fields : layer.averages, threads);
+    if (input.control) layer.control_tuning = measure_tuning(*input.control);
+    for (int i = 0; i < input.pooling.rows(); ++i) {
+      layer.pools.push_back(measure_pool(input.pooling.row(i), analysis.layers.back().units));
     }
     analysis.layers.push_back(std::move(layer));
   }

@@ -15,7 +15,7 @@
 
 namespace evs {
 
-struct LayerSpecimen {
+struct LayerInput {
   std::string name;
   std::string title;
   std::string field_kind;  ///< completes "The fields are ..."
@@ -36,7 +36,7 @@ struct LayerAnalysis {
   Array fits;
   Array averages;  ///< spike-triggered
   std::vector<Unit> units;
-  Sample average_match;  ///< each average's correlation with its field
+  Values average_match;  ///< each average's correlation with its field
   std::vector<Tuning> tuning;
   std::vector<Tuning> control_tuning;  ///< these two may be empty
   std::vector<Pool> pools;
@@ -59,19 +59,19 @@ struct LayerAnalysis {
 
   /// of(index) for every unit, or NaN in the place of a dead one.
   template <class Of>
-  [[nodiscard]] Sample of_live(const Of& of) const {
-    Sample values(units.size(), NAN);
+  [[nodiscard]] Values of_live(const Of& of) const {
+    Values values(units.size(), NAN);
     for (size_t i = 0; i < units.size(); ++i) {
       if (units[i].kind != Kind::kDead) values[i] = of(i);
     }
     return values;
   }
   /// The thesis's measure counts dead units too.
-  [[nodiscard]] Sample orientedness() const;
-  [[nodiscard]] Sample robust_orientedness() const;
-  [[nodiscard]] Sample tuned(double Tuning::* figure) const;
-  [[nodiscard]] Sample control_tuned(double Tuning::* figure) const;
-  [[nodiscard]] Sample sparseness() const;
+  [[nodiscard]] Values orientedness() const;
+  [[nodiscard]] Values robust_orientedness() const;
+  [[nodiscard]] Values tuned(double Tuning::* figure) const;
+  [[nodiscard]] Values control_tuned(double Tuning::* figure) const;
+  [[nodiscard]] Values sparseness() const;
 };
 
 struct Comparison {
@@ -87,7 +87,7 @@ struct Analysis {
 };
 
 /// `settings` holds the analysis.* keys.
-Analysis analyse(std::vector<LayerSpecimen> layers, const Config& settings, Backend& backend,
-                 int threads);
+Analysis analyze_layers(std::vector<LayerInput> layers, const Config& settings, Backend& backend,
+                        int threads);
 
 }  // namespace evs

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "host/analysis/probes.h"
-#include "host/data/random.h"
+#include "host/base/random.h"
 
 namespace evs {
 namespace {
@@ -15,13 +15,13 @@ constexpr int kSide = 30;
 
 double grid_position(int index) { return -2 + 4.0 * index / (kSide - 1); }
 
-VectorXd to_vector(const Sample& values) {
+VectorXd to_vector(const Values& values) {
   return Eigen::Map<const VectorXd>(values.data(), std::ssize(values));
 }
 
 /// The unit's responses over the plane, as (x, y).
-Eigen::MatrixXd response_map(const Subject& subject, int unit, const Sample& first,
-                             const Sample& second) {
+Eigen::MatrixXd response_map(const Subject& subject, int unit, const Values& first,
+                             const Values& second) {
   const VectorXd along = to_vector(first).normalized();
   const VectorXd across = (to_vector(second) - along.dot(to_vector(second)) * along).normalized();
   Array patterns({int64_t{kSide} * kSide, subject.size, subject.size});
@@ -66,11 +66,11 @@ double quadratic_term(const std::vector<Point>& contour) {
 /// The other fields, most similar first, but for those within 15° of this one's line.
 std::vector<int> neighbours_of(const Array& fields, int unit) {
   const double limit = std::cos(15 * std::numbers::pi / 180);
-  const VectorXd own = to_vector(to_sample(fields.row(unit))).normalized();
-  Sample cosines;
+  const VectorXd own = to_vector(to_values(fields.row(unit))).normalized();
+  Values cosines;
   std::vector<int> others;
   for (int other = 0; other < fields.rows(); ++other) {
-    const VectorXd field = to_vector(to_sample(fields.row(other)));
+    const VectorXd field = to_vector(to_values(fields.row(other)));
     cosines.push_back(own.dot(field) / field.norm());
     if (std::abs(cosines.back()) < limit) others.push_back(other);
   }
@@ -80,8 +80,8 @@ std::vector<int> neighbours_of(const Array& fields, int unit) {
 
 }  // namespace
 
-IsoResponse iso_response(const Subject& subject, int unit, const Sample& first,
-                         const Sample& second) {
+IsoResponse iso_response(const Subject& subject, int unit, const Values& first,
+                         const Values& second) {
   constexpr size_t kFewestPoints = 8;
   const Eigen::MatrixXd map = response_map(subject, unit, first, second);
   std::vector<Point> contour = trace(map, (map.minCoeff() + map.maxCoeff()) / 2);
@@ -91,19 +91,19 @@ IsoResponse iso_response(const Subject& subject, int unit, const Sample& first,
 }
 
 Curvature measure_curvature(const Subject& subject, const Array& fields, int unit, int planes) {
-  const Sample field = to_sample(fields.row(unit));
+  const Values field = to_values(fields.row(unit));
   const std::vector<int> neighbours = neighbours_of(fields, unit);
   Random random({2, static_cast<uint64_t>(unit), Site::kAnalysis});
   Curvature result;
-  Sample near;
-  Sample far;
+  Values near;
+  Values far;
   for (int plane = 0; plane < planes; ++plane) {
-    Sample noise(field.size());
+    Values noise(field.size());
     for (double& value : noise) value = random.normal();
     far.push_back(iso_response(subject, unit, field, noise).curvature);
     if (plane >= std::ssize(neighbours)) continue;
     const auto shared =
-        iso_response(subject, unit, field, to_sample(fields.row(neighbours[plane])));
+        iso_response(subject, unit, field, to_values(fields.row(neighbours[plane])));
     near.push_back(shared.curvature);
     if (result.example.empty()) result.example = shared.contour;
   }

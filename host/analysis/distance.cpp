@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "host/data/random.h"
+#include "host/base/random.h"
 
 namespace evs {
 namespace {
 
-Sample drawn_from(const Sample& sample, Random& random) {
-  Sample drawn(sample.size());
+Values drawn_from(const Values& sample, Random& random) {
+  Values drawn(sample.size());
   for (double& value : drawn) value = sample[random.below(static_cast<int>(sample.size()))];
   return drawn;
 }
 
 /// Deals the values of both samples anew, keeping their sizes.
-void shuffle_between(Sample& a, Sample& b, Random& random) {
+void shuffle_between(Values& a, Values& b, Random& random) {
   const auto at = [&](size_t i) -> double& { return i < a.size() ? a[i] : b[i - a.size()]; };
   for (size_t left = a.size() + b.size(); left > 1; --left) {
     std::swap(at(left - 1), at(random.below(static_cast<int>(left))));
@@ -23,7 +23,7 @@ void shuffle_between(Sample& a, Sample& b, Random& random) {
 
 }  // namespace
 
-double chi_squared(const Sample& p, const Sample& q) {
+double chi_squared(const Values& p, const Values& q) {
   double sum = 0;
   for (size_t i = 0; i < p.size(); ++i) {
     if (p[i] + q[i] > 0) sum += (p[i] - q[i]) * (p[i] - q[i]) / (p[i] + q[i]);
@@ -31,28 +31,28 @@ double chi_squared(const Sample& p, const Sample& q) {
   return sum / 2;
 }
 
-Distance histogram_distance(Sample a, Sample b, const Bins& bins, int resamples) {
-  for (Sample* sample : {&a, &b}) {
+Distance histogram_distance(Values a, Values b, const Bins& bins, int resamples) {
+  for (Values* sample : {&a, &b}) {
     std::erase_if(*sample, [](double value) { return std::isnan(value); });
     if (sample->empty()) return {};
     for (double& value : *sample) value = bins.index_of(value) + 0.5;
   }
   const Bins indices{0, static_cast<double>(bins.count), bins.count};
-  const auto between = [&](const Sample& p, const Sample& q) {
+  const auto between = [&](const Values& p, const Values& q) {
     return chi_squared(indices.shares(p), indices.shares(q));
   };
   const double value = between(a, b);
   Random random({0, 0, Site::kAnalysis});
 
-  Sample resampled(resamples);
+  Values resampled(resamples);
   for (double& one : resampled) {
-    const Sample first = drawn_from(a, random);
+    const Values first = drawn_from(a, random);
     one = between(first, drawn_from(b, random));
   }
   // Sampling noise adds to the distance, and resampling adds it once more: that much comes off.
   const double bias = median(resampled) - value;
 
-  Sample permuted(resamples);
+  Values permuted(resamples);
   for (double& one : permuted) {
     shuffle_between(a, b, random);
     one = between(a, b);

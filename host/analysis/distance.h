@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "host/common/statistics.h"
+#include "host/base/statistics.h"
 
 namespace evs {
 
@@ -16,9 +16,9 @@ struct Distance {
 };
 
 /// ½ Σ (p - q)² / (p + q), of relative frequencies.
-double chi_squared(const Sample& p, const Sample& q);
+double chi_squared(const Values& p, const Values& q);
 
 /// All NaN if a sample is empty.
-Distance histogram_distance(Sample a, Sample b, const Bins& bins, int resamples);
+Distance histogram_distance(Values a, Values b, const Bins& bins, int resamples);
 
 }  // namespace evs

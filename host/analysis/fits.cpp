@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "host/analysis/separable_fit.h"
-#include "host/common/statistics.h"
+#include "host/base/statistics.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/math/spectrum.h"
 
@@ -111,7 +111,7 @@ bool can_fit(const Field& field) {
 
 /// Scaled to a peak of 1, so that powers of it stay in range.
 std::vector<float> centred(const Field& field) {
-  const double middle = mean(to_sample(field.pixels));
+  const double middle = mean(to_values(field.pixels));
   const double peak =
       std::max(std::ranges::max(field.pixels) - middle, middle - std::ranges::min(field.pixels));
   std::vector<float> pixels;

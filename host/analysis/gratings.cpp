@@ -32,15 +32,15 @@ Array gratings(double orientation, int size) {
 
 /// One unit's responses so far.
 struct Record {
-  std::vector<Sample> means;  ///< by orientation, then frequency
+  std::vector<Values> means;  ///< by orientation, then frequency
   double best = 0;
   size_t best_orientation = 0;
   size_t best_frequency = 0;
-  Sample best_phases = Sample(kGratingPhases.count);
+  Values best_phases = Values(kGratingPhases.count);
 
   void add_orientation(const Array& responses, int unit, float blank) {
-    Sample& row = means.emplace_back();
-    Sample phases(kGratingPhases.count);
+    Values& row = means.emplace_back();
+    Values phases(kGratingPhases.count);
     int64_t at = unit;
     const int units = responses.cols();
     for (int f = 0; f < kGratingFrequencies.count; ++f) {
@@ -59,7 +59,7 @@ struct Record {
 };
 
 /// The size of a curve's first Fourier component, relative to its sum.
-double modulation(const Sample& curve) {
+double modulation(const Values& curve) {
   std::complex<double> first;
   double sum = 0;
   for (size_t i = 0; i < curve.size(); ++i) {
@@ -70,7 +70,7 @@ double modulation(const Sample& curve) {
   return std::abs(first) / sum;
 }
 
-double half_width(const Sample& curve, size_t peak) {
+double half_width(const Values& curve, size_t peak) {
   const size_t count = curve.size();
   const double level = curve[peak] / std::numbers::sqrt2;
   const auto steps_to_level = [&](size_t stride) {
@@ -86,7 +86,7 @@ double half_width(const Sample& curve, size_t peak) {
 
 Tuning summarise(const Record& record) {
   Tuning t{.by_frequency = record.means[record.best_orientation], .by_phase = record.best_phases};
-  for (const Sample& row : record.means) t.by_orientation.push_back(row[record.best_frequency]);
+  for (const Values& row : record.means) t.by_orientation.push_back(row[record.best_frequency]);
   if (!(record.best > 0) || std::isinf(record.best)) return t;
   t.orientation = kGratingOrientations.centres()[record.best_orientation];
   t.frequency = kGratingFrequencies.centres()[record.best_frequency];

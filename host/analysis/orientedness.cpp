@@ -1,6 +1,6 @@
 #include "host/analysis/orientedness.h"
 
-#include "host/device/arena.h"
+#include "host/engine/arena.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/math/spectrum.h"
 
@@ -45,7 +45,7 @@ double relative_elongation(const Moments& m, const Moments& reference) {
 
 }  // namespace
 
-Sample orientedness(Backend& backend, const Array& fields) {
+Values orientedness(Backend& backend, const Array& fields) {
   Arena arena(backend, 1);
   const Resident resident = make_resident(backend, fields);
   auto* result = arena.array<double>(fields.rows());

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "evs/array.h"
-#include "host/analysis/shapes.h"
-#include "host/common/statistics.h"
+#include "host/base/shapes.h"
+#include "host/base/statistics.h"
 #include "kernels/backend.h"
 
 namespace evs {
@@ -12,7 +12,7 @@ constexpr Bins kOrientednessBins{1, 7, 20};
 constexpr Bins kRobustBins{1, 100, 20, true};
 
 /// Lanning's measure (§4.5) of each field in [units, n, n].
-Sample orientedness(Backend& backend, const Array& fields);
+Values orientedness(Backend& backend, const Array& fields);
 
 /// How strongly a field's gradients share one axis, beyond what the border would do to a round
 /// field at `centre`. It is 1 for a round field however it is cut. docs/measurements.md derives it.

@@ -4,7 +4,7 @@
 #include <complex>
 #include <numbers>
 
-#include "host/common/statistics.h"
+#include "host/base/statistics.h"
 
 namespace evs {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 using std::numbers::pi;
 
 /// The shortest arc that holds all of the angles, in degrees.
-double arc_of(Sample angles, double period) {
+double arc_of(Values angles, double period) {
   for (double& angle : angles) angle -= period * std::floor(angle / period);
   std::ranges::sort(angles);
   double widest_gap = angles.front() + period - angles.back();
@@ -22,14 +22,14 @@ double arc_of(Sample angles, double period) {
 }
 
 /// Each carrier's phase at the mean centre, with all of them running the same way.
-Sample common_phases(const std::vector<Gabor>& gabors) {
+Values common_phases(const std::vector<Gabor>& gabors) {
   std::complex<double> centre;
   std::complex<double> axis;
   for (const Gabor& g : gabors) {
     centre += std::complex(g.x, g.y) / static_cast<double>(gabors.size());
     axis += std::polar(1.0, 2 * g.orientation);
   }
-  Sample phases;
+  Values phases;
   for (const Gabor& g : gabors) {
     const double u = ((centre - std::complex(g.x, g.y)) * std::polar(1.0, -g.orientation)).real();
     const double direction = std::cos(g.orientation - std::arg(axis) / 2) < 0 ? -1 : 1;
@@ -43,8 +43,8 @@ Sample common_phases(const std::vector<Gabor>& gabors) {
 Pool measure_pool(std::span<const float> weights, const std::vector<Unit>& simple) {
   Pool pool;
   std::vector<Gabor> gabors;
-  Sample orientations;
-  Sample frequencies;
+  Values orientations;
+  Values frequencies;
   for (int i = 0; i < std::ssize(simple); ++i) {
     if (weights[i] <= 0.4F || simple[i].kind == Kind::kDead) continue;
     pool.subunits.push_back(i);

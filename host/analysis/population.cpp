@@ -40,8 +40,8 @@ Contour contour_around(const Field& field, Point peak, int sign, double level) {
   return contour;
 }
 
-Sample nearest_neighbour_distances(const std::vector<Dog>& cells) {
-  Sample distances;
+Values nearest_neighbour_distances(const std::vector<Dog>& cells) {
+  Values distances;
   for (const Dog& cell : cells) {
     double nearest = INFINITY;
     for (const Dog& other : cells) {
@@ -54,10 +54,10 @@ Sample nearest_neighbour_distances(const std::vector<Dog>& cells) {
 }
 
 /// How many cells cover each point of a fine grid over the patch.
-Sample cover_counts(const std::vector<Dog>& cells, int size) {
+Values cover_counts(const std::vector<Dog>& cells, int size) {
   constexpr int kSide = 96;
-  const Sample positions = Bins{-0.5, size - 0.5, kSide}.centres();
-  Sample counts(size_t{kSide} * kSide);
+  const Values positions = Bins{-0.5, size - 0.5, kSide}.centres();
+  Values counts(size_t{kSide} * kSide);
   for (const Dog& cell : cells) {
     const double limit = std::pow(cell.radius(), 2);
     for (size_t i = 0; i < counts.size(); ++i) {
@@ -68,18 +68,18 @@ Sample cover_counts(const std::vector<Dog>& cells, int size) {
   return counts;
 }
 
-double evenness(const Sample& shares) {
+double evenness(const Values& shares) {
   double entropy = 0;
   for (const double share : shares) entropy -= share > 0 ? share * std::log(share) : 0;
   return entropy / std::log(shares.size());
 }
 
-double macaque_distance(const Sample& n_x, const Sample& n_y) {
-  Sample macaque;
+double macaque_distance(const Values& n_x, const Values& n_y) {
+  Values macaque;
   for (const auto& row : kMacaqueCells) macaque.insert(macaque.end(), row.begin(), row.end());
   const double cells = std::accumulate(macaque.begin(), macaque.end(), 0.0);
   for (double& share : macaque) share /= cells;
-  Sample model(macaque.size());
+  Values model(macaque.size());
   for (size_t i = 0; i < n_x.size(); ++i) {
     model[kMacaqueBins.index_of(n_x[i]) * kMacaqueBins.count + kMacaqueBins.index_of(n_y[i])] +=
         1.0 / static_cast<double>(n_x.size());
@@ -93,7 +93,7 @@ std::vector<Contour> coverage_contours(const Array& fields, const std::vector<Un
                                        int sign) {
   const auto size = static_cast<int>(fields.shape[1]);
   std::vector<std::pair<Field, Point>> chosen;
-  Sample peaks;
+  Values peaks;
   for (int i = 0; i < fields.rows(); ++i) {
     if (sign * units[i].skewness <= 1 || units[i].kind == Kind::kDead) continue;
     const auto pixels = fields.row(i);
@@ -128,8 +128,8 @@ Mosaic measure_mosaic(const std::vector<Unit>& units, Kind polarity, int size) {
   for (const Unit& unit : units) {
     if (unit.kind == polarity) cells.push_back(unit.dog);
   }
-  const Sample counts = cover_counts(cells, size);
-  const Sample gaps = cells.size() > 2 ? nearest_neighbour_distances(cells) : Sample{};
+  const Values counts = cover_counts(cells, size);
+  const Values gaps = cells.size() > 2 ? nearest_neighbour_distances(cells) : Values{};
   return {.count = static_cast<int>(cells.size()),
           .centre_sigma =
               median(of_kind(units, polarity, [](const Unit& u) { return u.dog.centre_sigma; })),
@@ -144,7 +144,7 @@ Tiling measure_tiling(const std::vector<Unit>& units) {
     return of_kind(units, Kind::kOriented,
                    [&](const Unit& unit) { return std::invoke(member, unit.gabor); });
   };
-  const Sample frequencies = each(&Gabor::frequency);
+  const Values frequencies = each(&Gabor::frequency);
   if (frequencies.empty()) return {};
   return {.count = static_cast<int>(frequencies.size()),
           .orientation_evenness = evenness(Bins{0, pi, 12}.shares(each(&Gabor::orientation))),

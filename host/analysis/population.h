@@ -6,7 +6,7 @@
 
 #include "evs/array.h"
 #include "host/analysis/unit.h"
-#include "host/common/statistics.h"
+#include "host/base/statistics.h"
 
 namespace evs {
 
@@ -59,8 +59,8 @@ constexpr std::array<std::array<int, 5>, 5> kMacaqueCells{
 
 /// of(unit) for each unit of one kind.
 template <class Of>
-Sample of_kind(const std::vector<Unit>& units, Kind kind, const Of& of) {
-  Sample values;
+Values of_kind(const std::vector<Unit>& units, Kind kind, const Of& of) {
+  Values values;
   for (const Unit& unit : units) {
     if (unit.kind == kind) values.push_back(of(unit));
   }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "evs/array.h"
-#include "host/analysis/shapes.h"
-#include "host/common/statistics.h"
+#include "host/base/shapes.h"
+#include "host/base/statistics.h"
 
 namespace evs {
 
@@ -43,9 +43,9 @@ constexpr Bins kGratingPhases{-5.625, 354.375, 32};      ///< degrees, at the pa
 /// Responses above that to the blank screen. The three curves cross at the best grating, and the
 /// first two are means over phase. The rest is NaN for a unit that no grating excites.
 struct Tuning {
-  Sample by_orientation;
-  Sample by_frequency;
-  Sample by_phase;
+  Values by_orientation;
+  Values by_frequency;
+  Values by_phase;
   double orientation = NAN;
   double frequency = NAN;
   double phase = NAN;
@@ -61,8 +61,8 @@ struct IsoResponse {
   std::vector<Point> contour;
   double curvature = NAN;  ///< c in x = a + b y + c y²
 };
-IsoResponse iso_response(const Subject& subject, int unit, const Sample& first,
-                         const Sample& second);
+IsoResponse iso_response(const Subject& subject, int unit, const Values& first,
+                         const Values& second);
 
 struct Curvature {
   double neighbours = NAN;     ///< mean over planes shared with the most similar fields
@@ -79,7 +79,7 @@ struct Activity {
   double peak = NAN;
   double kurtosis = NAN;    ///< in excess of a Gaussian's
   double sparseness = NAN;  ///< over patches: 0 if all responses are equal, 1 if one has it all
-  Sample histogram;
+  Values histogram;
 };
 struct LayerActivity {
   Bins bins;

@@ -97,7 +97,7 @@ double robustness(const Respond& respond, const Array& fields, const std::vector
   const double typical =
       std::sqrt((pixels.colwise() - pixels.rowwise().mean()).colwise().squaredNorm().mean());
   const LayerActivity activity = measure_activity(respond(patches));
-  Sample changes;
+  Values changes;
   for (const int unit : units) {
     const Array patch = patches.take_rows(std::ssize(changes) % patches.rows(), 1);
     const double change = smallest_change(respond, unit, patch, fields.row(unit),

@@ -7,7 +7,7 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "host/analysis/shapes.h"
+#include "host/base/shapes.h"
 
 namespace evs {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/analysis/shapes.h"
+#include "host/base/shapes.h"
 
 namespace evs {
 

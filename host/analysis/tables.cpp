@@ -73,7 +73,7 @@ NamedCells describe_unit(const Analysis& analysis, const LayerAnalysis& layer, s
 }
 
 /// Of the values that are defined.
-double share_below_one(const Sample& values) {
+double share_below_one(const Values& values) {
   return std::isnan(mean(values)) ? NAN : Bins{0, 2, 2}.shares(values)[0];
 }
 
@@ -83,7 +83,7 @@ double pool_overlap(const LayerAnalysis& layer) {
   for (const int unit : layer.live_sample(layer.units.size())) {
     sets.emplace_back(layer.pools[unit].subunits.begin(), layer.pools[unit].subunits.end());
   }
-  Sample overlaps;
+  Values overlaps;
   for (size_t a = 0; a < sets.size(); ++a) {
     for (size_t b = 0; b < a; ++b) {
       const auto shared = static_cast<double>(

@@ -18,7 +18,7 @@ double good_fit(int size) {
 /// A wide Gaussian also fits the smooth clouds that an untrained decoder or a principal component
 /// has. A cell's field has most of its energy near its peak.
 bool is_compact(const Field& field) {
-  const double level = median(to_sample(field.pixels));
+  const double level = median(to_values(field.pixels));
   const auto energy = [&](double value) { return (value - level) * (value - level); };
   const auto index = std::ranges::max_element(field.pixels, {}, energy) - field.pixels.begin();
   const std::div_t peak = std::div(static_cast<int>(index), field.size);
@@ -51,7 +51,7 @@ Kind kind_of(const Field& field, const Dog& dog, const Gabor& gabor) {
 
 Unit measure_field(const Field& field) {
   if (std::ranges::min(field.pixels) == std::ranges::max(field.pixels)) return {};
-  Unit unit{.skewness = skewness(to_sample(field.pixels)),
+  Unit unit{.skewness = skewness(to_values(field.pixels)),
             .dog = fit_dog(field),
             .gabor = fit_gabor(field)};
   unit.kind = kind_of(field, unit.dog, unit.gabor);

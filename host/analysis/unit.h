@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "host/analysis/shapes.h"
 #include "host/analysis/surround.h"
+#include "host/base/shapes.h"
 
 namespace evs {
 

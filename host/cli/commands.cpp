@@ -5,14 +5,14 @@
 #include "evs/analyze.h"
 #include "evs/error.h"
 #include "host/cli/console.h"
-#include "host/config/resolve.h"
+#include "host/cli/selftest/cases.h"
 #include "host/config/schema.h"
-#include "host/device/device.h"
+#include "host/engine/device.h"
+#include "host/fit/settle.h"
 #include "host/io/npy.h"
-#include "host/run/encoding.h"
-#include "host/selftest/cases.h"
-#include "host/sweep/folder.h"
-#include "host/train/settle.h"
+#include "host/runs/encoding.h"
+#include "host/runs/resolve.h"
+#include "host/runs/sweep/sweep_folder.h"
 
 namespace evs::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "evs/sweep.h"
-#include "host/bench/bench.h"
+#include "host/cli/bench/bench.h"
 
 namespace evs::cli {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "evs/train.h"
-#include "host/common/stopwatch.h"
+#include "host/base/stopwatch.h"
 
 namespace evs {
 

@@ -10,7 +10,7 @@
 #include "evs/error.h"
 #include "evs/version.h"
 #include "host/cli/commands.h"
-#include "host/io/cores.h"
+#include "kernels/cpu/cores.h"
 
 namespace evs::cli {
 namespace {

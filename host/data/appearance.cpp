@@ -6,7 +6,7 @@
 #include <map>
 #include <numbers>
 
-#include "host/common/statistics.h"
+#include "host/base/statistics.h"
 #include "host/data/preprocess.h"
 
 namespace evs {
@@ -53,7 +53,7 @@ double spectral_fall(const Array& patches) {
 
 /// The mean power within a factor of 1.5 of a place in the spectrum, at every orientation.
 double ring_power(const MatrixXd& power, double radius) {
-  Sample ring;
+  Values ring;
   for (int i = 0; i < power.rows(); ++i) {
     for (int j = 0; j < power.cols(); ++j) {
       if (std::abs(std::log(std::hypot(i, j) / radius)) < 0.41) ring.push_back(power(i, j));
@@ -89,9 +89,9 @@ double commonest_share(std::span<const float> pixels) {
 
 bool look_natural(const Array& patches) {
   if (patches.shape[1] < 5) return false;
-  Sample details;
-  Sample correlations;
-  Sample backgrounds;
+  Values details;
+  Values correlations;
+  Values backgrounds;
   for (int i = 0; i < patches.rows(); ++i) {
     const MatrixXd patch = centred_patch(patches, i);
     details.push_back(detail(patch));
@@ -115,7 +115,7 @@ double contrast_of(const Array& patches) {
 
 Appearance appearance_of(const Array& patches) {
   const Array some = spaced_rows(patches, 2048);
-  const Sample pixels = to_sample(some.values);
+  const Values pixels = to_values(some.values);
   const auto total = static_cast<double>(pixels.size());
   Appearance seen{.count = some.rows(),
                   .mean = mean(pixels),

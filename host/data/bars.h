@@ -1,7 +1,7 @@
 #pragma once
 
 #include "evs/array.h"
-#include "host/data/random.h"
+#include "host/base/random.h"
 
 namespace evs {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/data/appearance.h"
-#include "host/data/image_stack.h"
 #include "host/data/reading.h"
+#include "host/io/pictures/image_stack.h"
 
 namespace evs {
 

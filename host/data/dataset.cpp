@@ -5,12 +5,12 @@
 #include <Eigen/Core>
 
 #include "evs/error.h"
+#include "host/base/hash.h"
+#include "host/base/memory.h"
 #include "host/config/schema.h"
 #include "host/data/bars.h"
 #include "host/data/ready_patches.h"
 #include "host/data/sampler.h"
-#include "host/io/hash.h"
-#include "host/io/memory.h"
 
 namespace evs {
 namespace {
@@ -84,14 +84,14 @@ void note_exceptions(DataOrigin& origin, const SampledPatches& sampled, const Co
 }
 
 Dataset from_images(const Config& config, const DataSource& source, int threads) {
-  const Footage footage(config, source);
-  SampledPatches sampled = sample_patches(config, footage, threads);
+  const ImageSet image_set(config, source);
+  SampledPatches sampled = sample_patches(config, image_set, threads);
 
   Dataset data{std::move(sampled.training), std::move(sampled.validation), {}};
-  data.origin.images = footage.pictures();
-  if (!source.paths().empty()) account_for_light(data.origin, sampled, footage.is_movie());
+  data.origin.images = image_set.pictures();
+  if (!source.paths().empty()) account_for_light(data.origin, sampled, image_set.is_movie());
   if (config.integer("data.frames") > 1) {
-    data.origin.notes.emplace_back(footage.is_movie()
+    data.origin.notes.emplace_back(image_set.is_movie()
                                        ? kMovieNote
                                        : "sequences are simulated: a window drifts over still "
                                          "images, as in small eye movements");

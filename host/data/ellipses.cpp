@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "host/data/random.h"
+#include "host/base/random.h"
 
 namespace evs {
 namespace {

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <unsupported/Eigen/FFT>
 
-#include "host/common/statistics.h"
+#include "host/base/statistics.h"
 #include "kernels/math/spectrum.h"
 
 namespace evs {
@@ -59,7 +59,7 @@ template <class Gain>
 Array filtered(Array image, const Gain& gain) {
   const int height = smooth_size(image.rows() + 2 * kMargin);
   const int width = smooth_size(image.cols() + 2 * kMargin);
-  const auto level = static_cast<float>(mean(to_sample(image.values)));
+  const auto level = static_cast<float>(mean(to_values(image.values)));
   Eigen::MatrixXcf grid(width, height);
   for (int y = 0; y < height; ++y) {
     const auto row = image.row(mirrored(y - kMargin, image.rows()));
@@ -99,7 +99,7 @@ Array divisive_contrast(const Array& image, float floor) {
 }
 
 Array standardized(Array image, double variance) {
-  const Sample pixels = to_sample(image.values);
+  const Values pixels = to_values(image.values);
   const double middle = mean(pixels);
   const double spread = deviation(pixels);
   const double factor = spread > 0 ? std::sqrt(variance) / spread : 0;
@@ -128,7 +128,7 @@ Array preprocess(Array image, Level level, const Config& config) {
     return filter == "none" ? image : standardized(std::move(image), variance);
 
   // Some pixels are zero, and a thousandth of the mean level is about a camera's noise.
-  const auto floor = static_cast<float>(1e-3 * mean(to_sample(image.values)) + 1e-30);
+  const auto floor = static_cast<float>(1e-3 * mean(to_values(image.values)) + 1e-30);
   if (logarithm) {
     for (float& value : image.values) value = std::log(std::max(value, 0.0F) + floor);
   }

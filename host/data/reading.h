@@ -3,7 +3,7 @@
 #include <string>
 
 #include "evs/config.h"
-#include "host/common/text.h"
+#include "host/base/text.h"
 
 namespace evs {
 

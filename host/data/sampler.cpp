@@ -5,9 +5,9 @@
 #include <array>
 
 #include "evs/error.h"
-#include "host/data/cutter.h"
-#include "host/data/random.h"
-#include "host/io/parallel.h"
+#include "host/base/parallel.h"
+#include "host/base/random.h"
+#include "host/data/patch_extractor.h"
 
 namespace evs {
 namespace {
@@ -30,7 +30,7 @@ struct Supply {
 class PatchSet {
  public:
   PatchSet(const Config& config, bool validation, int images)
-      : cutter_(config),
+      : extractor_(config),
         seed_(config.seed("data.seed")),
         validation_(validation),
         size_(config.integer("data.patch_size")),
@@ -99,9 +99,9 @@ class PatchSet {
         x += drift_ * random.normal();
         y += drift_ * random.normal();
       }
-      if (!cutter_.cut(patches.row(sequence * frames_ + frame), clip[frame % clip.size()],
-                       static_cast<int>(std::lround(x)), static_cast<int>(std::lround(y)),
-                       frame == 0)) {
+      if (!extractor_.cut(patches.row(sequence * frames_ + frame), clip[frame % clip.size()],
+                          static_cast<int>(std::lround(x)), static_cast<int>(std::lround(y)),
+                          frame == 0)) {
         return false;
       }
     }
@@ -114,7 +114,7 @@ class PatchSet {
     return (philox(key, position)[0] % 2 == 1) == validation_;
   }
 
-  Cutter cutter_;
+  PatchExtractor extractor_;
   uint64_t seed_;
   bool validation_;
   int size_;
@@ -123,7 +123,7 @@ class PatchSet {
 };
 
 void require_light_if_needed(const Clip& clip, const Config& config) {
-  if (clip.level != Level::kLight && Cutter(config).needs_light()) {
+  if (clip.level != Level::kLight && PatchExtractor(config).needs_light()) {
     throw InputError(fmt::format(
         "the images {}, and this model needs amounts of light. Give the images as they were "
         "before, or "
@@ -142,7 +142,7 @@ void require_light_if_needed(const Clip& clip, const Config& config) {
         fmt::format("every image is smaller than a patch of {0} x {0} pixels{1}", size,
                     halvings > 0 ? fmt::format(", after data.halvings = {}", halvings) : ""));
   }
-  if (!Cutter(config).needs_light())
+  if (!PatchExtractor(config).needs_light())
     throw InputError("the images have too little contrast: their patches are flat");
   throw InputError(fmt::format(
       "the images have too little contrast: fewer than 1 in 100 patches of {0} x {0} pixels reach "
@@ -152,8 +152,8 @@ void require_light_if_needed(const Clip& clip, const Config& config) {
 
 }  // namespace
 
-SampledPatches sample_patches(const Config& config, const Footage& footage, int threads) {
-  const int images = footage.clips();
+SampledPatches sample_patches(const Config& config, const ImageSet& image_set, int threads) {
+  const int images = image_set.clips();
   std::array sets{PatchSet(config, false, images), PatchSet(config, true, images)};
   std::vector<std::optional<Clip>> used(images);
   std::vector<char> small(images);
@@ -170,7 +170,7 @@ SampledPatches sample_patches(const Config& config, const Footage& footage, int 
     }
     parallel_for(images, std::min(threads, kMostImagesInMemory), [&](int i) {
       if (sets[0].supplies[i].wanted.empty() && sets[1].supplies[i].wanted.empty()) return;
-      Clip clip = footage.clip(i);
+      Clip clip = image_set.clip(i);
       require_light_if_needed(clip, config);
       small[i] = static_cast<char>(std::ranges::min(clip.frames[0].shape) <
                                    config.integer("data.patch_size"));

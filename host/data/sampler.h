@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "evs/config.h"
-#include "host/data/footage.h"
+#include "host/data/image_set.h"
 
 namespace evs {
 
@@ -19,6 +19,6 @@ struct SampledPatches {
 /// Samples patches as in section 4.4 of the thesis, the same number from every image. Images are
 /// loaded a few at a time, and the result does not depend on `threads`. A sequence is data.frames
 /// rows.
-SampledPatches sample_patches(const Config& config, const Footage& footage, int threads);
+SampledPatches sample_patches(const Config& config, const ImageSet& image_set, int threads);
 
 }  // namespace evs

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "evs/error.h"
-#include "host/io/memory.h"
+#include "host/base/memory.h"
 
 namespace evs {
 namespace {

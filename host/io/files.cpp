@@ -13,7 +13,7 @@
 #include <system_error>
 
 #include "evs/error.h"
-#include "host/common/text.h"
+#include "host/base/text.h"
 
 namespace evs {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "host/device/arena.h"
+#include "host/engine/arena.h"
 
 namespace evs {
 

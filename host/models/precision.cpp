@@ -5,8 +5,8 @@
 #include <array>
 
 #include "evs/error.h"
-#include "host/config/request.h"
 #include "host/models/model.h"
+#include "host/runs/request.h"
 
 namespace evs {
 namespace {

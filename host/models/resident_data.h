@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/data/dataset.h"
-#include "host/device/arena.h"
+#include "host/engine/arena.h"
 #include "host/models/model.h"
 
 namespace evs {

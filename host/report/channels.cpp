@@ -16,7 +16,7 @@ void write_channels_report(const fs::path& folder, const std::string& layer, con
   Plot responses{"Their responses",
                  {"response", activity.bins.low, activity.bins.high},
                  {"share of samples", 0}};
-  const Sample channels = Bins{-0.5, filters.cols() - 0.5, filters.cols()}.centres();
+  const Values channels = Bins{-0.5, filters.cols() - 0.5, filters.cols()}.centres();
   for (int i = 0; i < std::min<int64_t>(filters.rows(), std::ssize(activity.units)); ++i) {
     const Activity& unit = activity.units[i];
     units.rows.push_back(
@@ -25,7 +25,7 @@ void write_channels_report(const fs::path& folder, const std::string& layer, con
     const std::string name = fmt::format("unit {}", i);
     weights.series.push_back({name,
                               filters.cols() > 16 ? Mark::kLine : Mark::kPoints,
-                              {path_of(channels, to_sample(filters.row(i)))}});
+                              {path_of(channels, to_values(filters.row(i)))}});
     responses.series.push_back(
         {name, Mark::kLine, {path_of(activity.bins.centres(), unit.histogram)}});
   }

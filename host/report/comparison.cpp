@@ -9,11 +9,11 @@
 namespace evs {
 namespace {
 
-std::string name_of(const Contender& c) {
+std::string name_of(const ComparedLayer& c) {
   return c.run + ": " + c.layer.name + (c.learned ? "" : " (not learned)");
 }
 
-Measurements figures_of(const Contender& c) {
+Measurements figures_of(const ComparedLayer& c) {
   Measurements figures = layer_measurements(c.layer);
   figures.insert(figures.end(),
                  {{"relative_error", c.relative_error}, {"smallest_change", c.smallest_change}});
@@ -21,12 +21,12 @@ Measurements figures_of(const Contender& c) {
 }
 
 /// Runs on the very same patches share a number.
-Table table_of(const std::vector<Contender>& all, const std::vector<std::string>& names) {
+Table table_of(const std::vector<ComparedLayer>& all, const std::vector<std::string>& names) {
   Table table{{"run", "model", "layer", "units", "patch_set"}, {}};
   table.columns.insert(table.columns.end(), names.begin(), names.end());
   table.columns.emplace_back("patches");
   std::map<std::string, double> sets;
-  for (const Contender& c : all) {
+  for (const ComparedLayer& c : all) {
     const double set = sets.try_emplace(c.data_hash, sets.size() + 1).first->second;
     auto& row = table.rows.emplace_back(
         std::vector<Cell>{c.run, c.model, c.layer.name, 1.0 * c.layer.fields.rows(), set});
@@ -37,12 +37,12 @@ Table table_of(const std::vector<Contender>& all, const std::vector<std::string>
   return table;
 }
 
-Plot bars(const std::vector<Contender>& all, const std::string& title,
+Plot bars(const std::vector<ComparedLayer>& all, const std::string& title,
           const std::vector<std::string>& names) {
   Plot plot{title, {"run and layer"}, {names.size() == 1 ? names[0] : title, 0}};
   for (const std::string& name : names)
     plot.series.push_back({names.size() == 1 ? "" : name, Mark::kBars, {{}}});
-  for (const Contender& c : all) {
+  for (const ComparedLayer& c : all) {
     const Measurements figures = figures_of(c);
     for (size_t i = 0; i < names.size(); ++i) {
       const double value = measurement(figures, names[i]);
@@ -55,7 +55,7 @@ Plot bars(const std::vector<Contender>& all, const std::string& title,
   return plot;
 }
 
-void add_measures(Page& page, const std::vector<Contender>& all) {
+void add_measures(Page& page, const std::vector<ComparedLayer>& all) {
   page.section("Measures",
                "Rows with different patch_set numbers learned from different patches, and were "
                "probed at those "
@@ -86,17 +86,17 @@ void add_measures(Page& page, const std::vector<Contender>& all) {
 
 }  // namespace
 
-void write_comparison(const fs::path& folder, const std::vector<Contender>& all) {
+void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& all) {
   std::vector<std::string> names;
-  for (const Contender& layer : all) {
+  for (const ComparedLayer& layer : all) {
     for (const auto& [name, value] : figures_of(layer)) {
       if (std::ranges::count(names, name) == 0) names.push_back(name);
     }
   }
   write_file(folder / "comparison.csv", to_csv(table_of(all, names)));
 
-  Page page(folder, std::ranges::all_of(all, &Contender::synthetic));
-  const auto label = [](const Contender& c) {
+  Page page(folder, std::ranges::all_of(all, &ComparedLayer::synthetic));
+  const auto label = [](const ComparedLayer& c) {
     return name_of(c) + (c.synthetic ? " (synthetic data)" : "");
   };
   page.section("Fields", "Up to 100 live units of each layer.");
@@ -117,10 +117,10 @@ void write_comparison(const fs::path& folder, const std::vector<Contender>& all)
     page.add_plot(fmt::format("shapes-{}", i + 1), plot,
                   "The fields are " + all[i].layer.field_kind + ".");
   }
-  const Contender& most =
+  const ComparedLayer& most =
       *std::ranges::max_element(all, {}, [](auto& c) { return c.layer.share(Kind::kOriented); });
   std::string doubts;
-  for (const Contender& c : all) doubts += c.doubt.empty() ? "" : c.doubt + " ";
+  for (const ComparedLayer& c : all) doubts += c.doubt.empty() ? "" : c.doubt + " ";
   page.write(
       "Runs side by side",
       doubts + fmt::format("Of {} layers, {} has the largest share of oriented fields ({:.0f}%).",

@@ -6,7 +6,7 @@
 namespace evs {
 
 /// One layer of one run, or one file's filters.
-struct Contender {
+struct ComparedLayer {
   std::string run;
   std::string model;
   std::string patches;  ///< how they were made, in words
@@ -20,6 +20,6 @@ struct Contender {
 };
 
 /// Writes comparison.csv, figures/ and report.html.
-void write_comparison(const fs::path& folder, const std::vector<Contender>& all);
+void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& all);
 
 }  // namespace evs

@@ -47,10 +47,10 @@ Path curve_of(const Array& history, int64_t column) {
 }  // namespace
 
 Plot histogram_plot(const Analysis& analysis, const std::string& title, const std::string& label,
-                    const Bins& bins, const std::function<Sample(const LayerAnalysis&)>& of) {
+                    const Bins& bins, const std::function<Values(const LayerAnalysis&)>& of) {
   Plot plot{title, {label, bins.low, bins.high, bins.logarithmic}, {"share of units", 0}};
   for (const LayerAnalysis& layer : analysis.layers) {
-    const Sample values = of(layer);
+    const Values values = of(layer);
     if (std::isnan(mean(values))) continue;
     plot.series.push_back(
         {layer.title, Mark::kBars, {path_of(bins.centres(), bins.shares(values))}});
@@ -62,7 +62,7 @@ Plot tuning_plot(const Analysis& analysis, const std::string& title, const std::
                  const Bins& bins, double Tuning::* figure) {
   Plot plot = histogram_plot(analysis, title, label, bins,
                              [&](auto& layer) { return layer.tuned(figure); });
-  const Sample control = analysis.layers.back().control_tuned(figure);
+  const Values control = analysis.layers.back().control_tuned(figure);
   if (!control.empty()) {
     plot.series.push_back({"the same with shuffled weights",
                            Mark::kLine,

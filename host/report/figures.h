@@ -9,7 +9,7 @@ namespace evs {
 
 /// One series of bars for each layer, from of(layer).
 Plot histogram_plot(const Analysis& analysis, const std::string& title, const std::string& label,
-                    const Bins& bins, const std::function<Sample(const LayerAnalysis&)>& of);
+                    const Bins& bins, const std::function<Values(const LayerAnalysis&)>& of);
 
 /// A histogram of one figure of the tuning, with any control beside its layer.
 Plot tuning_plot(const Analysis& analysis, const std::string& title, const std::string& label,

@@ -7,7 +7,7 @@ namespace {
 
 /// The bins' centres in the first row, and then each unit's curve.
 template <class Measured>
-Array curves(const Bins& bins, const std::vector<Measured>& units, Sample Measured::* curve) {
+Array curves(const Bins& bins, const std::vector<Measured>& units, Values Measured::* curve) {
   Array all({std::ssize(units) + 1, bins.count});
   std::ranges::copy(bins.centres(), all.row(0).begin());
   for (int i = 0; i < std::ssize(units); ++i)

@@ -121,7 +121,7 @@ class Report {
     const auto add_spread = [&](const std::string& name, const char* unit, double most,
                                 double Pool::* spread) {
       const auto of = [&](const LayerAnalysis& l) {
-        return l.pools.empty() ? Sample{} : l.of_live([&](size_t i) { return l.pools[i].*spread; });
+        return l.pools.empty() ? Values{} : l.of_live([&](size_t i) { return l.pools[i].*spread; });
       };
       page_.add_plot(name + "-spread",
                      histogram_plot(analysis_, "Spread in " + name, unit, {0, most, 18}, of),

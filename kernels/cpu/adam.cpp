@@ -20,7 +20,7 @@ EVS_VECTORIZED float update(const Adam& op, int model, int first, int end, AdamS
 
 }  // namespace
 
-void run(const Adam& op, Team& team) {
+void run(const Adam& op, ThreadTeam& team) {
   const int count = op.parameters.cols;
   for (int model = 0; model < op.parameters.models; ++model) {
     const AdamSettings& settings = op.settings[model];

@@ -2,7 +2,7 @@
 
 namespace evs::cpu {
 
-void run(const AddUp& op, Team& team) {
+void run(const AddUp& op, ThreadTeam& team) {
   const int cols = op.values.cols;
   for (int model = 0; model < op.values.models; ++model) {
     const auto sums =

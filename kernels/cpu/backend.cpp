@@ -71,7 +71,7 @@ class CpuBackend final : public Backend {
   void wait() override {}
 
  private:
-  Team team_;
+  ThreadTeam team_;
 };
 
 }  // namespace

@@ -34,7 +34,7 @@ EVS_VECTORIZED void gather(const GatherBatch& op, Rows rows) {
 
 }  // namespace
 
-void run(const GatherBatch& op, Team& team) {
+void run(const GatherBatch& op, ThreadTeam& team) {
   for (int model = 0; model < op.clean.models; ++model) {
     team.for_rows(model, op.clean.rows, [&](const Rows& rows) { gather(op, rows); });
   }

@@ -48,7 +48,7 @@ EVS_VECTORIZED void invert_one(const InvertChannel& op, int model, int index, fl
 
 }  // namespace
 
-void run(const InvertChannel& op, Team& team) {
+void run(const InvertChannel& op, ThreadTeam& team) {
   const int pitch = round_up(op.signal.cols, 8);
   for (int model = 0; model < op.gains.models; ++model) {
     team.for_each(op.gains.rows, [&](int index) {

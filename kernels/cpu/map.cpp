@@ -19,7 +19,7 @@ EVS_VECTORIZED void map_rows(const Map& op, Rows rows) {
 
 }  // namespace
 
-void run(const Map& op, Team& team) {
+void run(const Map& op, ThreadTeam& team) {
   with_rule(op.rule, [&](auto tag) {
     for (int model = 0; model < op.out.models; ++model) {
       team.for_rows(model, op.out.rows,

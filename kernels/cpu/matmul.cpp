@@ -49,8 +49,8 @@ bool multiply_rows(const Matmul& op, const Rows& rows) {
 
 // Each thread multiplies its own rows with one library call. At these sizes that beats the
 // library's threading, and it leaves the rows in the cache of the thread that needs them next.
-void run(const Matmul& op, Team& team) {
-  const int parts = std::clamp(op.c.rows / Team::kBlockRows, 1, team.threads());
+void run(const Matmul& op, ThreadTeam& team) {
+  const int parts = std::clamp(op.c.rows / ThreadTeam::kBlockRows, 1, team.threads());
   std::atomic<bool> failed = false;
   for (int model = 0; model < op.c.models; ++model) {
     team.for_each(parts, [&](int part) {

@@ -4,7 +4,7 @@
 
 namespace evs::cpu {
 
-void run(const Orientedness& op, Team& team) {
+void run(const Orientedness& op, ThreadTeam& team) {
   const int n = op.size;
   team.for_each(op.fields.rows, [&](int unit) {
     const auto spectrum = fft2({op.fields.row(0, unit), static_cast<size_t>(op.fields.cols)}, n, n);

@@ -42,11 +42,11 @@ struct Rows {
   int end;
 };
 
-class Team {
+class ThreadTeam {
  public:
   static constexpr int kBlockRows = 16;
 
-  explicit Team(int threads) : threads_(threads) {}
+  explicit ThreadTeam(int threads) : threads_(threads) {}
   [[nodiscard]] int threads() const { return threads_; }
 
   /// Calls body(task) for each task. A thread gets the same contiguous share every time, so the

@@ -30,13 +30,13 @@ EVS_VECTORIZED void mask(const ReluBackward& op, Rows rows, float* sums) {
 
 }  // namespace
 
-void run(const BiasRelu& op, Team& team) {
+void run(const BiasRelu& op, ThreadTeam& team) {
   for (int model = 0; model < op.values.models; ++model) {
     team.for_rows(model, op.values.rows, [&](const Rows& rows) { rectify(op, rows); });
   }
 }
 
-void run(const ReluBackward& op, Team& team) {
+void run(const ReluBackward& op, ThreadTeam& team) {
   for (int model = 0; model < op.values.models; ++model) {
     const auto sums = team.sum_rows(model, op.values.rows, op.values.cols,
                                     [&](const Rows& rows, float* s) { mask(op, rows, s); });

@@ -19,13 +19,13 @@ EVS_VECTORIZED void normalize(const NormalizeRows& op, Rows rows) {
 
 }  // namespace
 
-void run(const NormalizeRows& op, Team& team) {
+void run(const NormalizeRows& op, ThreadTeam& team) {
   for (int model = 0; model < op.values.models; ++model) {
     team.for_rows(model, op.values.rows, [&](const Rows& rows) { normalize(op, rows); });
   }
 }
 
-void run(const PickWinners& op, Team& team) {
+void run(const PickWinners& op, ThreadTeam& team) {
   for (int model = 0; model < op.values.models; ++model) {
     team.for_rows(model, op.values.rows, [&](const Rows& rows) {
       for (int row = rows.first; row < rows.end; ++row) {

@@ -5,7 +5,7 @@
 
 namespace evs::cpu {
 
-void run(const Shuffle& op, Team& team) {
+void run(const Shuffle& op, ThreadTeam& team) {
   team.for_each(op.models, [&](int model) {
     const RandomKey key{op.seeds[model], static_cast<uint64_t>(op.epoch), Site::kOrder};
     // With the index below the key, a plain sort is the stable one.

@@ -24,7 +24,7 @@ EVS_VECTORIZED void compare(const SquaredError& op, Rows rows, float* sums) {
 
 }  // namespace
 
-void run(const SquaredError& op, Team& team) {
+void run(const SquaredError& op, ThreadTeam& team) {
   const int cols = op.target.cols;
   for (int model = 0; model < op.target.models; ++model) {
     const auto sums = team.sum_rows(model, op.target.rows, 2 * cols,

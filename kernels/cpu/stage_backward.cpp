@@ -44,7 +44,7 @@ EVS_VECTORIZED void through_norm(const StageBackward& op, Rows rows, const float
 
 }  // namespace
 
-void run(const StageBackward& op, Team& team) {
+void run(const StageBackward& op, ThreadTeam& team) {
   const int cols = op.output.cols;
   for (int model = 0; model < op.output.models; ++model) {
     const auto sums =

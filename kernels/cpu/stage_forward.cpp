@@ -25,7 +25,7 @@ EVS_VECTORIZED void add_squares(const Matrix& values, Rows rows, const float* me
 }
 
 /// Returns the batch's mean, and updates the inverse deviation and the running statistics.
-std::vector<float> measure_batch(const StageForward& op, int model, Team& team) {
+std::vector<float> measure_batch(const StageForward& op, int model, ThreadTeam& team) {
   const int count = op.sum.rows;
   auto mean = team.sum_rows(model, count, op.sum.cols,
                             [&](const Rows& rows, float* sums) { add_values(op.sum, rows, sums); });
@@ -86,7 +86,7 @@ EVS_VECTORIZED void respond(const StageForward& op, Rows rows, const float* mean
 
 }  // namespace
 
-void run(const StageForward& op, Team& team) {
+void run(const StageForward& op, ThreadTeam& team) {
   run(residual_product(op), team);
   for (int model = 0; model < op.sum.models; ++model) {
     const auto mean = op.training ? measure_batch(op, model, team) : recall_statistics(op, model);

@@ -2,10 +2,6 @@
 
 #include <cstdint>
 
-#ifndef __CUDACC__
-#include "tests/simt/simt.h"
-#endif
-
 #include "kernels/cuda/kernels.h"
 
 namespace evs::cuda {

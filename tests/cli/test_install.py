@@ -20,7 +20,7 @@ def test_an_installed_copy_can_be_moved_run_and_built_against(tiny):
     run(prefix / "bin/evs_cuda", "train", *tiny, "--out", "installed")
     assert Path("installed/report.html").exists()
 
-    shutil.copytree(ROOT / "examples/library", "example")
+    shutil.copytree(ROOT / "docs/example", "example")
     run("cmake", "-S", "example", "-B", "built", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "built")
     assert run("built/example") == "35 filters of 36 pixels\n"

@@ -7,11 +7,11 @@
 #include <stdexcept>
 
 #include "evs/error.h"
-#include "host/config/resolve.h"
-#include "host/config/stored.h"
 #include "host/io/json.h"
 #include "host/io/npy.h"
 #include "host/io/safetensors.h"
+#include "host/runs/config_file.h"
+#include "host/runs/resolve.h"
 
 namespace evs::fuzz {
 

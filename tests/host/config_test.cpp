@@ -3,11 +3,11 @@
 #include <set>
 
 #include "evs/error.h"
-#include "host/config/resolve.h"
-#include "host/config/stored.h"
-#include "host/config/thesis_name.h"
 #include "host/io/json.h"
-#include "host/sweep/folder.h"
+#include "host/models/evsnet/thesis_name.h"
+#include "host/runs/config_file.h"
+#include "host/runs/resolve.h"
+#include "host/runs/sweep/sweep_folder.h"
 
 namespace evs {
 namespace {

@@ -7,7 +7,7 @@
 #include "host/analysis/distance.h"
 #include "host/analysis/orientedness.h"
 #include "host/analysis/population.h"
-#include "host/data/random.h"
+#include "host/base/random.h"
 #include "kernels/cpu/backend.h"
 
 namespace evs {
@@ -65,7 +65,7 @@ class Fields : public testing::Test {
 };
 
 TEST_F(Fields, FitsRecoverNoisyFields) {
-  std::map<std::string, Sample> found;
+  std::map<std::string, Values> found;
   for (int i = 0; i < kCases; ++i) {
     const Dog dog = round_cell(position(i), i % 4 < 2 ? 1 : -1);
     const Unit round = measure_field({noisy(draw(dog, kSize), 0.05), kSize});
@@ -128,8 +128,8 @@ TEST_F(Fields, AFlatSpectrumHasTheKnownOrientedness) {
 }
 
 TEST_F(Fields, OnlyRobustOrientednessTellsACutRoundFieldFromANoisyGabor) {
-  std::array<Sample, 2> robust;
-  std::array<Sample, 2> thesis;
+  std::array<Values, 2> robust;
+  std::array<Values, 2> thesis;
   for (int i = 0; i < kCases; ++i) {
     const Point border = i % 10 == 0 ? Point{0, kSize - 1} : position(3 * i);
     const std::array fields{noisy(draw(round_cell(border, 1), kSize), 0.02),
@@ -174,7 +174,7 @@ TEST(Distance, RunsFromZeroForEqualHistogramsToOneForDisjointOnes) {
   const Distance equal = histogram_distance({1, 2, 9}, {7, 2, 1}, kOrientednessBins, 99);
   EXPECT_EQ(equal.value, 0);
   EXPECT_EQ(equal.p_value, 1);
-  const Distance apart = histogram_distance(Sample(50, 1), Sample(30, 5), kOrientednessBins, 99);
+  const Distance apart = histogram_distance(Values(50, 1), Values(30, 5), kOrientednessBins, 99);
   EXPECT_EQ(apart.value, 1);
   EXPECT_EQ(apart.p_value, 0.01);
 }
@@ -182,17 +182,17 @@ TEST(Distance, RunsFromZeroForEqualHistogramsToOneForDisjointOnes) {
 TEST(Distance, HasCalibratedErrorBars) {
   Random random({8, 0, Site::kTest});
   const auto sample = [&](int count, double spread) {
-    Sample values(count);
+    Values values(count);
     for (double& value : values) value = 1 - spread * std::log(random.uniform());
     return values;
   };
   const auto distance = [&](double spread) {
-    const Sample first = sample(100, 0.5);
+    const Values first = sample(100, 0.5);
     return histogram_distance(first, sample(256, spread), kOrientednessBins, 199);
   };
-  Sample false_alarms;
+  Values false_alarms;
   std::vector<Distance> unlike;
-  Sample values;
+  Values values;
   for (int i = 0; i < 200; ++i) {
     false_alarms.push_back(distance(0.5).p_value <= 0.05 ? 1 : 0);
     values.push_back(unlike.emplace_back(distance(1.5)).value);

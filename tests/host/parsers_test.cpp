@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "host/data/random.h"
+#include "host/base/random.h"
 
 namespace evs::fuzz {
 namespace {

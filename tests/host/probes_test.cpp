@@ -13,8 +13,8 @@ using std::numbers::pi;
 
 constexpr int kSize = 16;
 
-Sample gabor(double phase) {
-  return to_sample(draw(Gabor{7.5, 7.5, pi / 6, 0.2, 2.5, 2.5, phase, 1, 0}, kSize));
+Values gabor(double phase) {
+  return to_values(draw(Gabor{7.5, 7.5, pi / 6, 0.2, 2.5, 2.5, phase, 1, 0}, kSize));
 }
 
 /// One cell, whose response is a function of the even and the odd Gabor's dot products.
@@ -22,7 +22,7 @@ Subject cell(const std::function<double(double, double)>& response) {
   const auto respond = [response, even = gabor(0), odd = gabor(pi / 2)](const Array& stimuli) {
     Array responses({stimuli.rows(), 1});
     for (int i = 0; i < stimuli.rows(); ++i) {
-      const auto dot = [&](const Sample& w) {
+      const auto dot = [&](const Values& w) {
         return std::inner_product(w.begin(), w.end(), stimuli.row(i).begin(), 0.0);
       };
       responses.values[i] = static_cast<float>(response(dot(even), dot(odd)));
@@ -64,7 +64,7 @@ TEST(Gratings, FindARoundFieldUntuned) {
 
 TEST(WhiteNoise, RecoversHalfOfARectifiedCellsFilter) {
   const Array average = spike_triggered_averages(cell(rectified), 65536);
-  const Sample filter = gabor(0);
+  const Values filter = gabor(0);
   for (size_t i = 0; i < filter.size(); ++i) EXPECT_NEAR(average.values[i], filter[i] / 2, 0.04);
 }
 
@@ -76,7 +76,7 @@ TEST(IsoResponse, OfALinearCellIsStraightWhateverItsOutputFunction) {
 }
 
 TEST(IsoResponse, RecoversAPlantedParabola) {
-  const auto length = [](const Sample& w) {
+  const auto length = [](const Values& w) {
     return kSize * std::sqrt(std::inner_product(w.begin(), w.end(), w.begin(), 0.0));
   };
   const auto bent = [a = length(gabor(0)), b = length(gabor(pi / 2))](double e, double o) {

@@ -1,10 +1,10 @@
 // Every back end is compared with the reference, and the reference with finite differences.
 
-#include "host/selftest/reference.h"
+#include "host/cli/selftest/reference.h"
 
 #include <gtest/gtest.h>
 
-#include "host/data/random.h"
+#include "host/base/random.h"
 #include "host/models/evsnet/layout.h"
 
 namespace evs::reference {

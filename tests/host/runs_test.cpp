@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "evs/sweep.h"
+#include "host/base/memory.h"
+#include "host/fit/verdict.h"
 #include "host/io/files.h"
-#include "host/io/memory.h"
 #include "host/models/model.h"
-#include "host/run/verdict.h"
 
 namespace evs {
 namespace {

@@ -1,10 +1,10 @@
-#include "host/sweep/schedule.h"
+#include "host/fit/schedule.h"
 
 #include <gtest/gtest.h>
 
 #include "evs/error.h"
-#include "host/config/resolve.h"
 #include "host/models/model.h"
+#include "host/runs/resolve.h"
 
 namespace evs {
 namespace {

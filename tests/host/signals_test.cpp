@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "host/device/arena.h"
+#include "host/engine/arena.h"
 #include "kernels/cpu/backend.h"
 
 namespace evs {

@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
-#include "host/device/device.h"
-#include "host/selftest/cases.h"
+#include "host/cli/selftest/cases.h"
+#include "host/engine/device.h"
 
 namespace evs {
 namespace {

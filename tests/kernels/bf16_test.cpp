@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "host/selftest/trial.h"
+#include "host/cli/selftest/trial.h"
 #include "kernels/cpu/backend.h"
 
 namespace evs::cpu {

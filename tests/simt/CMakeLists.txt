@@ -14,6 +14,10 @@ foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
   endif()
 endforeach()
 target_compile_definitions(emulator_flags INTERFACE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP NVTX_DISABLE)
+# It stands in for what nvcc gives every file.
+file(GLOB_RECURSE kernel_files ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
+set_source_files_properties(${kernel_files} PROPERTIES
+  COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/simt.h")
 # Kernels read floats as float4, as CUDA allows.
 target_compile_options(emulator_flags INTERFACE -fno-strict-aliasing)
 target_link_libraries(emulator_flags INTERFACE Boost::context)

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "host/selftest/cases.h"
+#include "host/cli/selftest/cases.h"
 #include "tests/simt/control.h"
 #include "tests/simt/emulated.h"
 

@@ -10,8 +10,8 @@
 #include <map>
 #include <mutex>
 
+#include "host/base/memory.h"
 #include "host/io/arrays/readers.h"
-#include "host/io/memory.h"
 
 namespace evs {
 namespace {

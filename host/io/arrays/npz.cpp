@@ -4,8 +4,8 @@
 
 #include <mutex>
 
+#include "host/base/memory.h"
 #include "host/io/arrays/readers.h"
-#include "host/io/memory.h"
 #include "host/io/npy.h"
 
 namespace evs {

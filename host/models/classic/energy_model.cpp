@@ -3,7 +3,7 @@
 
 #include <numbers>
 
-#include "host/analysis/shapes.h"
+#include "host/base/shapes.h"
 #include "host/models/classic/parts.h"
 
 namespace evs::classic {

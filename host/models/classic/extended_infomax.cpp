@@ -3,7 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <numbers>
 
-#include "host/common/statistics.h"
+#include "host/base/statistics.h"
 
 namespace evs::classic {
 namespace {
@@ -74,10 +74,10 @@ Array without_outliers(const Array& data) {
   constexpr int kJudged = 8192;
   const int count = std::min(data.rows(), kJudged);
   const Array some = data.take_rows(0, count, data.rows() / count);
-  Sample middles;
-  Sample limits;
+  Values middles;
+  Values limits;
   for (int channel = 0; channel < data.cols(); ++channel) {
-    Sample values(count);
+    Values values(count);
     for (int i = 0; i < count; ++i) values[i] = some.row(i)[channel];
     const double middle = middles.emplace_back(median(values));
     for (double& value : values) value = std::abs(value - middle);

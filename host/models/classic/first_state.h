@@ -6,7 +6,7 @@
 
 #include "evs/array.h"
 #include "evs/config.h"
-#include "host/data/random.h"
+#include "host/base/random.h"
 
 namespace evs::classic {
 

@@ -27,8 +27,8 @@ class KarklinSimoncelli final : public Learner {
     const float input_noise = config_.real("input_noise") * config_.real("input_noise");
     const Matrix signal = w_.like(weight_);
     const Matrix noise = w_.like(weight_);
-    Program program{map(openness_, Rule::kSigmoid, {drive_, bias_}, {kSharpness, 1}),
-                    map(slope_, Rule::kQuotient, {openness_, mean_response_}),
+    Program program{map(sigmoid_, Rule::kSigmoid, {drive_, bias_}, {kSharpness, 1}),
+                    map(slope_, Rule::kQuotient, {sigmoid_, mean_response_}),
                     affine(noise, weight_, input_noise),
                     affine(signal, noise, 1),
                     product(signal, weight_, w_["covariance"], 1, 1),
@@ -46,8 +46,8 @@ class KarklinSimoncelli final : public Learner {
     Program program = through_covariances_;
     program += {// At the optimum, a neuron's price is the information that a larger gain would buy.
                 product(price, ones_, by_gain_, kForgetting * each, 1 - kForgetting),
-                affine(openness_, openness_, kSharpness, -kSharpness),
-                times(by_gain_, by_gain_, openness_),
+                affine(sigmoid_, sigmoid_, kSharpness, -kSharpness),
+                times(by_gain_, by_gain_, sigmoid_),
                 map(by_gain_, Rule::kProduct, {slope_, price, by_gain_}, {1, 1}),
                 product(d_weight_, transposed(by_gain_), centred_, each, 1),
                 product(d_bias_, ones_, by_gain_, each),
@@ -95,7 +95,7 @@ class KarklinSimoncelli final : public Learner {
   Matrix drive_ = w_.batch(weight_.rows);
   Matrix unscaled_ = w_.like(drive_);
   Matrix code_ = w_.like(drive_);
-  Matrix openness_ = w_.like(drive_);
+  Matrix sigmoid_ = w_.like(drive_);
   Matrix slope_ = w_.like(drive_);
   Matrix by_gain_ = w_.like(drive_);  ///< the information's derivative by the slope's logarithm
   Matrix d_weight_ = w_.like(weight_);

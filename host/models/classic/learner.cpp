@@ -4,7 +4,7 @@
 
 #include "evs/error.h"
 #include "host/config/schema.h"
-#include "host/device/repeater.h"
+#include "host/engine/graph_loop.h"
 
 namespace evs::classic {
 namespace {
@@ -29,7 +29,7 @@ class ClassicCohort final : public Cohort {
     forward_ = learner_->respond(layers);
     measures_ = learner_->measure();
     measures_.emplace_back(NextStep{w_.step});
-    validation_ = std::make_unique<Repeater>(backend, validation_step());
+    validation_ = std::make_unique<GraphLoop>(backend, validation_step());
   }
 
   std::vector<Metrics> advance(int epoch, bool validate) override {
@@ -88,7 +88,7 @@ class ClassicCohort final : public Cohort {
     if (training_ && rate == rate_) return;
     rate_ = rate;
     w_.set_adam_rate(rate);
-    training_ = std::make_unique<Repeater>(backend_, step());
+    training_ = std::make_unique<GraphLoop>(backend_, step());
   }
 
   Averages train_once(int epoch) {
@@ -109,8 +109,8 @@ class ClassicCohort final : public Cohort {
     for (; count > 0; count -= stretch) {
       if (std::optional<Program> revised = learner_->revised_response()) {
         forward_ = std::move(*revised);
-        validation_ = std::make_unique<Repeater>(backend_, validation_step());
-        training_ = std::make_unique<Repeater>(backend_, step());
+        validation_ = std::make_unique<GraphLoop>(backend_, validation_step());
+        training_ = std::make_unique<GraphLoop>(backend_, step());
       }
       training_->run(std::min(count, stretch));
     }
@@ -159,8 +159,8 @@ class ClassicCohort final : public Cohort {
   Program forward_;
   Program measures_;
   float rate_ = config_.real("train.learning_rate");
-  std::unique_ptr<Repeater> training_;
-  std::unique_ptr<Repeater> validation_;
+  std::unique_ptr<GraphLoop> training_;
+  std::unique_ptr<GraphLoop> validation_;
 };
 
 class ClassicEncoder final : public Encoder {

@@ -1,7 +1,7 @@
 // Lian et al.'s simple cells: ON and OFF cells of the LGN and non-negative cells of V1, joined both
 // ways by separate excitatory and inhibitory weights that learn by a local rule.
 
-#include "host/common/statistics.h"
+#include "host/base/statistics.h"
 #include "host/models/classic/parts.h"
 
 namespace evs::classic {
@@ -78,8 +78,8 @@ class LgnV1 final : public Learner {
   void conclude(Averages& metrics) const override {
     const MatrixXd feedback = tied_ ? MatrixXd(-net("forward")) : net("feedback");
     const auto with_fields = [field =
-                                  to_sample(fields()[0].fields.values)](const MatrixXd& weights) {
-      return correlation(field, to_sample(to_array(weights).values));
+                                  to_values(fields()[0].fields.values)](const MatrixXd& weights) {
+      return correlation(field, to_values(to_array(weights).values));
     };
     metrics["feedback_to_on"] = with_fields(feedback.leftCols(pixels_));
     metrics["feedback_to_off"] = with_fields(feedback.rightCols(pixels_));

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "host/device/arena.h"
+#include "host/engine/arena.h"
 
 namespace evs::classic {
 

@@ -1,4 +1,4 @@
-#include "host/device/repeater.h"
+#include "host/engine/graph_loop.h"
 #include "host/models/evsnet/evsnet.h"
 #include "host/models/evsnet/guards.h"
 #include "host/models/evsnet/splitting.h"
@@ -69,9 +69,9 @@ class EvsnetCohort final : public Cohort {
     for (int member = 0; member < size(); ++member)
       learner_.load(member, learner_.layout.initial_weights(configs[member].seed("seed")));
     if (precision_ == Precision::kFp16) fuse();
-    training_ = std::make_unique<Repeater>(backend, EvsnetCohort::step());
+    training_ = std::make_unique<GraphLoop>(backend, EvsnetCohort::step());
     validation_ =
-        std::make_unique<Repeater>(backend, validation_step(learner_, learner_.batch_size()));
+        std::make_unique<GraphLoop>(backend, validation_step(learner_, learner_.batch_size()));
   }
 
   std::vector<Metrics> advance(int epoch, bool validate) override {
@@ -186,8 +186,8 @@ class EvsnetCohort final : public Cohort {
     LinearDecoderFit fit(backend_, learner_.stages.front().output, learner_.clean);
     Program step = response_step(learner_, 1);
     learner_.set_step(0);
-    Repeater repeater(backend_, step += fit.accumulate());
-    repeater.run(std::min(learner_.batches(), kMostPatches / learner_.batch_size()));
+    GraphLoop loop(backend_, step += fit.accumulate());
+    loop.run(std::min(learner_.batches(), kMostPatches / learner_.batch_size()));
     learner_.clear_totals();  // or the retina's cost would count towards the next epoch
     return fit.solve(kRetinaRidge);
   }
@@ -199,8 +199,8 @@ class EvsnetCohort final : public Cohort {
   std::unique_ptr<FusedAutoencoder> fused_;  ///< null unless it trains in FP16
   Matrix spare_statistics_;
   bool has_trained_ = false;
-  std::unique_ptr<Repeater> training_;
-  std::unique_ptr<Repeater> validation_;
+  std::unique_ptr<GraphLoop> training_;
+  std::unique_ptr<GraphLoop> validation_;
 };
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include "evs/error.h"
 #include "host/config/schema.h"
-#include "host/config/thesis_name.h"
 #include "host/models/evsnet/network.h"
+#include "host/models/evsnet/thesis_name.h"
 #include "host/models/steps.h"
 
 namespace evs::evsnet {

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "host/data/random.h"
+#include "host/base/random.h"
 
 namespace evs::evsnet {
 namespace {
@@ -135,8 +135,8 @@ Map copy_of(const Matrix& from, const Matrix& to) {
 
 }  // namespace
 
-Rehearsal::Rehearsal(Backend& backend, const Layout& layout, int batch_size, int models,
-                     const FusionOptions& fusion)
+KernelCheck::KernelCheck(Backend& backend, const Layout& layout, int batch_size, int models,
+                         const FusionOptions& fusion)
     : patches_(made_up_patches(3 * batch_size, layout.pixels)),
       resident_(make_resident(backend, patches_)),
       // Validation ends with a short batch.
@@ -154,7 +154,7 @@ Rehearsal::Rehearsal(Backend& backend, const Layout& layout, int batch_size, int
   learner_.set_order(0);
 }
 
-void Rehearsal::rewind() {
+void KernelCheck::rewind() {
   for (int model = 0; model < learner_.models(); ++model)
     learner_.restore(model, first_states_[model]);
   learner_.backend.run(fused_->load_weights());
@@ -162,7 +162,7 @@ void Rehearsal::rewind() {
   learner_.clear_totals();
 }
 
-std::vector<Comparison> Rehearsal::compare_instructions() {
+std::vector<Comparison> KernelCheck::compare_instructions() {
   constexpr int kSize = 16;
   Backend& backend = learner_.backend;
   Random random({0, 2, Site::kTest});
@@ -188,7 +188,7 @@ std::vector<Comparison> Rehearsal::compare_instructions() {
   return found;
 }
 
-std::vector<Comparison> Rehearsal::compare_kernels() {
+std::vector<Comparison> KernelCheck::compare_kernels() {
   const int models = learner_.models();
   std::vector<Comparison> found;
   rewind();
@@ -207,7 +207,7 @@ std::vector<Comparison> Rehearsal::compare_kernels() {
 
 /// Runs the plain step, but carries on from each result that the fused kernels stored. Otherwise a
 /// few ReLUs would change side, and right gradients would differ by several percent.
-void Rehearsal::follow_fused_step(std::vector<Comparison>& found) {
+void KernelCheck::follow_fused_step(std::vector<Comparison>& found) {
   Backend& backend = learner_.backend;
   for (int number = 0; const Op& op : training_step(learner_)) {
     ++number;
@@ -221,7 +221,7 @@ void Rehearsal::follow_fused_step(std::vector<Comparison>& found) {
   }
 }
 
-void Rehearsal::compare_validation(std::vector<Comparison>& found) {
+void KernelCheck::compare_validation(std::vector<Comparison>& found) {
   Backend& backend = learner_.backend;
   rewind();
   backend.run(fused_->validation());
@@ -233,7 +233,7 @@ void Rehearsal::compare_validation(std::vector<Comparison>& found) {
   compare_terms("a validation", fused_terms, learner_.collect(1).get(), found);
 }
 
-std::vector<Tensors> Rehearsal::replay(int steps) {
+std::vector<Tensors> KernelCheck::replay(int steps) {
   rewind();
   Program program;
   for (int step = 0; step < steps; ++step) program += fused_->training_step();
@@ -242,7 +242,7 @@ std::vector<Tensors> Rehearsal::replay(int steps) {
   return learner_.states(learner_.models()).get();
 }
 
-Comparison Rehearsal::compare_replay(int steps) {
+Comparison KernelCheck::compare_replay(int steps) {
   Backend& backend = learner_.backend;
   rewind();
   for (int step = 0; step < steps; ++step) {
@@ -265,13 +265,14 @@ Comparison Rehearsal::compare_replay(int steps) {
 }
 
 void require_sound_kernels(const Learner& learner, const FusedAutoencoder& fused) {
-  const ProfileRange range(learner.backend, "rehearsal");
+  const ProfileRange range(learner.backend, "kernel check");
   FusionOptions fusion = fused.options();
   // Half moments never reach the state that is compared.
   if (fusion.storage == AdamStorage::kHalfMoments) fusion.storage = AdamStorage::kPlain;
   // In a smaller batch, batch norm's gradient is all cancellation. A larger one adds only time.
-  Rehearsal rehearsal(learner.backend, learner.layout, std::clamp(learner.batch_size(), 8, 1000),
-                      std::min(learner.models(), 2), fusion);
+  KernelCheck kernel_check(learner.backend, learner.layout,
+                           std::clamp(learner.batch_size(), 8, 1000), std::min(learner.models(), 2),
+                           fusion);
   const auto require = [](const std::vector<Comparison>& all) {
     const auto fault = std::ranges::find_if_not(all, &Comparison::holds);
     if (fault == all.end()) return;
@@ -281,9 +282,9 @@ void require_sound_kernels(const Learner& learner, const FusedAutoencoder& fused
         "run, or with a new --out for a sweep",
         fault->what, fault->error, fault->limit));
   };
-  require(rehearsal.compare_instructions());
-  require(rehearsal.compare_kernels());
-  require({rehearsal.compare_replay(16)});
+  require(kernel_check.compare_instructions());
+  require(kernel_check.compare_kernels());
+  require({kernel_check.compare_replay(16)});
 }
 
 std::future<std::vector<std::string>> compare_losses(Learner& learner,

@@ -15,11 +15,11 @@ struct Comparison {
 };
 
 /// Made-up models on made-up patches, which differ in all that members of a cohort may.
-class Rehearsal {
+class KernelCheck {
  public:
   /// The back end must offer FP16.
-  Rehearsal(Backend& backend, const Layout& layout, int batch_size, int models,
-            const FusionOptions& fusion);
+  KernelCheck(Backend& backend, const Layout& layout, int batch_size, int models,
+              const FusionOptions& fusion);
 
   /// Multiplies small whole numbers with each instruction, and expects exact results.
   std::vector<Comparison> compare_instructions();

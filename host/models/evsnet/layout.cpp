@@ -1,6 +1,6 @@
 #include "host/models/evsnet/layout.h"
 
-#include "host/data/random.h"
+#include "host/base/random.h"
 
 namespace evs::evsnet {
 namespace {

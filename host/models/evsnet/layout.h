@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "evs/config.h"
-#include "host/models/slab.h"
+#include "host/engine/slab.h"
 
 namespace evs::evsnet {
 

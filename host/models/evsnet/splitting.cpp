@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/common/statistics.h"
-#include "host/data/random.h"
+#include "host/base/random.h"
+#include "host/base/statistics.h"
 #include "host/models/steps.h"
 
 namespace evs::evsnet {
@@ -40,7 +40,7 @@ std::vector<std::vector<Array>> sample_responses(Learner& learner) {
   return responses;
 }
 
-Sample column_variances(const Array& responses) {
+Values column_variances(const Array& responses) {
   const Eigen::ArrayXXd by_unit =
       Eigen::Map<const Eigen::ArrayXXf>(responses.values.data(), responses.cols(), responses.rows())
           .cast<double>();
@@ -57,8 +57,8 @@ std::vector<std::string> outgoing_weights(const Layout& layout, size_t stage) {
 }
 
 /// How much variance each unit passes on.
-Sample usage(const Tensors& state, const std::vector<std::string>& outgoing, Sample variances) {
-  Sample squared_lengths(variances.size());
+Values usage(const Tensors& state, const std::vector<std::string>& outgoing, Values variances) {
+  Values squared_lengths(variances.size());
   for (const std::string& name : outgoing) {
     const std::vector<float>& weights = state.at(name).values;
     for (size_t i = 0; i < weights.size(); ++i)
@@ -89,18 +89,18 @@ void copy_unit(Tensors& state, const std::string& stage, const std::vector<std::
   }
 }
 
-int drawn_in_proportion(const Sample& weights, Random& random) {
-  Sample totals(weights.size());
+int drawn_in_proportion(const Values& weights, Random& random) {
+  Values totals(weights.size());
   std::partial_sum(weights.begin(), weights.end(), totals.begin());
   return static_cast<int>(std::ranges::lower_bound(totals, random.uniform(0, totals.back())) -
                           totals.begin());
 }
 
 /// Returns how many units it replaced.
-int split_stage(Tensors& state, const Layout& layout, size_t stage, const Sample& variances,
+int split_stage(Tensors& state, const Layout& layout, size_t stage, const Values& variances,
                 Random& random) {
   const std::vector<std::string> outgoing = outgoing_weights(layout, stage);
-  Sample use = usage(state, outgoing, variances);
+  Values use = usage(state, outgoing, variances);
   const double limit = kSilent * quantile(use, 0.75);
   if (!std::isfinite(std::accumulate(use.begin(), use.end(), 0.0))) return 0;  // it has diverged
   std::vector<int> silent;

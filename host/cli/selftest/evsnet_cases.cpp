@@ -1,0 +1,265 @@
+// Whole steps of EVSNet, through the same programs and graphs as training.
+
+#include <Eigen/Cholesky>
+
+#include "host/cli/selftest/trial.h"
+#include "host/models/resident_data.h"
+
+namespace evs::selftest {
+namespace {
+
+namespace ref = reference;
+
+constexpr int kSize = 5;
+constexpr int kBatch = 12;
+
+/// One way to compute a step, and how close it must come to the reference.
+struct Path {
+  std::string setting = "train.stage_product=auto";
+  double loss_error = 1e-5;
+  double gradient_error = 1e-4;
+  double least_weight = 0;  ///< a tensor that starts at zero is judged as if it were this large
+};
+
+/// A few ReLUs change side, which moves a gradient far more than rounding does. fused_cases.cpp
+/// holds each kernel to a tighter bound.
+const Path kFused{"train.precision=fp16", 1e-3, 0.15, 0.1};
+
+bool is_matrix(const std::string& name) {
+  return name.ends_with(".weight") && !name.ends_with("norm.weight");
+}
+
+/// Two models that differ in all that members of a cohort may.
+std::vector<Config> mixed_cohort(const Path& path) {
+  const std::vector<std::string> shared{
+      "data.patch_size=5",       "retina.units=7",       "v1.units=10", "train.batch_size=12",
+      "train.schedule=constant", "train.precision=fp32", path.setting};
+  std::vector<std::string> other{"seed=9",
+                                 "input_noise=0.3",
+                                 "retina.activation=leaky_relu",
+                                 "retina.noise=0.5",
+                                 "retina.slope=0.2",
+                                 "retina.beta=5",
+                                 "retina.learn_gain=false",
+                                 "v1.activation=sigmoid",
+                                 "v1.noise=1",
+                                 "loss.l1=0.5",
+                                 "v1.metabolic_weight=0.01",
+                                 "loss.over_pixels=mean",
+                                 "loss.l2=3",
+                                 "loss.over_units=sum",
+                                 "loss.over_weights=mean",
+                                 "train.learning_rate=1e-3",
+                                 "train.encoder_rate=0.5",
+                                 "train.decoder_rate=1.5"};
+  other.insert(other.end(), shared.begin(), shared.end());
+  return {resolve_config({}, shared), resolve_config({}, other)};
+}
+
+Array random_patches(Trial& t, int count) {
+  Array patches({count, kSize, kSize});
+  const Mat values = t.random(kSize * kSize, count, 0, 1);
+  std::ranges::copy(values.reshaped(), patches.values.begin());
+  return patches;
+}
+
+ref::Weights to_weights(const Tensors& tensors) {
+  ref::Weights weights;
+  for (const auto& [name, tensor] : tensors) weights[name] = ref::to_mat(tensor);
+  return weights;
+}
+
+struct Setup {
+  Setup(Trial& t, int batches, const Path& path)
+      : configs(mixed_cohort(path)),
+        data{random_patches(t, batches * kBatch + 5), random_patches(t, 2 * kBatch + 3), {}},
+        resident(t.backend(), data),
+        cohort(model_of(configs[0]).make_cohort(t.backend(), configs, resident.view())) {}
+
+  [[nodiscard]] int batches() const { return data.training.rows() / kBatch; }
+
+  [[nodiscard]] Mat batch(int member, int epoch, int index) const {
+    const auto order = ref::epoch_order(configs[member].seed("seed"), epoch, data.training.rows());
+    const auto first = order.begin() + int64_t{index} * kBatch;
+    return ref::to_mat(data.training)(std::vector(first, first + kBatch), Eigen::all);
+  }
+
+  std::vector<Config> configs;
+  Dataset data;
+  ResidentData resident;
+  std::unique_ptr<Cohort> cohort;
+};
+
+/// Adam's first update is nearly a sign function, but its first moment is a tenth of the gradient.
+void gradients(Trial& t, const Path& path) {
+  const Setup s(t, 1, path);
+  const std::vector before{to_weights(s.cohort->weights(0)), to_weights(s.cohort->weights(1))};
+  const std::vector<Metrics> metrics = s.cohort->advance(0, false);
+  for (int m = 0; m < 2; ++m) {
+    const auto expected =
+        ref::evsnet(s.configs[m], before[m], s.batch(m, 0, 0), ref::Mode::kTraining, 0);
+    const ref::Weights after = to_weights(s.cohort->state(m));
+    t.expect("loss", metrics[m][0], expected.loss, path.loss_error);
+    t.expect("reconstruction", metrics[m][1], expected.reconstruction, path.loss_error);
+    for (const auto& [name, gradient] : expected.gradients) {
+      t.expect("gradient of " + name, 10 * after.at("adam.first_moment." + name), gradient,
+               path.gradient_error);
+    }
+    for (const auto& [name, running] : expected.running)
+      t.expect(name, after.at(name), running, path.loss_error);
+  }
+}
+
+// A hidden unit that is on for a whole batch has a bias whose gradient is exactly zero, and a fresh
+// Adam would scale the rounding error in it up to a full step. So the second moments start here.
+constexpr float kSecondMoment = 1e-4F;
+
+void damp_adam(Cohort& cohort, int member) {
+  Tensors state = cohort.state(member);
+  for (auto& [name, tensor] : state) {
+    if (name.starts_with("adam.second_moment.")) std::ranges::fill(tensor.values, kSecondMoment);
+  }
+  cohort.restore(member, state);
+}
+
+/// The mean loss of each epoch, as the reference trains `weights`.
+std::vector<double> reference_training(const Setup& s, int member, ref::Weights& weights,
+                                       int epochs) {
+  const Config& config = s.configs[member];
+  std::map<std::string, ref::AdamState> adam;
+  for (const auto& [name, weight] : weights) {
+    adam[name] = {weight, 0 * weight, Mat::Constant(weight.rows(), weight.cols(), kSecondMoment)};
+  }
+  std::vector<double> losses(epochs);
+  for (int step = 0; step < epochs * s.batches(); ++step) {
+    const Mat patches = s.batch(member, step / s.batches(), step % s.batches());
+    const auto batch = ref::evsnet(config, weights, patches, ref::Mode::kTraining, step);
+    losses[step / s.batches()] += batch.loss / s.batches();
+    for (const auto& [name, running] : batch.running) weights[name] = running;
+    for (const auto& [name, gradient] : batch.gradients) {
+      const double share = is_matrix(name)
+                               ? config.number(name.starts_with("decoder") ? "train.decoder_rate"
+                                                                           : "train.encoder_rate")
+                               : 1;
+      ref::adam(adam[name], gradient, share * config.number("train.learning_rate"), step + 1);
+      weights[name] = adam[name].parameters;
+    }
+  }
+  return losses;
+}
+
+/// Long enough for a direct step and for both graphs, across the end of an epoch.
+void training(Trial& t, const Path& path) {
+  const Setup s(t, 19, path);
+  for (int m = 0; m < 2; ++m) damp_adam(*s.cohort, m);
+  std::vector weights{to_weights(s.cohort->weights(0)), to_weights(s.cohort->weights(1))};
+  const std::vector metrics{s.cohort->advance(0, true), s.cohort->advance(1, false)};
+  for (int m = 0; m < 2; ++m) {
+    const std::vector<double> losses = reference_training(s, m, weights[m], 2);
+    for (int epoch = 0; epoch < 2; ++epoch)
+      t.expect("loss", metrics[epoch][m][0], losses[epoch], path.loss_error);
+    for (const auto& [name, tensor] : to_weights(s.cohort->weights(m))) {
+      const Mat& expected = weights[m].at(name);
+      const double size = std::max(expected.cwiseAbs().maxCoeff(), path.least_weight);
+      t.expect_within(name, (tensor - expected).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() / size,
+                      path.gradient_error);
+    }
+  }
+}
+
+void validation(Trial& t, const Path& path) {
+  const Setup s(t, 2, path);
+  const std::vector<Metrics> metrics = s.cohort->advance(0, true);
+  const Mat patches = ref::to_mat(s.data.validation);
+  for (int m = 0; m < 2; ++m) {
+    const ref::Weights weights = to_weights(s.cohort->weights(m));
+    double loss = 0;
+    for (int64_t first = 0; first < patches.rows(); first += kBatch) {
+      const Mat part = patches.middleRows(first, std::min<int64_t>(kBatch, patches.rows() - first));
+      const double share = static_cast<double>(part.rows()) / static_cast<double>(patches.rows());
+      loss += share *
+              ref::evsnet(s.configs[m], weights, part, ref::Mode::kValidation, first / kBatch).loss;
+    }
+    const double penalty = metrics[m][4];
+    t.expect("validation loss", metrics[m][5], loss + penalty, path.loss_error);
+  }
+}
+
+void encoding(Trial& t) {
+  const Setup s(t, 2, {});
+  s.cohort->advance(0, false);
+  const Array patches = random_patches(t, 515);
+  for (int m = 0; m < 2; ++m) {
+    const Tensors weights = s.cohort->weights(m);
+    const auto encoder =
+        model_of(s.configs[m]).make_encoder(t.backend(), s.configs[m], weights, nullptr);
+    const auto expected = ref::evsnet(s.configs[m], to_weights(weights), ref::to_mat(patches),
+                                      ref::Mode::kEncoding, 0);
+    t.expect("retina", ref::to_mat(encoder->respond(patches, "retina")), expected.retina);
+    t.expect("v1", ref::to_mat(encoder->respond(patches, "v1")), expected.v1);
+    t.expect("reconstruction", ref::to_mat(encoder->respond(patches, "reconstruction")),
+             expected.estimate);
+  }
+}
+
+void fields(Trial& t) {
+  const Setup s(t, 6, {});
+  s.cohort->advance(0, false);
+  const auto got = s.cohort->fields();
+  const Mat patches = ref::to_mat(s.data.training).topRows(int64_t{s.batches()} * kBatch);
+  for (int m = 0; m < 2; ++m) {
+    const ref::Weights weights = to_weights(s.cohort->weights(m));
+    Mat y(patches.rows(), s.configs[m].integer("retina.units"));
+    for (int64_t b = 0; b < s.batches(); ++b) {
+      const Mat part = patches.middleRows(b * kBatch, kBatch);
+      y.middleRows(b * kBatch, kBatch) =
+          ref::evsnet(s.configs[m], weights, part, ref::Mode::kValidation, b).retina;
+    }
+    y -= ref::repeat(ref::batch_statistics(y).mean, y.rows());
+    const Mat covariance = y.transpose() * y / y.rows() + 1e-4 * Mat::Identity(y.cols(), y.cols());
+    const Mat decoder = covariance.llt().solve(y.transpose() * patches / y.rows());
+    t.expect("retina's fields", ref::to_mat(got[m][0].fields), decoder, 1e-4);
+    t.expect("V1's fields", ref::to_mat(got[m][1].fields), weights.at("decoder.weight").transpose(),
+             0);
+  }
+}
+
+/// A restored cohort starts with a direct step where the first one replays a graph. Fitting fields
+/// and checking a checkpoint in between must leave no trace either.
+void resuming(Trial& t, const Path& path) {
+  const Setup s(t, 3, path);
+  s.cohort->advance(0, true);
+  const auto resumed =
+      model_of(s.configs[0]).make_cohort(t.backend(), s.configs, s.resident.view());
+  for (int m = 0; m < 2; ++m) resumed->restore(m, s.cohort->state(m));
+  s.cohort->fields();
+  for (const CheckedState& state : s.cohort->begin_checkpoint(2).get())
+    t.expect_within("a checkpoint, where " + state.fault, state.fault.empty() ? 0 : 1, 0);
+  const std::vector<Metrics> expected = s.cohort->advance(1, false);
+  const std::vector<Metrics> got = resumed->advance(1, false);
+  for (int m = 0; m < 2; ++m) {
+    t.expect("loss", got[m][0], expected[m][0], 0);
+    const ref::Weights state = to_weights(resumed->state(m));
+    for (const auto& [name, tensor] : to_weights(s.cohort->state(m)))
+      t.expect(name, state.at(name), tensor, 0);
+  }
+}
+
+}  // namespace
+
+std::vector<Case> evsnet_cases() {
+  const auto on = [](auto test, const Path& path) { return [=](Trial& t) { test(t, path); }; };
+  return {{"evsnet_gradients_fused", on(gradients, {"train.stage_product=fused"})},
+          {"evsnet_gradients_library", on(gradients, {"train.stage_product=cublas"})},
+          {"evsnet_training", on(training, {})},
+          {"evsnet_validation", on(validation, {})},
+          {"evsnet_encoding", encoding},
+          {"evsnet_fields", fields},
+          {"evsnet_resuming_is_exact", on(resuming, {})},
+          {"fp16_evsnet_gradients", on(gradients, kFused), Precision::kFp16},
+          {"fp16_evsnet_training", on(training, kFused), Precision::kFp16},
+          {"fp16_evsnet_validation", on(validation, kFused), Precision::kFp16},
+          {"fp16_evsnet_resuming_is_exact", on(resuming, kFused), Precision::kFp16}};
+}
+
+}  // namespace evs::selftest

@@ -1,0 +1,127 @@
+#include <complex>
+#include <numbers>
+
+#include "host/cli/selftest/reference.h"
+
+namespace evs::reference {
+
+Mat to_mat(const Array& array) {
+  const int rows = array.shape.size() == 1 ? 1 : array.rows();
+  const auto cols = std::ssize(array.values) / rows;
+  return Eigen::Map<const Eigen::MatrixXf>(array.values.data(), cols, rows)
+      .transpose()
+      .cast<double>();
+}
+
+Mat sum_over_rows(const Mat& m) { return m.colwise().sum(); }
+
+Mat repeat(const Mat& row, Eigen::Index rows) { return row.replicate(rows, 1); }
+
+Mat normals(const RandomKey& key, Eigen::Index rows, Eigen::Index cols) {
+  const auto groups = ceil_div<Eigen::Index>(cols, kQuad);
+  return Mat::NullaryExpr(rows, cols, [&](Eigen::Index row, Eigen::Index col) {
+    const auto words = philox(key, static_cast<uint32_t>(row * groups + col / kQuad));
+    const size_t pair = col % kQuad / 2 * 2;
+    // cuRAND rounds this to single precision, which shows in the smallest radii.
+    const double uniform = static_cast<float>(words[pair]) * 0x1p-32F + 0x1p-33F;
+    const double angle = 2 * std::numbers::pi * (words[pair + 1] + 0.5) * 0x1p-32;
+    return std::sqrt(-2 * std::log(uniform)) * (col % 2 == 0 ? std::sin(angle) : std::cos(angle));
+  });
+}
+
+std::vector<int> epoch_order(uint64_t seed, int64_t epoch, int count) {
+  std::vector<uint32_t> keys(count);
+  for (int i = 0; i < count; ++i)
+    keys[i] = philox({seed, static_cast<uint64_t>(epoch), Site::kOrder}, i / 4)[i % 4];
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int i) { return keys[i]; });
+  return order;
+}
+
+Statistics batch_statistics(const Mat& x) {
+  const Mat mean = sum_over_rows(x) / x.rows();
+  return {mean, sum_over_rows((x - repeat(mean, x.rows())).cwiseAbs2()) / x.rows()};
+}
+
+Statistics updated_running(const Statistics& running, const Statistics& batch, Eigen::Index rows) {
+  return {0.9 * running.mean + 0.1 * batch.mean,
+          0.9 * running.variance + 0.1 * batch.variance * rows / (rows - 1)};
+}
+
+StageOutput stage_forward(const Mat& sum, const Statistics& statistics, const Mat& gain,
+                          const Mat& shift, const Mat& noise, const StageSettings& settings) {
+  const auto rows = sum.rows();
+  StageOutput out;
+  out.inverse_deviation = (statistics.variance.array() + 1e-5).rsqrt();
+  out.normalized =
+      (sum - repeat(statistics.mean, rows)).cwiseProduct(repeat(out.inverse_deviation, rows));
+  const Mat drive = out.normalized.cwiseProduct(repeat(gain, rows)) + repeat(shift, rows) +
+                    settings.noise * noise;
+  out.output = drive.unaryExpr([&](double x) {
+    if (settings.activation == Activation::kSigmoid) return 1 / (1 + std::exp(-x));
+    return x >= 0 ? x : settings.slope * x;
+  });
+  out.cost = sum_over_rows(out.output.cwiseMax(-settings.beta * out.output));
+  return out;
+}
+
+StageGradients stage_backward(const Mat& d_output, const StageOutput& forward, const Mat& gain,
+                              const StageSettings& settings) {
+  const auto rows = d_output.rows();
+  const Mat d_drive = d_output.binaryExpr(forward.output, [&](double d, double y) {
+    d += (y >= 0 ? 1.0 : -settings.beta) * settings.cost_weight / static_cast<double>(rows);
+    if (settings.activation == Activation::kSigmoid) return d * y * (1 - y);
+    return y > 0 ? d : d * settings.slope;
+  });
+  const Mat d_shift = sum_over_rows(d_drive);
+  const Mat d_gain = sum_over_rows(d_drive.cwiseProduct(forward.normalized));
+  const Mat centred =
+      d_drive -
+      (repeat(d_shift, rows) + forward.normalized.cwiseProduct(repeat(d_gain, rows))) / rows;
+  return {centred.cwiseProduct(repeat(gain.cwiseProduct(forward.inverse_deviation), rows)),
+          d_gain * (settings.learn_gain ? 1 : 0), d_shift};
+}
+
+Mat relu_backward(const Mat& d_values, const Mat& values) {
+  return (values.array() > 0).select(d_values, 0);
+}
+
+void adam(AdamState& state, const Mat& gradient, double rate, int64_t step) {
+  state.first_moment = 0.9 * state.first_moment + 0.1 * gradient;
+  state.second_moment = 0.999 * state.second_moment + 0.001 * gradient.cwiseAbs2();
+  const Mat first = state.first_moment / (1 - std::pow(0.9, step));
+  const Mat second = state.second_moment / (1 - std::pow(0.999, step));
+  state.parameters.array() -= rate * first.array() / (second.array().sqrt() + 1e-8);
+}
+
+double penalty(const Mat& weights, double l2, double l1) {
+  return l2 * weights.squaredNorm() + l1 * weights.cwiseAbs().sum();
+}
+
+Mat penalty_gradient(const Mat& weights, double l2, double l1) {
+  return 2 * l2 * weights + l1 * weights.cwiseSign();
+}
+
+double orientedness(const Mat& field) {
+  const auto n = static_cast<int>(field.rows());
+  double xx = 0;
+  double xy = 0;
+  double yy = 0;
+  for (int v = -(n / 2); v < n - n / 2; ++v) {
+    for (int u = -(n / 2); u < n - n / 2; ++u) {
+      std::complex<double> sum = 0;
+      for (int y = 0; y < n; ++y) {
+        for (int x = 0; x < n; ++x)
+          sum += field(y, x) * std::polar(1.0, -2 * std::numbers::pi * (u * x + v * y) / n);
+      }
+      xx += std::abs(sum) * u * u;
+      xy += std::abs(sum) * u * v;
+      yy += std::abs(sum) * v * v;
+    }
+  }
+  const double root = std::sqrt((xx + yy) * (xx + yy) - 4 * (xx * yy - xy * xy));
+  return (xx + yy + root) / (xx + yy - root);
+}
+
+}  // namespace evs::reference

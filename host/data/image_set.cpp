@@ -1,0 +1,206 @@
+#include "host/data/image_set.h"
+
+#include <fmt/format.h>
+
+#include <regex>
+
+#include "evs/error.h"
+#include "host/base/statistics.h"
+#include "host/data/ellipses.h"
+
+namespace evs {
+namespace {
+
+Transfer transfer_of(const Config& config) {
+  const std::string& name = config.text("data.transfer");
+  if (name == "auto") return Transfer::kAuto;
+  return name == "srgb" ? Transfer::kSrgb : Transfer::kLinear;
+}
+
+/// The mean of each block of a coarse grid, row by row.
+Values coarse_blocks(const Array& image, int side) {
+  const int width = image.cols();
+  Values sums(size_t{1} * side * side);
+  Values areas(sums.size());
+  for (int64_t y = 0; y < image.rows(); ++y) {
+    for (int64_t x = 0; x < width; ++x) {
+      const float value = image.values[y * width + x];
+      if (std::isnan(value)) continue;
+      const size_t block = y * side / image.rows() * side + x * side / width;
+      sums[block] += value;
+      ++areas[block];
+    }
+  }
+  std::ranges::transform(sums, areas, sums.begin(), std::divides<>());
+  return sums;
+}
+
+/// Marks the blocks that lie in or beside a row or column that is uniform in both pictures, such as
+/// a black bar or a white margin.
+std::vector<bool> blocks_of_frame(const Values& first, const Values& second, int side) {
+  const double tolerance = 0.02 * std::min(deviation(first), deviation(second));
+  std::vector<bool> framed(first.size());
+  for (const int along : {1, side}) {
+    const int across = side / along;
+    for (int line = 0; line < side; ++line) {
+      const auto uniform = [&](const Values& blocks) {
+        Values values;
+        for (int i = 0; i < side; ++i) values.push_back(blocks[line * across + i * along]);
+        return deviation(values) <= tolerance;
+      };
+      if (!uniform(first) || !uniform(second)) continue;
+      for (int near = std::max(0, line - 1); near <= std::min(side - 1, line + 1); ++near) {
+        for (int i = 0; i < side; ++i) framed[near * across + i * along] = true;
+      }
+    }
+  }
+  return framed;
+}
+
+/// How far two pictures agree on which of two neighbouring blocks is the brighter, from -1 to 1.
+/// Unrelated scenes share their layout of sky and ground, but not this. Every pair of blocks counts
+/// alike, so a few strong edges that all pictures have, such as a caption's, decide nothing.
+double likeness(const Array& first, const Array& second) {
+  if (first.shape != second.shape) return 0;
+  const int side = std::min({24, first.rows(), first.cols()});
+  const Values a = coarse_blocks(first, side);
+  const Values b = coarse_blocks(second, side);
+  const std::vector<bool> framed = blocks_of_frame(a, b, side);
+  Values agreements;
+  for (size_t i = 1; i < a.size(); ++i) {
+    if (i % side == 0 || framed[i] || framed[i - 1]) continue;
+    const double product = (a[i] - a[i - 1]) * (b[i] - b[i - 1]);
+    if (std::abs(product) > 0) agreements.push_back(product > 0 ? 1 : -1);
+  }
+  return agreements.empty() ? NAN : mean(agreements);
+}
+
+}  // namespace
+
+ImageSet::ImageSet(const Config& config, const DataSource& source)
+    : config_(config), source_(source) {
+  const Contents& contents = source.contents(config);
+  for (int i = 0; contents.kind == "synthetic" && i < kSyntheticImages; ++i)
+    pages_.push_back({nullptr, i});
+  for (const ImageStack& stack : contents.stacks) {
+    for (int page = 0; page < stack.count; ++page) pages_.push_back({&stack, page});
+  }
+  if (config.integer("data.frames") > 1 && config.text("data.motion") != "drift") choose_movies();
+  if (is_movie()) return;
+  order_.resize(pictures());
+  std::iota(order_.begin(), order_.end(), 0);
+}
+
+Image ImageSet::picture(int index) const {
+  const Page& page = pages_[index];
+  if (page.stack == nullptr) return {ellipse_image(config_.seed("data.seed"), index)};
+  return naming_the_file(page.stack->path, [&] {
+    return luminance_of(page.stack->read(page.number, unpacked_), transfer_of(config_));
+  });
+}
+
+std::string ImageSet::name_of(int index) const { return pages_[index].stack->path.string(); }
+
+/// Signed images are judged together, so that one of fine texture is treated like the rest.
+Level ImageSet::level_of(const Array& image) const {
+  constexpr int kJudged = 9;
+  const std::string& said = config_.text("data.whitened");
+  if (said == "yes") return Level::kWhitened;
+  if (!is_signed(image)) return Level::kLight;
+  if (said == "no") return Level::kZeroMean;
+  if (source_.as_formerly()) return Level::kWhitened;
+  std::call_once(spectra_judged_, [&] {
+    Values falls;
+    const int count = std::min(kJudged, pictures());
+    for (int64_t i = 0; i < count; ++i) {
+      const Array one = picture(static_cast<int>(i * pictures() / count)).luminance;
+      if (is_signed(one)) falls.push_back(spectral_fall_of_image(one));
+    }
+    spectral_fall_ = median(falls);
+  });
+  const double fall = std::isnan(spectral_fall_) ? spectral_fall_of_image(image) : spectral_fall_;
+  return fall > kFallOfWhitened ? Level::kZeroMean : Level::kWhitened;
+}
+
+/// Pages of one file, or files whose names differ only in their last number, in that number's
+/// order.
+std::vector<std::vector<int>> ImageSet::numbered_series() const {
+  const std::regex numbered(R"(^(.*?)(\d{1,15})(\D*)$)");
+  std::map<std::string, std::multimap<int64_t, int>> by_name;
+  for (int i = 0; i < pictures(); ++i) {
+    const bool paged = pages_[i].stack->count > 1;
+    const fs::path path = name_of(i);
+    const std::string file = path.filename().string();
+    std::smatch parts;
+    if (paged || !std::regex_match(file, parts, numbered)) {
+      by_name[path.string()].emplace(i, i);
+    } else {
+      by_name[(path.parent_path() / (parts.str(1) + "/" + parts.str(3))).string()].emplace(
+          std::stoll(parts.str(2)), i);
+    }
+  }
+  std::vector<std::vector<int>> series;
+  for (const auto& [name, numbers] : by_name) {
+    if (std::ssize(numbers) < config_.integer("data.frames")) continue;
+    auto& pictures = series.emplace_back();
+    for (const auto& entry : numbers) pictures.push_back(entry.second);
+  }
+  return series;
+}
+
+/// Collections of still images are numbered too, so their contents decide.
+bool ImageSet::frames_resemble_the_next(const std::vector<std::vector<int>>& series) const {
+  constexpr size_t kPairs = 9;
+  Values likenesses;
+  for (size_t pair = 0; pair < kPairs; ++pair) {
+    const std::vector<int>& pictures = series[pair * series.size() / kPairs];
+    const size_t at = pair * (pictures.size() - 1) / kPairs;
+    likenesses.push_back(
+        likeness(picture(pictures[at]).luminance, picture(pictures[at + 1]).luminance));
+  }
+  // Frames that are all bars or stripes leave nothing to judge by, and are no photographs.
+  return std::isnan(median(likenesses)) || median(likenesses) > 0.2;
+}
+
+void ImageSet::choose_movies() {
+  const bool asked = config_.text("data.motion") == "movie";
+  const Contents& contents = source_.contents(config_);
+  const bool stacked = contents.is_one_array_file && !contents.has_variables;
+  const auto series =
+      contents.kind == "synthetic" ? std::vector<std::vector<int>>{} : numbered_series();
+  if ((asked || stacked) && series.empty()) {
+    throw InputError(fmt::format("the data has no series of {} numbered frames",
+                                 config_.integer("data.frames")));
+  }
+  if (series.empty()) return;
+  if (!asked && !frames_resemble_the_next(series)) {
+    if (!stacked) return;
+    throw InputError(source_.paths().front() +
+                     " is no movie: its frames do not resemble each other, as if they were patches "
+                     "or still images. "
+                     "Give the images themselves, or set data.motion to drift for stills or to "
+                     "movie for a fast one");
+  }
+  length_ = config_.integer("data.frames");
+  for (const std::vector<int>& pictures : series) {
+    order_.insert(order_.end(), pictures.begin(), pictures.end() - std::ssize(pictures) % length_);
+  }
+}
+
+Clip ImageSet::clip(int index) const {
+  Clip clip;
+  for (int i = index * length_; i < (index + 1) * length_; ++i) {
+    Image image = picture(order_[i]);
+    clip.curve = image.curve;
+    clip.profile_unusable = image.profile_unusable;
+    clip.has_more = image.has_more;
+    clip.level = level_of(image.luminance);
+    clip.frames.push_back(preprocess(std::move(image.luminance), clip.level, config_));
+    if (clip.frames.back().shape != clip.frames.front().shape) {
+      throw InputError(name_of(order_[i]) + " has another size than the frame before it");
+    }
+  }
+  return clip;
+}
+
+}  // namespace evs

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "evs/config.h"
+#include "host/data/preprocess.h"
+#include "host/data/source.h"
+#include "host/io/pictures/light.h"
+
+namespace evs {
+
+/// What one draw of patches is cut from: a still image, or data.frames frames of a movie.
+struct Clip {
+  std::vector<Array> frames;  ///< preprocessed
+  Curve curve = Curve::kLinear;
+  bool profile_unusable = false;
+  bool has_more = false;
+  Level level = Level::kLight;
+};
+
+/// The pictures of a data source, as clips that are loaded when they are asked for.
+class ImageSet {
+ public:
+  /// With data.frames above 1, it decides whether the pictures are movies.
+  ImageSet(const Config& config, const DataSource& source);
+
+  [[nodiscard]] int pictures() const { return static_cast<int>(pages_.size()); }
+  [[nodiscard]] bool is_movie() const { return length_ > 1; }
+  [[nodiscard]] int clips() const { return static_cast<int>(order_.size()) / length_; }
+  [[nodiscard]] Clip clip(int index) const;
+
+ private:
+  [[nodiscard]] Image picture(int index) const;
+  [[nodiscard]] std::string name_of(int index) const;
+  [[nodiscard]] std::vector<std::vector<int>> numbered_series() const;
+  [[nodiscard]] bool frames_resemble_the_next(const std::vector<std::vector<int>>& series) const;
+  void choose_movies();
+  [[nodiscard]] Level level_of(const Array& image) const;
+
+  struct Page {
+    const ImageStack* stack = nullptr;  ///< none for a synthetic image
+    int number = 0;
+  };
+
+  const Config& config_;
+  const DataSource& source_;
+  std::vector<Page> pages_;
+  mutable UnpackedFiles unpacked_;
+  mutable std::once_flag spectra_judged_;
+  mutable double spectral_fall_ = NAN;  ///< the median of some signed images
+  int length_ = 1;                      ///< of a clip
+  std::vector<int> order_;              ///< the pictures of each clip in turn
+};
+
+}  // namespace evs

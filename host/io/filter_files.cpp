@@ -1,0 +1,149 @@
+#include "host/io/filter_files.h"
+
+#include <fmt/format.h>
+
+#include "host/base/statistics.h"
+#include "host/io/filter_layout.h"
+#include "host/io/npy.h"
+
+namespace evs {
+namespace {
+
+bool could_hold_filters(const Variable& variable) {
+  return variable.flaw.empty() && could_be_filters(variable.shapes.front());
+}
+
+/// Of a network's tensors, only its first convolution looks at pixels. Among matrices, those with a
+/// side of n * n come before small tables.
+int plausibility(const Variable& variable) {
+  const Shape& shape = variable.shapes.front();
+  if (shape.size() == 4) return is_first_convolution(shape) ? 2 : 1;
+  return shape.size() == 3 || variable.shapes.size() > 1 ||
+                 std::max(square_side(shape[0]), square_side(shape[1])) >= 4
+             ? 1
+             : 0;
+}
+
+std::vector<Variable> choose_variables(const std::vector<Variable>& all, const std::string& names) {
+  const bool unnamed = all.size() == 1 && all[0].name.empty();
+  if (!names.empty() && !unnamed) {
+    std::vector<Variable> named = variables_named(all, names);
+    if (named.empty())
+      throw InputError(fmt::format("it has no {}, which analysis.variable names; it holds {}",
+                                   names, describe(all)));
+    return named;
+  }
+  if (all.size() == 1) return all;
+  std::vector<Variable> possible;
+  std::ranges::copy_if(all, std::back_inserter(possible), could_hold_filters);
+  if (possible.empty())
+    throw InputError("none of its arrays has the shape of filters; it holds " + describe(all));
+  const int best = plausibility(std::ranges::max(possible, {}, plausibility));
+  std::erase_if(possible, [&](auto& variable) { return plausibility(variable) < best; });
+  if (possible.size() == 1) return possible;
+  throw InputError(
+      fmt::format("several of its arrays could be the filters: {}. Choose with --set "
+                  "analysis.variable={}; a list such as A,B takes several",
+                  describe(possible), shell_word(possible[0].name)));
+}
+
+/// A cell array of single filters is read as their stack.
+ArrayView load_filters(const Variable& variable) {
+  if (!variable.flaw.empty())
+    throw InputError(
+        fmt::format("{} {}", variable.name.empty() ? "it" : variable.name, variable.flaw));
+  Shape shape = variable.shapes.front();
+  if (variable.shapes.size() > 1) {
+    if (shape.size() != 2 ||
+        std::ranges::count(variable.shapes, shape) != std::ssize(variable.shapes))
+      throw InputError(describe(variable) +
+                       " is not single filters of one size; save the one array that holds them");
+    shape.insert(shape.begin(), std::ssize(variable.shapes));
+  }
+  require_filter_shape(shape);
+  const std::vector<ArrayView> arrays = variable.load();
+  if (arrays.size() == 1) return arrays.front();
+  std::vector<float> values;
+  for (const ArrayView& one : arrays)
+    std::ranges::copy(one.to_array().values, std::back_inserter(values));
+  return ArrayView::of(std::move(values), Element::kFloat, {shape[0], 1, shape[1], shape[2]});
+}
+
+/// The level at a field's edge, which is about zero unless the field has an offset.
+float edge_level(std::span<const float> field, int64_t height, int64_t width) {
+  Values edge;
+  for (int64_t i = 0; i < height * width; ++i) {
+    if (i < width || i >= (height - 1) * width || (i + 1) % width < 2) edge.push_back(field[i]);
+  }
+  return static_cast<float>(median(edge));
+}
+
+/// From [units, colours, height, width]. The mean over colours is the field for grey stimuli.
+/// Padding goes to the right or below, so that positions stay as they were.
+Array grey_squares(const Array& filters) {
+  const int64_t colours = filters.shape[1];
+  const int64_t height = filters.shape[2];
+  const int64_t width = filters.shape[3];
+  const int64_t side = std::max(height, width);
+  Array fields({filters.rows(), side, side});
+  std::vector<float> grey(height * width);
+  for (int unit = 0; unit < filters.rows(); ++unit) {
+    const auto planes = filters.row(unit);
+    for (size_t i = 0; i < grey.size(); ++i) {
+      double sum = 0;
+      for (int64_t colour = 0; colour < colours; ++colour) sum += planes[colour * grey.size() + i];
+      grey[i] = static_cast<float>(sum / static_cast<double>(colours));
+    }
+    const auto field = fields.row(unit);
+    if (height != width) std::ranges::fill(field, edge_level(grey, height, width));
+    for (int64_t y = 0; y < height; ++y) std::copy_n(&grey[y * width], width, &field[y * side]);
+  }
+  return fields;
+}
+
+FilterSet read_set(const fs::path& path, const Variable& variable, const Config& settings) {
+  const FilterLayout layout = choose_layout(load_filters(variable), variable.order, settings);
+  const Shape& sizes = layout.filters.shape();
+  const std::string what = fmt::format("{} in {}", describe(variable), path.filename().string());
+  return {.file = path.string(),
+          .name = path.stem().string(),
+          .fields = grey_squares(finite_values(layout.filters)),
+          .account =
+              fmt::format("Read {} as {} filter{} of {} x {} pixels, {}{}{} (analysis.layout={})",
+                          what, sizes[0], sizes[0] == 1 ? "" : "s", sizes[3], sizes[2],
+                          layout.manner, sizes[1] > 1 ? ", averaged over their colours" : "",
+                          sizes[2] != sizes[3] ? ", padded to squares" : "", layout.name),
+          .doubt = layout.doubt.empty()
+                       ? ""
+                       : fmt::format("{} {}", path.filename().string(), layout.doubt)};
+}
+
+}  // namespace
+
+std::vector<FilterSet> read_filters(const std::string& path, const Config& settings) {
+  return naming_the_file(path, [&] {
+    const std::vector<Variable> all = list_variables(path);
+    const std::vector<Variable> chosen = choose_variables(all, settings.text("analysis.variable"));
+    std::vector<FilterSet> sets;
+    for (const Variable& variable : chosen) {
+      FilterSet& set = sets.emplace_back(read_set(path, variable, settings));
+      if (chosen.size() > 1) set.name += "_" + variable.name;
+    }
+    if (all.size() > chosen.size())
+      sets.back().account +=
+          fmt::format("; passed over {} of its {} arrays", all.size() - chosen.size(), all.size());
+    return sets;
+  });
+}
+
+LayerInput filter_layer(Array fields, const std::string& name) {
+  Subject subject = rectified_filters(fields);
+  return {.name = name,
+          .title = name,
+          .field_kind = "the filters as they were given",
+          .fields = std::move(fields),
+          .subject = std::move(subject),
+          .fields_are_receptive = true};
+}
+
+}  // namespace evs

@@ -1,0 +1,167 @@
+#include "host/runs/resolve.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "evs/error.h"
+#include "host/config/schema.h"
+#include "host/models/model.h"
+
+namespace evs {
+namespace {
+
+/// The assignments that no later one overrides.
+std::vector<const Assignment*> in_force(const Branch& branch) {
+  std::vector<const Assignment*> kept;
+  for (const Assignment& assignment : branch) {
+    std::erase_if(kept, [&](const Assignment* earlier) { return earlier->key == assignment.key; });
+    kept.push_back(&assignment);
+  }
+  return kept;
+}
+
+double run_count(const Request& request) {
+  double total = 0;
+  for (const Branch& branch : request.branches) {
+    double runs = 1;
+    for (const Assignment* axis : in_force(branch))
+      runs *= static_cast<double>(axis->values.size());
+    total += runs;
+  }
+  return total;
+}
+
+Config defaults_for(const Branch& branch, Defaults defaults) {
+  std::map<std::string, std::string> models;  // and where each was named
+  for (const Assignment& assignment : branch) {
+    if (assignment.origin == Origin::kRecord) defaults = Defaults::kFormer;  // for what it lacks
+    if (assignment.key != "model") continue;
+    for (const Value& value : assignment.values)
+      models.emplace(model_type(to_text(value)).name, assignment.source);
+  }
+  if (models.size() <= 1) {
+    return Config(
+        (models.empty() ? model_types().front() : model_type(models.begin()->first)).schema,
+        defaults);
+  }
+  std::vector<std::string> names;
+  names.reserve(models.size());
+  for (const auto& [model, source] : models) {
+    names.push_back(source.empty() || source == model
+                        ? model
+                        : fmt::format("{} (which {} is for)", model, source));
+  }
+  throw InputError(
+      fmt::format("a run has one model, not {}; each model has its own schedule, and a sweep can "
+                  "list several under \"runs\"",
+                  fmt::join(names, " and ")));
+}
+
+void assign(Config& config, const Assignment& assignment, size_t index) {
+  const bool as_typed = !assignment.typed.empty() && takes_any_text(config.setting(assignment.key));
+  config.set(assignment.key, as_typed ? Value(assignment.typed[index]) : assignment.values[index]);
+  config.set_origin(assignment.key, assignment.origin);
+}
+
+/// Sets every value in turn, so that a bad one is found before a grid is expanded.
+void try_values(Config& config, const Assignment& assignment) {
+  try {
+    for (size_t i = 0; i < assignment.values.size(); ++i) assign(config, assignment, i);
+  } catch (const InputError& error) {
+    if (assignment.source.empty()) throw;
+    throw InputError(assignment.source + ": " + error.what());
+  }
+}
+
+std::vector<Config> expand(Config base, const Branch& branch) {
+  for (const Assignment& assignment : branch) try_values(base, assignment);
+  std::vector<Config> runs{base};
+  for (const Assignment* axis : in_force(branch)) {
+    if (axis->values.size() == 1) continue;
+    std::vector<Config> wider;
+    for (const Config& run : runs) {
+      for (size_t i = 0; i < axis->values.size(); ++i) assign(wider.emplace_back(run), *axis, i);
+    }
+    runs = std::move(wider);
+  }
+  return runs;
+}
+
+/// A preset that spells out a default means the default, so it leaves a former one as it is.
+Branch keeping_former(Branch branch, const Config& base) {
+  std::erase_if(branch, [&](const Assignment& assignment) {
+    if (assignment.origin != Origin::kDefault || !base.has(assignment.key)) return false;
+    const Setting& setting = base.setting(assignment.key);
+    return assignment.values == std::vector{setting.initial} &&
+           base.get(setting.key) == setting.former;
+  });
+  return branch;
+}
+
+const Branch& only_branch(const Request& request) {
+  if (run_count(request) == 1) return request.branches.front();
+  throw InputError(fmt::format("this configuration is a grid of {:.0f} runs: use `evs_cuda sweep`",
+                               run_count(request)));
+}
+
+}  // namespace
+
+std::vector<Config> resolve_runs(const Request& request, Defaults defaults) {
+  require_run_count(run_count(request));
+  std::vector<Config> runs;
+  for (const Branch& branch : request.branches) {
+    const Config base = defaults_for(branch, defaults);
+    std::ranges::move(
+        expand(base, defaults == Defaults::kFormer ? keeping_former(branch, base) : branch),
+        std::back_inserter(runs));
+  }
+  return runs;
+}
+
+Config resolve_one(const Request& request) {
+  const Branch& branch = only_branch(request);
+  return expand(defaults_for(branch, Defaults::kCurrent), branch).front();
+}
+
+Config overridden(const Config& base, const Request& request) {
+  return expand(base, keeping_former(only_branch(request), base)).front();
+}
+
+std::vector<Config> overridden_runs(const std::vector<Config>& bases,
+                                    const std::vector<std::string>& settings) {
+  const Request request = read_request({}, settings);
+  const Branch& branch = request.branches.front();
+  std::vector<Config> runs;
+  std::set<std::string> seen;
+  for (Config base : bases) {
+    for (const Assignment& assignment : branch) try_values(base, assignment);
+    if (!seen.insert(base.canonical()).second) continue;
+    require_run_count(static_cast<double>(runs.size()) + run_count(request));
+    std::ranges::move(expand(base, branch), std::back_inserter(runs));
+  }
+  return runs;
+}
+
+Config analysis_config(const std::vector<std::string>& settings, const Config* stored,
+                       bool has_filters) {
+  const Request request = read_request({}, settings);
+  Config config(has_filters ? filter_schema() : analysis_schema());
+  for (const Assignment& given : request.branches.front()) {
+    if (!config.has(given.key) && Config(filter_schema()).has(given.key))
+      throw InputError(given.key + " would have no effect: it is for files of filters");
+  }
+  for (const Setting& setting : config.schema()) {
+    if (stored != nullptr) config.set(setting.key, stored->get(setting.key));
+  }
+  return overridden(config, request);
+}
+
+Config resolve_config(const std::vector<std::string>& configs,
+                      const std::vector<std::string>& settings) {
+  return resolve_one(read_request(configs, settings));
+}
+
+}  // namespace evs

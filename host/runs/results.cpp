@@ -1,0 +1,159 @@
+#include "host/runs/results.h"
+
+#include <fmt/format.h>
+
+#include "host/analysis/tables.h"
+#include "host/base/stopwatch.h"
+#include "host/config/schema.h"
+#include "host/fit/verdict.h"
+#include "host/report/channels.h"
+#include "host/report/prose.h"
+#include "host/report/report.h"
+#include "host/runs/stored_model.h"
+
+namespace evs {
+namespace {
+
+Table origin_table(const Summary& summary) {
+  const DataOrigin& data = summary.data;
+  Table table{{"origin", ""}, {{"learned from", describe(data)}}};
+  constexpr size_t kMostPaths = 20;
+  for (size_t i = 0; i < std::min(data.paths.size(), kMostPaths); ++i) {
+    table.rows.push_back({"path", data.paths[i]});
+  }
+  if (data.paths.size() > kMostPaths) table.rows.push_back({"more paths", "see summary.json"});
+  for (const std::string& line : data.account) table.rows.push_back({"files", line});
+  if (data.source == "images" && data.account.empty())
+    table.rows.push_back({"images taken as sRGB", std::to_string(data.srgb_images)});
+  for (const std::string& note : data.notes) table.rows.push_back({"note", note});
+  if (data.contrast > 0)
+    table.rows.push_back({"contrast of the patches", fmt::format("{:.3g}", data.contrast)});
+  table.rows.push_back({"hash of the patches", data.hash});
+  for (const std::string& device : summary.devices) table.rows.push_back({"trained on", device});
+  for (const std::string& name : summary.precisions) table.rows.push_back({"trained in", name});
+  return table;
+}
+
+std::string caution_of(const Summary& summary) {
+  return summary.caution.empty() ? "" : "This model has not learned: " + summary.caution + ".";
+}
+
+Provenance provenance_of(const RunFolder& folder, const Summary& summary, const Config& settings,
+                         const Analysis& analysis) {
+  const ModelType& model = model_of(summary.config);
+  Array history = folder.read_history(summary.config);
+  history = history.take_rows(0, std::min(history.rows(), summary.result_epochs));
+  Provenance provenance{
+      .title = fmt::format("{}, after {} epochs on {}{}", model.label(summary.config),
+                           summary.result_epochs, describe(summary.data),
+                           summary.config.integer("data.frames") > 1 && !summary.data.notes.empty()
+                               ? "; " + summary.data.notes.front()
+                               : ""),
+      .data = summary.data.source,
+      .responses =
+          "These come from the whole model's responses, with its noise off, and not from its "
+          "fields. Stimuli have the mean level and the contrast of the validation patches.",
+      .metrics = model.metrics,
+      .history = std::move(history),
+      .origin = origin_table(summary),
+      .settings = settings_table(summary.config, settings)};
+  provenance.caution = caution_of(summary);
+  for (const LayerAnalysis& layer : analysis.layers) {
+    auto& snapshots = provenance.snapshots[layer.name];
+    for (Snapshot& one : folder.read_snapshots(layer_named(summary.config, layer.name).fields)) {
+      if (one.fields.shape == layer.fields.shape && one.epoch < summary.result_epochs)
+        snapshots[one.epoch] = std::move(one.fields);
+    }
+    snapshots[summary.result_epochs] = layer.fields;
+  }
+  return provenance;
+}
+
+/// The last epoch's metrics. Those that are stored have more digits than metrics.csv.
+Measurements last_metrics(const Provenance& provenance, const Measurements& stored) {
+  const Array& history = provenance.history;
+  Measurements last;
+  for (const std::string& name : provenance.metrics) {
+    const bool known = !stored.empty() || history.rows() == 0;
+    last.emplace_back(
+        name, known ? measurement(stored, name) : history.row(history.rows() - 1)[last.size()]);
+  }
+  return last;
+}
+
+}  // namespace
+
+Table settings_table(const Config& config, const Config& overrides) {
+  Table table{{"setting", "value", "meaning"}, {}};
+  for (const Setting& setting : config.schema()) {
+    const Config& source = setting.key.starts_with("analysis.") ? overrides : config;
+    table.rows.push_back({setting.key, to_text(source.get(setting.key)), setting.help});
+  }
+  return table;
+}
+
+Results report_run(const RunFolder& folder, const Summary& summary, const Config& settings,
+                   const fs::path& out, Backend& backend, int threads) {
+  const Config& config = summary.config;
+  const StoredModel model(folder, config, backend);
+  const bool images = config.integer("data.channels") == 0;
+  const Analysis analysis =
+      images ? analyze_layers(model.layer_inputs(), settings, backend, threads) : Analysis{};
+  const Provenance provenance = provenance_of(folder, summary, settings, analysis);
+  if (images) {
+    write_report(out, analysis, provenance);
+  } else {
+    const LayerInfo& layer = model_of(config).layers.front();
+    write_channels_report(out, layer.name, folder.read_fields(layer.fields),
+                          measure_activity(model.respond(folder.read_sample(), layer.name)),
+                          provenance);
+  }
+
+  Results results{last_metrics(provenance, summary.measurements), summary_lines(analysis)};
+  std::ranges::copy(all_measurements(analysis), std::back_inserter(results.measurements));
+  std::vector<std::string> last;
+  for (const std::string& name : provenance.metrics) {
+    if (name.starts_with("validation_") || name.ends_with("cost") || name == "penalty") continue;
+    last.push_back(fmt::format("{} {:.5g}", name, measurement(results.measurements, name)));
+  }
+  results.lines.insert(results.lines.begin(),
+                       fmt::format("{} {}: {}", summary.caution.empty() ? "Learned from" : "Ran on",
+                                   describe(summary.data), fmt::join(last, ", ")));
+  if (!summary.caution.empty()) results.lines.push_back("Warning: " + provenance.caution);
+  results.lines.push_back("Report: " + (out / "report.html").string());
+  return results;
+}
+
+std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, Backend& backend,
+                                    int threads) {
+  const Stopwatch stopwatch;
+  const Config& config = summary.config;
+  const Verdict verdict = judge_training(config, folder.read_history(config), summary.data);
+  Summary done = summary;  // a failure on the way must leave the caller's as it was
+  done.caution = verdict.fault;
+  done.failure = verdict.fatal ? "it has not learned: " + verdict.fault : "";
+  done.status = verdict.fatal ? "failed" : "finished";
+  done.result_epochs = done.epochs_done;
+  Results results = report_run(folder, done, config, folder.path(), backend, threads);
+  done.measurements = std::move(results.measurements);
+  done.analysis_seconds = stopwatch.seconds();
+  write_summary(folder, done);
+  summary = std::move(done);
+  return results.lines;
+}
+
+std::vector<std::string> measure_again(const RunFolder& folder, Summary& summary,
+                                       const Config& settings, Backend& backend, int threads) {
+  Config config = summary.config;
+  for (const Setting& setting : settings.schema()) {
+    if (is_incidental(setting.key)) config.set(setting.key, settings.get(setting.key));
+  }
+  summary.config = config;
+  Results results = report_run(folder, summary, config, folder.path(), backend, threads);
+  summary.measurements = std::move(results.measurements);
+  folder.write_config(config);
+  write_summary(folder, summary);
+  return results.lines;
+}
+
+}  // namespace evs

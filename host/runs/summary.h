@@ -1,0 +1,52 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "host/analysis/measurements.h"
+#include "host/runs/run_folder.h"
+
+namespace evs {
+
+nlohmann::ordered_json measurements_to_json(const Measurements& measurements);
+
+/// summary.json. It is the first file of a run to be written, and the one that marks a folder as a
+/// run's, so it holds the settings too.
+struct Summary {
+  Config config;
+  DataOrigin data;
+  std::string status = "unfinished";  ///< or "finished" or "failed"
+  std::string failure;
+  /// Why a finished run's figures mean little, as for an untrained control. It is usually empty.
+  std::string caution;
+  int epochs_done = 0;
+  /// The epochs behind its weights, fields and measurements, or 0 if it has none yet. A run that is
+  /// being extended keeps its earlier result until the new one is written.
+  int result_epochs = 0;
+  std::vector<std::string> devices;     ///< each that has trained it
+  std::vector<std::string> precisions;  ///< each that it was really trained in
+  double training_seconds = 0;
+  double analysis_seconds = 0;
+  Measurements measurements;
+  bool former = false;  ///< version 0.1.0 began it
+
+  [[nodiscard]] bool finished() const { return status == "finished"; }
+  [[nodiscard]] std::string precision() const {
+    return precisions.empty() ? "" : precisions.back();
+  }
+};
+
+void write_summary(const RunFolder& folder, const Summary& summary);
+
+/// Throws InputError if there is no run, or it is damaged or from a newer format.
+Summary read_summary(const RunFolder& folder);
+
+/// Also throws InputError if the run has no result yet.
+Summary read_finished_summary(const RunFolder& folder);
+
+/// The command that continues the run, or rebuilds its results.
+std::string resume_command(const RunFolder& folder);
+
+}  // namespace evs

@@ -1,0 +1,82 @@
+#include "host/runs/sweep/groups.h"
+
+#include <set>
+
+namespace evs {
+namespace {
+
+Cell setting_cell(const Config& config, const std::string& key) {
+  if (!config.has(key)) return NAN;
+  const auto* number = std::get_if<double>(&config.get(key));
+  return number != nullptr ? Cell(*number) : Cell(to_text(config.get(key)));
+}
+
+}  // namespace
+
+Values SeedGroup::values(const std::string& measurement_name) const {
+  Values all;
+  for (const SweepRun* run : runs) all.push_back(run->measured(measurement_name));
+  return all;
+}
+
+std::vector<SeedGroup> group_by_seed(const std::vector<SweepRun>& runs) {
+  std::vector<SeedGroup> groups;
+  std::map<std::string, size_t> places;
+  for (const SweepRun& run : runs) {
+    if (run.status() != "finished") continue;
+    Config unseeded = run.config;
+    for (const char* key : {"seed", "data.seed"}) unseeded.set(key, 0.0);
+    const auto [place, is_new] = places.try_emplace(unseeded.canonical(), groups.size());
+    if (is_new) groups.push_back({run.config, {}});
+    groups[place->second].runs.push_back(&run);
+  }
+  return groups;
+}
+
+std::vector<std::string> measurement_names(const std::vector<SweepRun>& runs) {
+  std::vector<std::string> names;
+  std::set<std::string> seen;
+  for (const SweepRun& run : runs) {
+    if (!run.stored) continue;
+    for (const auto& [name, value] : run.stored->measurements) {
+      if (seen.insert(name).second) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+Table runs_table(const std::vector<SweepRun>& runs, const std::vector<std::string>& keys,
+                 const std::vector<std::string>& measurements) {
+  Table table{{"name", "status"}, {}};
+  table.columns.insert(table.columns.end(), keys.begin(), keys.end());
+  table.columns.insert(table.columns.end(), measurements.begin(), measurements.end());
+  table.columns.insert(table.columns.end(), {"precision", "failure"});
+  for (const SweepRun& run : runs) {
+    auto& row = table.rows.emplace_back(std::vector<Cell>{run.name, run.status()});
+    for (const std::string& key : keys) row.push_back(setting_cell(run.settings(), key));
+    for (const std::string& name : measurements) row.emplace_back(run.measured(name));
+    row.emplace_back(run.precision());
+    row.emplace_back(run.failure());
+  }
+  return table;
+}
+
+Table groups_table(const std::vector<SeedGroup>& groups, const std::vector<std::string>& keys,
+                   const std::vector<std::string>& measurements) {
+  Table table{keys, {}};
+  table.columns.emplace_back("seeds");
+  for (const std::string& name : measurements)
+    table.columns.insert(table.columns.end(), {name, name + "_sd"});
+  for (const SeedGroup& group : groups) {
+    auto& row = table.rows.emplace_back();
+    for (const std::string& key : keys) row.push_back(setting_cell(group.config, key));
+    row.emplace_back(static_cast<double>(group.runs.size()));
+    for (const std::string& name : measurements) {
+      const Values values = group.values(name);
+      row.insert(row.end(), {mean(values), deviation(values)});
+    }
+  }
+  return table;
+}
+
+}  // namespace evs

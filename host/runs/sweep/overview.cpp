@@ -1,0 +1,186 @@
+#include "host/runs/sweep/overview.h"
+
+#include <fmt/format.h>
+
+#include "evs/error.h"
+#include "host/models/model.h"
+#include "host/report/page.h"
+#include "host/runs/sweep/bar_chart.h"
+
+namespace evs {
+namespace {
+
+// A page stays quick to open. The CSV files have every run.
+constexpr size_t kMostThumbnails = 1000;
+constexpr size_t kMostRows = 5000;
+
+std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
+                                  std::vector<std::string> first) {
+  for (const ModelType& type : model_types()) {
+    if (std::ranges::none_of(runs, [&](auto& run) { return &run.config.schema() == &type.schema; }))
+      continue;
+    for (const Setting& setting : type.schema) {
+      if (std::ranges::count(first, setting.key) == 0) first.push_back(setting.key);
+    }
+  }
+  return first;
+}
+
+/// The distances first.
+std::vector<std::string> headlines(const std::vector<std::string>& names) {
+  std::vector<std::string> chosen;
+  for (const char* ending : {"chi_squared", "_round", "_centre_surround", "_oriented", "_dead"}) {
+    std::ranges::copy_if(names, std::back_inserter(chosen),
+                         [&](auto& name) { return name.ends_with(ending); });
+  }
+  for (const char* name : {"reconstruction", "loss"}) {
+    if (std::ranges::count(names, name) > 0) chosen.emplace_back(name);
+  }
+  return chosen;
+}
+
+bool has_dead_layer(const SweepRun& run) {
+  return run.stored && std::ranges::any_of(run.stored->measurements, [](const auto& entry) {
+           return entry.first.ends_with("_dead") && entry.second > 0.5;
+         });
+}
+
+/// Version 0.1.0 did not measure surrounds.
+bool lacks_surrounds(const SweepRun& run) {
+  const auto has = [&](const char* ending) {
+    return std::ranges::any_of(run.stored->measurements,
+                               [&](auto& entry) { return entry.first.ends_with(ending); });
+  };
+  return run.stored && has("_round") && !has("_centre_surround");
+}
+
+std::string standing(const std::vector<SweepRun>& runs) {
+  const auto count = [&](const char* status) {
+    return std::ranges::count(runs, status, &SweepRun::status);
+  };
+  std::string text = fmt::format("{} of {} runs finished", count("finished"), runs.size());
+  if (count("failed") > 0) text += fmt::format(", and {} failed", count("failed"));
+  text += ".";
+  const auto add = [&](int64_t number, const char* one, const char* several, const char* rest) {
+    if (number > 0) text += fmt::format(" {} {} {}.", number, number == 1 ? one : several, rest);
+  };
+  add(count("damaged"), "is", "are", "damaged");
+  add(std::ranges::count_if(
+          runs,
+          [](auto& run) { return run.status() == "finished" && !run.stored->caution.empty(); }),
+      "has", "have", "finished without learning anything");
+  add(std::ranges::count_if(runs, has_dead_layer), "has", "have", "a layer that is mostly dead");
+  add(std::ranges::count_if(runs, lacks_surrounds), "was", "were",
+      "measured before surrounds were; `evs_cuda analyze RUN` adds them");
+  return text;
+}
+
+std::string finding(const std::vector<SweepRun>& runs) {
+  const auto typical = std::ranges::count_if(runs, [](const SweepRun& run) {
+    return run.status() == "finished" && run.measured("retina_round") > 0.5 &&
+           run.measured("v1_oriented") > 0.5;
+  });
+  const bool layered =
+      std::ranges::any_of(runs, [](auto& run) { return run.measured("v1_oriented") >= 0; });
+  if (!layered) return standing(runs);
+  return fmt::format("{} In {}, the retina's fields are mostly round and V1's mostly oriented.",
+                     standing(runs), typical == 0 ? "none" : std::to_string(typical));
+}
+
+std::string link_to(const SweepRun& run) {
+  return run.stored && run.stored->result_epochs > 0 ? "runs/" + run.name + "/report.html" : "";
+}
+
+void add_thumbnail(Page& page, const RunFolder& folder, const SweepRun& run,
+                   const std::vector<std::string>& keys) {
+  constexpr int kUnits = 25;
+  std::vector<Sheet> sheets;
+  for (const LayerInfo& layer : model_of(run.config).layers) {
+    if (!folder.has_fields(layer.fields) || run.config.integer("data.channels") > 0) continue;
+    const Array fields = folder.read_fields(layer.fields);
+    sheets.push_back(
+        {.tiles = fields.take_rows(0, std::min(kUnits, fields.rows())), .tile_pixels = 16});
+  }
+  // The name shows the usual settings, and a few that vary are worth repeating.
+  std::string caption = run.name;
+  for (const std::string& key : keys) {
+    if (!run.config.has(key) || (keys.size() > 3 && !is_seed(key))) continue;
+    caption += fmt::format(", {} {}", key, to_text(run.config.get(key)));
+  }
+  page.add_thumbnail(sheets, caption, link_to(run));
+}
+
+Table first_rows(Table table) {
+  table.rows.resize(std::min(table.rows.size(), kMostRows));
+  return table;
+}
+
+Table shared_settings(const Config& config, const std::vector<std::string>& varying) {
+  Table table{{"setting", "value", "meaning"}, {}};
+  for (const Setting& setting : config.schema()) {
+    if (std::ranges::count(varying, setting.key) > 0) continue;
+    table.rows.push_back({setting.key, to_text(config.get(setting.key)), setting.help});
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string write_sweep_results(const SweepFolder& folder, const std::vector<SweepRun>& runs) {
+  if (runs.empty())
+    throw InputError(folder.path().string() + " lists no runs: it has no config.json");
+  std::vector<Config> configs;
+  std::vector<std::string> links;
+  for (const SweepRun& run : runs) {
+    configs.push_back(run.config);
+    if (links.size() < kMostRows) links.push_back(link_to(run));
+  }
+  const std::vector<std::string> keys = varying_keys(configs);
+  std::vector<std::string> unseeded = keys;
+  std::erase_if(unseeded, is_seed);
+  const std::vector<std::string> names = measurement_names(runs);
+  const std::vector<SeedGroup> groups = group_by_seed(runs);
+  write_file(folder.path() / "results.csv", to_csv(runs_table(runs, all_keys(runs, keys), names)));
+  std::vector<std::string> group_keys = all_keys(runs, keys);
+  std::erase_if(group_keys, is_seed);
+  write_file(folder.path() / "groups.csv", to_csv(groups_table(groups, group_keys, names)));
+
+  Page page(folder.path(), configs.front().text("data.source") == "synthetic");
+  page.section("Across the grid",
+               "Bars are means over seeds, and whiskers one standard deviation either way.");
+  for (const std::string& name : headlines(names)) {
+    const std::vector<Plot> charts = grouped_bars(groups, name);
+    for (size_t i = 0; i < charts.size(); ++i) {
+      page.add_plot(charts.size() > 1 ? fmt::format("{}-{}", name, i + 1) : name, charts[i], "");
+    }
+  }
+  page.section(
+      "Fields",
+      fmt::format(
+          "The first 25 units of each layer, for up to {} runs. Click a run to open its report.",
+          kMostThumbnails));
+  std::string unreadable;
+  for (size_t i = 0, shown = 0; i < runs.size() && shown < kMostThumbnails; ++i) {
+    if (runs[i].status() != "finished") continue;
+    try {
+      add_thumbnail(page, folder.run(runs[i].name), runs[i], keys);
+      ++shown;
+    } catch (const InputError& error) {
+      unreadable = fmt::format(" {}; `sweep --resume` rebuilds it.", error.what());
+    }
+  }
+  page.section("Over seeds",
+               "Means and standard deviations. groups.csv has every row and measurement.");
+  if (unseeded != keys)
+    page.add_table(first_rows(groups_table(groups, unseeded, headlines(names))));
+  page.section("Runs",
+               "Click a heading to sort. results.csv has every row, setting and measurement.");
+  page.add_table(first_rows(runs_table(runs, keys, headlines(names))), links);
+  page.section("Shared settings");
+  page.add_table(shared_settings(configs.front(), keys));
+  page.write(keys.empty() ? "A sweep" : fmt::format("A sweep over {}", fmt::join(keys, ", ")),
+             finding(runs));
+  return standing(runs) + unreadable;
+}
+
+}  // namespace evs

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "host/fit/schedule.h"
+#include "host/runs/sweep/plan.h"
+
+namespace evs {
+
+struct Leftovers {
+  std::vector<std::string> problems;  ///< a line for each run that could not be opened
+  std::vector<std::string> busy;      ///< the names of the runs that another process had
+};
+
+/// Trains and analyses the schedule's runs, with a thread for each stream. A failure that is not
+/// one run's own stops them all, at a checkpoint.
+Leftovers run_schedule(const SweepPlan& plan, const Schedule& schedule,
+                       const std::vector<Device>& devices, double checkpoint_seconds,
+                       Observer& observer);
+
+}  // namespace evs

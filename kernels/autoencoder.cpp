@@ -89,14 +89,7 @@ Program loss_of(const Autoencoder& net, const GatherBatch& batch, Pass pass) {
   const int rows = batch.clean.rows;
   Program program{batch};
   program += encode(net, pass, rows, net.stages.size());
-  const SquaredError error{.estimate = net.estimate.row_range(0, rows),
-                           .d_bias = gradient_of(net, net.decoder_bias),
-                           .error = net.error.col_range(0, net.estimate.cols),
-                           .step = net.step,
-                           .bias = net.decoder_bias,
-                           .target = batch.clean,
-                           .weights = net.error_weights};
-  return program += {decode(net, rows), error};
+  return program += {decode(net, rows), squared_error(net, rows)};
 }
 
 }  // namespace
@@ -114,6 +107,16 @@ Matmul decode(const Autoencoder& net, int rows) {
           .transpose_b = true};
 }
 
+SquaredError squared_error(const Autoencoder& net, int rows) {
+  return {.estimate = net.estimate.row_range(0, rows),
+          .d_bias = gradient_of(net, net.decoder_bias),
+          .error = net.error.col_range(0, net.estimate.cols),
+          .step = net.step,
+          .bias = net.decoder_bias,
+          .target = net.clean.row_range(0, rows),
+          .weights = net.error_weights};
+}
+
 Program training_loss(const Autoencoder& net) {
   GatherBatch batch =
       gather(net, net.training_patches, net.batches(), net.batch_size(), Site::kInput);
@@ -121,15 +124,19 @@ Program training_loss(const Autoencoder& net) {
   return loss_of(net, batch, Pass::kTraining);
 }
 
-Program training_step(const Autoencoder& net) {
+Program update(const Autoencoder& net) {
   const Matrix& d_estimate = net.estimate;
   const Stage& last = net.stages.back();
-  Program program = training_loss(net);
-  program += {weight_gradient(net, net.decoder, d_estimate, last.output),
-              Matmul{.c = last.d_output, .a = d_estimate, .b = net.decoder}};
+  Program program{weight_gradient(net, net.decoder, d_estimate, last.output),
+                  Matmul{.c = last.d_output, .a = d_estimate, .b = net.decoder}};
   for (size_t index = net.stages.size(); index-- > 0;) program += backward(net, index);
   program.emplace_back(net.adam);
   return program;
+}
+
+Program training_step(const Autoencoder& net) {
+  Program program = training_loss(net);
+  return program += update(net);
 }
 
 Program validation_step(const Autoencoder& net, int rows) {

@@ -91,6 +91,11 @@ Program encode(const Autoencoder& net, Pass pass, int rows, size_t stages);
 /// From the last stage's output to `estimate`.
 Matmul decode(const Autoencoder& net, int rows);
 
+/// From `estimate` to its gradient. It advances *step.
+SquaredError squared_error(const Autoencoder& net, int rows);
+/// From there to new weights.
+Program update(const Autoencoder& net);
+
 // Each of these adds to the totals of the error and the costs, and advances *step.
 
 Program training_step(const Autoencoder& net);

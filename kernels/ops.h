@@ -29,6 +29,17 @@ struct Noise {
 /// belongs to the fused kernels of kernels/fusion.h, and never to a Matmul.
 enum class Precision : uint8_t { kFp32, kTf32, kBf16, kFp16 };
 
+/// A number that all models share, or one for each of them. The latter lie on the device, so that a
+/// replayed graph sees them change.
+struct Scalar {
+  float value = 0;
+  const float* per_model = nullptr;
+
+  [[nodiscard]] EVS_HD float of(int model) const {
+    return per_model != nullptr ? per_model[model] : value;
+  }
+};
+
 /// c = scale a b, with either factor transposed, and with keep c added if it accumulates.
 struct Matmul {
   static constexpr const char* kName = "matmul";
@@ -39,9 +50,12 @@ struct Matmul {
   bool transpose_b = false;
   bool accumulate = false;
   Precision precision = Precision::kFp32;
-  float scale = 1;
-  float keep = 1;
+  Scalar scale{1};
+  Scalar keep{1};
   bool sparse_a = false;  ///< a hint that it is mostly zeros
+  /// Like c. cuBLAS has one scale and one keep for all models, so if either is per model, a GPU
+  /// forms a b here first.
+  Matrix unscaled;
 
   [[nodiscard]] int depth() const { return transpose_a ? a.rows : a.cols; }
 };
@@ -161,12 +175,13 @@ struct Adam {
   int decoder_from = penalized;
 };
 
-/// The thesis's orientedness of square fields: the elongation of their amplitude spectra.
-/// It may allocate, so it is never part of a graph.
-struct Orientedness {
-  static constexpr const char* kName = "orientedness";
-  double* result = nullptr;  ///< one a field
-  Matrix fields;             ///< one model; a row is a field
+/// The amplitude spectra of square fields, and the thesis's orientedness, which is their
+/// elongation. It may allocate, so it is never part of a graph.
+struct Spectra {
+  static constexpr const char* kName = "spectra";
+  Matrix amplitudes;               ///< as `fields`, with zero frequency at (size / 2, size / 2)
+  double* orientedness = nullptr;  ///< one a field
+  Matrix fields;                   ///< one model; a row is a field
   int size = 0;
 };
 
@@ -178,7 +193,13 @@ struct Map {
   Matrix a;
   Matrix b;
   Matrix c;
-  RuleConstants constants;
+  Scalar p;
+  Scalar q;
+  Scalar r;
+
+  [[nodiscard]] EVS_HD RuleConstants constants(int model) const {
+    return {p.of(model), q.of(model), r.of(model)};
+  }
 };
 
 /// Adds each column's sum to its total.
@@ -216,7 +237,7 @@ struct InvertChannel {
   Matrix log_determinants;
   Matrix signal;
   Matrix gains;
-  float noise = 0;
+  Scalar noise;
 };
 
 /// A launch that a back end has prepared for itself, such as a fused kernel. No other can run it.
@@ -227,7 +248,7 @@ struct Prepared {
 };
 
 using Op = std::variant<Matmul, Shuffle, GatherBatch, BiasRelu, StageForward, StageBackward,
-                        ReluBackward, SquaredError, NextStep, Adam, Orientedness, Map, AddUp,
+                        ReluBackward, SquaredError, NextStep, Adam, Spectra, Map, AddUp,
                         NormalizeRows, PickWinners, InvertChannel, Prepared>;
 using Program = std::vector<Op>;
 

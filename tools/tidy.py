@@ -6,6 +6,7 @@ them.
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,12 +17,18 @@ from pathlib import Path
 FLAGS = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
 
 
+def sources_of(file: str) -> list[str]:
+    """The files that a unity build joins, so that each is also shown to compile alone."""
+    return re.findall(r'#include "(.+)"', Path(file).read_text()) if "/Unity/" in file else [file]
+
+
 def host_commands(build: Path) -> dict[str, dict[str, str]]:
     entries = json.loads((build / "compile_commands.json").read_text())
     return {
-        entry["file"]: entry
+        file: entry | {"file": file, "command": entry["command"].replace(entry["file"], file)}
         for entry in entries
-        if "evs_cuda_gpu.dir" not in entry["command"] and build not in Path(entry["file"]).parents
+        for file in sources_of(entry["file"])
+        if "evs_cuda_gpu.dir" not in entry["command"] and build not in Path(file).parents
     }
 
 

@@ -1,6 +1,5 @@
 #include "host/analysis/analysis.h"
 
-#include "host/analysis/orientedness.h"
 #include "host/base/parallel.h"
 
 namespace evs {
@@ -30,15 +29,14 @@ void mark_dead(LayerAnalysis& layer) {
   mark_faint(layer.units, response_spreads);
 }
 
-void measure_fields(LayerAnalysis& layer, Backend& backend, int threads) {
-  const Values thesis = orientedness(backend, layer.fields);
-  layer.units.resize(thesis.size());
-  layer.spectra = layer.fits = Array(layer.fields.shape);
+void measure_fields(LayerAnalysis& layer, FieldSpectra spectra, int threads) {
+  layer.units.resize(layer.fields.rows());
+  layer.spectra = std::move(spectra.amplitudes);
+  layer.fits = Array(layer.fields.shape);
   parallel_for(layer.fields.rows(), threads, [&](int i) {
     const Field field{layer.fields.row(i), layer.size()};
     layer.units[i] = measure_field(field);
-    layer.units[i].orientedness = thesis[i];
-    std::ranges::copy(amplitude_spectrum(field), layer.spectra.row(i).begin());
+    layer.units[i].orientedness = spectra.orientedness[i];
     std::ranges::copy(draw_fit(layer.units[i], field.size), layer.fits.row(i).begin());
   });
 }
@@ -51,17 +49,17 @@ void measure_population(LayerAnalysis& layer) {
   layer.tiling = measure_tiling(layer.units);
 }
 
-void probe(LayerAnalysis& layer, const Subject& subject, const Config& settings) {
+void probe(LayerAnalysis& layer, const Subject& subject, const AnalysisSettings& settings) {
   layer.tuning = measure_tuning(subject);
-  layer.averages = spike_triggered_averages(subject, settings.integer("analysis.noise_stimuli"));
+  layer.averages = spike_triggered_averages(subject, settings.noise_stimuli);
   for (int i = 0; i < layer.fields.rows(); ++i) {
     layer.average_match.push_back(
         correlation(to_values(layer.averages.row(i)), to_values(layer.fields.row(i))));
   }
   layer.curvature.resize(layer.units.size());
-  for (const int unit : layer.live_sample(settings.integer("analysis.curvature_units"))) {
-    layer.curvature[unit] = measure_curvature(subject, layer.fields, unit,
-                                              settings.integer("analysis.curvature_planes"));
+  for (const int unit : layer.live_sample(settings.curvature_units)) {
+    layer.curvature[unit] =
+        measure_curvature(subject, layer.fields, unit, settings.curvature_planes);
   }
 }
 
@@ -140,14 +138,26 @@ Values LayerAnalysis::sparseness() const {
   return of_live([&](size_t i) { return activity.units[i].sparseness; });
 }
 
-Analysis analyze_layers(std::vector<LayerInput> layers, const Config& settings, Backend& backend,
-                        int threads) {
+LayerInput filter_layer(Array fields, const std::string& name) {
+  Subject subject = rectified_filters(fields);
+  return {.name = name,
+          .title = name,
+          .field_kind = "the filters as they were given",
+          .fields = std::move(fields),
+          .subject = std::move(subject),
+          .fields_are_receptive = true};
+}
+
+LayerAnalyses analyze_layers(std::vector<LayerInput> layers, const AnalysisSettings& settings,
+                             Backend& backend, int threads) {
   const ProfileRange range(backend, "analysis");
-  Analysis analysis;
+  LayerAnalyses analysis;
   for (LayerInput& input : layers) {
     LayerAnalysis layer{input.name, input.title, input.field_kind, std::move(input.fields)};
     if (input.responses.rows() > 1) layer.activity = measure_activity(input.responses);
-    measure_fields(layer, backend, threads);
+    measure_fields(layer,
+                   input.spectra ? std::move(*input.spectra) : spectra_of(backend, layer.fields),
+                   threads);
     mark_dead(layer);
     probe(layer, input.subject, settings);
     if (!input.fields_are_receptive) doubt_small_spots(layer);
@@ -161,8 +171,7 @@ Analysis analyze_layers(std::vector<LayerInput> layers, const Config& settings, 
   }
   for (size_t first = 0; first < layers.size(); ++first) {
     for (size_t second = first + 1; second < layers.size(); ++second) {
-      analysis.comparisons.push_back(
-          compare(analysis.layers, first, second, settings.integer("analysis.resamples")));
+      analysis.comparisons.push_back(compare(analysis.layers, first, second, settings.resamples));
     }
   }
   return analysis;

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "evs/config.h"
+#include "host/analysis/analysis_settings.h"
 #include "host/analysis/distance.h"
+#include "host/analysis/orientedness.h"
 #include "host/analysis/pooling.h"
 #include "host/analysis/population.h"
 #include "host/analysis/probes.h"
@@ -23,9 +24,13 @@ struct LayerInput {
   Subject subject;
   Array responses;  ///< to natural patches, as [count, units]; empty if there are none
   Array pooling;    ///< [units, units of the layer before], or empty
-  std::optional<Subject> control;     ///< the same cells with their weights shuffled
-  bool fields_are_receptive = false;  ///< exactly, so that no noisy estimate need stand in
+  std::optional<Subject> control;       ///< the same cells with their weights shuffled
+  bool fields_are_receptive = false;    ///< exactly, so that no noisy estimate need stand in
+  std::optional<FieldSpectra> spectra;  ///< if another device has found them already
 };
+
+/// The filters as linear cells whose responses are rectified.
+LayerInput filter_layer(Array fields, const std::string& name);
 
 struct LayerAnalysis {
   std::string name;
@@ -81,13 +86,12 @@ struct Comparison {
   Distance robust;
 };
 
-struct Analysis {
+struct LayerAnalyses {
   std::vector<LayerAnalysis> layers;
   std::vector<Comparison> comparisons;  ///< of every pair
 };
 
-/// `settings` holds the analysis.* keys.
-Analysis analyze_layers(std::vector<LayerInput> layers, const Config& settings, Backend& backend,
-                        int threads);
+LayerAnalyses analyze_layers(std::vector<LayerInput> layers, const AnalysisSettings& settings,
+                             Backend& backend, int threads);
 
 }  // namespace evs

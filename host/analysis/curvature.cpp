@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "host/analysis/probes.h"
+#include "host/base/matrix.h"
 #include "host/base/random.h"
 
 namespace evs {
@@ -15,15 +16,11 @@ constexpr int kSide = 30;
 
 double grid_position(int index) { return -2 + 4.0 * index / (kSide - 1); }
 
-VectorXd to_vector(const Values& values) {
-  return Eigen::Map<const VectorXd>(values.data(), std::ssize(values));
-}
-
 /// The unit's responses over the plane, as (x, y).
 Eigen::MatrixXd response_map(const Subject& subject, int unit, const Values& first,
                              const Values& second) {
-  const VectorXd along = to_vector(first).normalized();
-  const VectorXd across = (to_vector(second) - along.dot(to_vector(second)) * along).normalized();
+  const VectorXd along = as_vector(first).normalized();
+  const VectorXd across = (as_vector(second) - along.dot(as_vector(second)) * along).normalized();
   Array patterns({int64_t{kSide} * kSide, subject.size, subject.size});
   for (int i = 0; i < patterns.rows(); ++i) {
     // A pattern of length `size` has a mean square of 1.
@@ -66,11 +63,11 @@ double quadratic_term(const std::vector<Point>& contour) {
 /// The other fields, most similar first, but for those within 15° of this one's line.
 std::vector<int> neighbours_of(const Array& fields, int unit) {
   const double limit = std::cos(15 * std::numbers::pi / 180);
-  const VectorXd own = to_vector(to_values(fields.row(unit))).normalized();
+  const VectorXd own = as_vector(to_values(fields.row(unit))).normalized();
   Values cosines;
   std::vector<int> others;
   for (int other = 0; other < fields.rows(); ++other) {
-    const VectorXd field = to_vector(to_values(fields.row(other)));
+    const VectorXd field = as_vector(to_values(fields.row(other)));
     cosines.push_back(own.dot(field) / field.norm());
     if (std::abs(cosines.back()) < limit) others.push_back(other);
   }

@@ -16,9 +16,8 @@ Values drawn_from(const Values& sample, Random& random) {
 /// Deals the values of both samples anew, keeping their sizes.
 void shuffle_between(Values& a, Values& b, Random& random) {
   const auto at = [&](size_t i) -> double& { return i < a.size() ? a[i] : b[i - a.size()]; };
-  for (size_t left = a.size() + b.size(); left > 1; --left) {
-    std::swap(at(left - 1), at(random.below(static_cast<int>(left))));
-  }
+  random.shuffle(static_cast<int>(a.size() + b.size()),
+                 [&](int i, int j) { std::swap(at(i), at(j)); });
 }
 
 }  // namespace

@@ -145,7 +145,7 @@ Point centroid(const std::vector<float>& pixels, int size) {
 /// In cycles per pixel.
 Point strongest_frequency(const std::vector<float>& pixels, int size) {
   const int padded = 4 * size;
-  const auto spectrum = cpu::fft2(pixels, size, padded);
+  const auto spectrum = cpu::spectrum_of(pixels, size, padded);
   const auto peak = std::ranges::max_element(spectrum, {}, [](auto z) { return std::norm(z); });
   const std::div_t bin = std::div(static_cast<int>(peak - spectrum.begin()), padded);
   return {signed_frequency(bin.rem, padded) / (4.0 * size),

@@ -1,20 +1,35 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <string>
-#include <utility>
-#include <vector>
+// The one table of measurements. docs/measurements.md gives their methods.
+
+#include "evs/table.h"
+#include "host/analysis/analysis.h"
 
 namespace evs {
 
-/// Headline figures by name, in the order in which they are shown. NaN is "not defined".
-using Measurements = std::vector<std::pair<std::string, double>>;
+enum class Scope : uint8_t {
+  kHeadline,  ///< every layer has it, and a sweep's page plots it
+  kAnyLayer,
+  kPooling,  ///< only a layer that pools another has it
+};
 
-/// The figure of that name, or NaN.
-inline double measurement(const Measurements& measurements, const std::string& name) {
-  const auto found = std::ranges::find(measurements, name, &Measurements::value_type::first);
-  return found == measurements.end() ? NAN : found->second;
-}
+struct LayerMeasurement {
+  std::string name;
+  const char* meaning;
+  std::function<double(const LayerAnalysis&)> measure;
+  Scope scope = Scope::kAnyLayer;
+
+  [[nodiscard]] bool applies_to(const LayerAnalysis& layer) const {
+    return scope != Scope::kPooling || !layer.pools.empty();
+  }
+};
+
+const std::vector<LayerMeasurement>& measurement_table();
+
+/// A layer's own figures, without its name in front.
+Measurements layer_measurements(const LayerAnalysis& layer);
+
+/// Those of every layer, then the distances of every pair. The first pair's have no prefix.
+Measurements all_measurements(const LayerAnalyses& analysis);
 
 }  // namespace evs

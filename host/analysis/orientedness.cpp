@@ -1,7 +1,6 @@
 #include "host/analysis/orientedness.h"
 
 #include "host/engine/arena.h"
-#include "kernels/cpu/fft.h"
 #include "kernels/math/spectrum.h"
 
 namespace evs {
@@ -45,12 +44,15 @@ double relative_elongation(const Moments& m, const Moments& reference) {
 
 }  // namespace
 
-Values orientedness(Backend& backend, const Array& fields) {
+FieldSpectra spectra_of(Backend& backend, const Array& fields) {
   Arena arena(backend, 1);
   const Resident resident = make_resident(backend, fields);
-  auto* result = arena.array<double>(fields.rows());
-  backend.run(Orientedness{result, resident.matrix, static_cast<int>(fields.shape[1])});
-  return arena.read(result, fields.rows());
+  const Spectra op{arena.matrix(fields.rows(), fields.cols()), arena.array<double>(fields.rows()),
+                   resident.matrix, static_cast<int>(fields.shape[1])};
+  backend.run(op);
+  FieldSpectra found{Array(fields.shape), arena.read(op.orientedness, fields.rows())};
+  download(backend, found.amplitudes.values.data(), op.amplitudes);
+  return found;
 }
 
 double robust_orientedness(const Field& field, Point centre) {
@@ -70,19 +72,6 @@ double robust_orientedness(const Field& field, Point centre) {
     }
   }
   return std::min(actual.elongation(), relative_elongation(actual, radial));
-}
-
-std::vector<float> amplitude_spectrum(const Field& field) {
-  const int n = field.size;
-  const auto spectrum = cpu::fft2(field.pixels, n, n);
-  std::vector<float> shifted(spectrum.size());
-  for (int y = 0; y < n; ++y) {
-    for (int x = 0; x < n; ++x) {
-      shifted[(y + n / 2) % n * n + (x + n / 2) % n] =
-          static_cast<float>(std::abs(spectrum[y * n + x]) / (n * n));
-    }
-  }
-  return shifted;
 }
 
 }  // namespace evs

@@ -11,14 +11,16 @@ namespace evs {
 constexpr Bins kOrientednessBins{1, 7, 20};
 constexpr Bins kRobustBins{1, 100, 20, true};
 
-/// Lanning's measure (§4.5) of each field in [units, n, n].
-Values orientedness(Backend& backend, const Array& fields);
+struct FieldSpectra {
+  Array amplitudes;     ///< with zero frequency at (n / 2, n / 2)
+  Values orientedness;  ///< Lanning's measure (§4.5)
+};
+
+/// Of each field in [units, n, n].
+FieldSpectra spectra_of(Backend& backend, const Array& fields);
 
 /// How strongly a field's gradients share one axis, beyond what the border would do to a round
 /// field at `centre`. It is 1 for a round field however it is cut. docs/measurements.md derives it.
 double robust_orientedness(const Field& field, Point centre);
-
-/// The amplitude spectrum, with zero frequency at (n / 2, n / 2).
-std::vector<float> amplitude_spectrum(const Field& field);
 
 }  // namespace evs

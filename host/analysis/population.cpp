@@ -55,13 +55,13 @@ Values nearest_neighbour_distances(const std::vector<Dog>& cells) {
 
 /// How many cells cover each point of a fine grid over the patch.
 Values cover_counts(const std::vector<Dog>& cells, int size) {
-  constexpr int kSide = 96;
-  const Values positions = Bins{-0.5, size - 0.5, kSide}.centres();
-  Values counts(size_t{kSide} * kSide);
+  constexpr int kPoints = 96;
+  const Values positions = Bins{-0.5, size - 0.5, kPoints}.centres();
+  Values counts(size_t{kPoints} * kPoints);
   for (const Dog& cell : cells) {
     const double limit = std::pow(cell.radius(), 2);
     for (size_t i = 0; i < counts.size(); ++i) {
-      const Point gap{positions[i % kSide] - cell.x, positions[i / kSide] - cell.y};
+      const Point gap{positions[i % kPoints] - cell.x, positions[i / kPoints] - cell.y};
       counts[i] += gap.x * gap.x + gap.y * gap.y <= limit ? 1 : 0;
     }
   }

@@ -1,15 +1,11 @@
 #include "host/analysis/robustness.h"
 
-#include <Eigen/Core>
+#include "host/base/matrix.h"
 
 namespace evs {
 namespace {
 
 using Eigen::VectorXf;
-
-VectorXf to_vector(std::span<const float> values) {
-  return Eigen::Map<const VectorXf>(values.data(), std::ssize(values));
-}
 
 class Search {
  public:
@@ -17,7 +13,7 @@ class Search {
       : respond_(respond),
         unit_(unit),
         shape_(patch.shape),
-        start_(to_vector(patch.values)),
+        start_(as_vector(patch.values)),
         amount_(amount),
         reach_(reach) {}
 
@@ -79,7 +75,7 @@ double smallest_change(const Respond& respond, int unit, const Array& patch,
     }
   };
   try_line(search.gradient(change));
-  try_line(to_vector(field));
+  try_line(as_vector(field));
   // At the nearest point of a contour, the change is parallel to the gradient.
   for (int round = 0; round < 3; ++round) {
     const VectorXf normal = search.gradient(change).normalized();

@@ -1,19 +1,8 @@
-#include <Eigen/Core>
-
 #include "host/analysis/probes.h"
+#include "host/base/matrix.h"
 #include "kernels/cpu/noise.h"
 
 namespace evs {
-namespace {
-
-using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-Eigen::Map<RowMajor> as_matrix(Array& a) { return {a.values.data(), a.rows(), a.cols()}; }
-Eigen::Map<const RowMajor> as_matrix(const Array& a) {
-  return {a.values.data(), a.rows(), a.cols()};
-}
-
-}  // namespace
 
 Array Subject::show(Array patterns) const {
   for (float& value : patterns.values) value = background + contrast * value;
@@ -25,9 +14,8 @@ Array Subject::show(Array patterns) const {
 }
 
 Subject adapted_to(const Array& patches, std::vector<float> window, Respond respond) {
-  const Eigen::MatrixXd pixels = as_matrix(patches).cast<double>();
-  const Eigen::VectorXd shape =
-      Eigen::Map<Eigen::VectorXf>(window.data(), std::ssize(window)).cast<double>();
+  const Eigen::MatrixXd pixels = to_matrix(patches);
+  const Eigen::VectorXd shape = as_vector(window).cast<double>();
   const Eigen::VectorXd levels = pixels * shape / shape.squaredNorm();
   const double contrast =
       (pixels - levels * shape.transpose()).norm() / (shape.norm() * std::sqrt(patches.rows()));

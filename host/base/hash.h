@@ -6,6 +6,11 @@
 
 namespace evs {
 
+template <class T>
+std::string_view bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
 /// 16 hexadecimal digits of XXH3, chained over the parts. It detects accidents, not tampering.
 std::string hash_of(const std::vector<std::string_view>& parts);
 

@@ -5,7 +5,7 @@
 namespace evs {
 
 JobQueue::JobQueue(int threads, size_t capacity) : capacity_(capacity) {
-  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
+  for (int i = 0; i < threads; ++i) threads_.push_back(cpu::start_thread([this] { work(); }));
 }
 
 JobQueue::~JobQueue() {
@@ -38,7 +38,6 @@ bool JobQueue::idle() {
 }
 
 void JobQueue::work() {
-  use_all_places();
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });

@@ -1,7 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <exception>
+#include <mutex>
+#include <vector>
+
+#include "kernels/cpu/cores.h"
 
 namespace evs {
 
@@ -9,21 +14,25 @@ namespace evs {
 /// the lowest i is rethrown, so the message does not depend on timing.
 template <class Body>
 void parallel_for(int count, int threads, const Body& body) {
+  std::mutex mutex;
   std::exception_ptr failure;
+  std::atomic<int> next = 0;
   std::atomic<int> failed_at = count;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-  for (int i = 0; i < count; ++i) {
-    if (i > failed_at) continue;
-    try {
-      body(i);
-    } catch (...) {
-#pragma omp critical
-      if (i < failed_at) {
-        failed_at = i;
-        failure = std::current_exception();
+  const auto work = [&] {
+    for (int i = next++; i < failed_at; i = next++) {
+      try {
+        body(i);
+      } catch (...) {
+        const std::scoped_lock lock(mutex);
+        if (i < failed_at) failure = std::current_exception();
+        failed_at = std::min<int>(failed_at, i);
       }
     }
-  }
+  };
+  std::vector<std::jthread> others;
+  for (int i = 1; i < std::min(count, threads); ++i) others.push_back(cpu::start_thread(work));
+  work();
+  others.clear();
   if (failure) std::rethrow_exception(failure);
 }
 

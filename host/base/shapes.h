@@ -9,6 +9,12 @@
 
 namespace evs {
 
+/// The n of n * n, or 0 if the count is no square above 1.
+inline int64_t square_side(int64_t count) {
+  const auto side = std::llround(std::sqrt(count));
+  return count > 1 && side * side == count ? side : 0;
+}
+
 /// A square field's pixels, row by row.
 struct Field {
   std::span<const float> pixels;

@@ -8,10 +8,10 @@
 #include "host/cli/selftest/cases.h"
 #include "host/config/schema.h"
 #include "host/engine/device.h"
-#include "host/fit/settle.h"
 #include "host/io/npy.h"
 #include "host/runs/encoding.h"
 #include "host/runs/resolve.h"
+#include "host/runs/source_run.h"
 #include "host/runs/sweep/sweep_folder.h"
 
 namespace evs::cli {
@@ -120,10 +120,11 @@ int bench(const Arguments& args) {
 
 int patches(const Arguments& args) {
   Config config = resolve_config(args.train.configs, args.train.settings);
-  const DataSource source(args.train.data);
-  settle(config, source);
+  const Data source = open_data(args.train.data);
+  settle({&config, 1}, source, find_source_run);
   prepare_output(args, ".npy", args.train.data);
-  const Dataset data = load_dataset(config, source, cpu_device(args.train.compute.threads).threads);
+  Dataset data = load_dataset(config, source, cpu_device(args.train.compute.threads).threads);
+  data.training.shape = data.shape.frame().rows(int64_t{data.training.rows()} * data.shape.frames);
   write_npy(args.out, data.training);
 
   Console console(args.quiet);

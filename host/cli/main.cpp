@@ -1,5 +1,4 @@
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -336,26 +335,6 @@ void raise_limits() {
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
 }
 
-/// OpenMP reads its settings before main(), so the program starts again to change two of them. Its
-/// threads spin for milliseconds at each barrier, which makes training 20 times slower when other
-/// work shares the cores. And binding, which clusters often ask for, would put the first thread of
-/// every run and of every process on the same core; the places still say which cores to use.
-void restart_with_suitable_openmp(char** argv) {
-  bool changed = false;
-  for (const char* binding : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"}) {
-    changed = changed || std::getenv(binding) != nullptr;
-    unsetenv(binding);
-  }
-  if (std::getenv("GOMP_SPINCOUNT") == nullptr && std::getenv("OMP_WAIT_POLICY") == nullptr) {
-    changed = true;
-    setenv("GOMP_SPINCOUNT", "2000", /*replace=*/0);
-  }
-  if (!changed) return;
-  use_all_places();
-  std::error_code unknown;
-  execv(std::filesystem::read_symlink("/proc/self/exe", unknown).c_str(), argv);
-}
-
 /// A listing that was cut short by a full disk must not pass for a whole one.
 int checking_output(int status) {
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
@@ -367,7 +346,7 @@ int checking_output(int status) {
 
 int main(int argc, char** argv) {
   using evs::cli::fail;
-  evs::cli::restart_with_suitable_openmp(argv);
+  evs::cpu::use_all_places();
   evs::cli::raise_limits();
   try {
     return evs::cli::checking_output(evs::cli::CommandLine().run(argc, argv));

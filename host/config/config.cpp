@@ -21,6 +21,19 @@ bool allows(const Setting& setting, const Value& value) {
                                (!setting.whole || *number == std::floor(*number)));
 }
 
+template <class Wanted>
+std::string canonical_text(const Schema& schema, const std::vector<Value>& values,
+                           const Wanted& wanted) {
+  std::vector<std::string> entries;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Setting& setting = schema[i];
+    if (setting.added && values[i] == setting.former) continue;
+    if (wanted(setting)) entries.push_back(setting.key + "=" + to_text(values[i]) + ";");
+  }
+  std::ranges::sort(entries);
+  return fmt::to_string(fmt::join(entries, ""));
+}
+
 }  // namespace
 
 Config::Config(const Schema& schema, Defaults defaults)
@@ -31,7 +44,12 @@ Config::Config(const Schema& schema, Defaults defaults)
   }
 }
 
-void Config::set(std::string_view key, const Value& value) {
+void Config::set(std::string_view key, const Value& value, Origin origin) {
+  replace(key, value);
+  set_origin(key, origin);
+}
+
+void Config::replace(std::string_view key, const Value& value) {
   const size_t index = index_of(key);
   const Setting& setting = (*schema_)[index];
   if (takes_any_text(setting)) {
@@ -52,15 +70,13 @@ bool Config::has(std::string_view key) const {
 }
 
 std::string Config::canonical(std::string_view prefix) const {
-  std::vector<std::string> entries;
-  for (size_t i = 0; i < values_.size(); ++i) {
-    const Setting& setting = (*schema_)[i];
-    const std::string& key = setting.key;
-    if (setting.added && values_[i] == setting.former) continue;
-    if (key.starts_with(prefix)) entries.push_back(key + "=" + to_text(values_[i]) + ";");
-  }
-  std::ranges::sort(entries);
-  return fmt::to_string(fmt::join(entries, ""));
+  return canonical_text(*schema_, values_,
+                        [&](const Setting& s) { return s.key.starts_with(prefix); });
+}
+
+std::string Config::canonical(std::span<const Role> roles) const {
+  return canonical_text(*schema_, values_,
+                        [&](const Setting& s) { return std::ranges::count(roles, s.role) > 0; });
 }
 
 size_t Config::index_of(std::string_view key) const {

@@ -14,11 +14,6 @@ namespace {
 
 using Eigen::MatrixXd;
 
-Array spaced_rows(const Array& patches, int most) {
-  const int rows = std::min(patches.rows(), most);
-  return patches.take_rows(0, rows, patches.rows() / rows);
-}
-
 MatrixXd centred_patch(const Array& patches, int index) {
   const int64_t size = patches.shape[1];
   const MatrixXd patch =
@@ -102,6 +97,11 @@ bool look_natural(const Array& patches) {
 }
 
 }  // namespace
+
+Array spaced_rows(const Array& patches, int most) {
+  const int rows = std::min(patches.rows(), most);
+  return patches.take_rows(0, rows, patches.rows() / rows);
+}
 
 double contrast_of(const Array& patches) {
   double squares = 0;

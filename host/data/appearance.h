@@ -28,6 +28,9 @@ struct Appearance {
   }
 };
 
+/// Up to `most` rows, evenly spaced.
+Array spaced_rows(const Array& patches, int most);
+
 /// The root mean square of all of the patches about their own means. Rows of channels have no such
 /// mean, and are taken about zero.
 double contrast_of(const Array& patches);

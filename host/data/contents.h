@@ -1,21 +1,59 @@
 #pragma once
 
+// What Data holds, wherever it comes from.
+
 #include "host/data/appearance.h"
-#include "host/data/reading.h"
-#include "host/io/pictures/image_stack.h"
+#include "host/data/data_settings.h"
 
 namespace evs {
 
-/// What was found in the files that --data names. Finding it decodes no pictures.
+/// The settings that decide what is read from files.
+struct Reading {
+  std::string files;
+  std::string variable;
+  std::string axes;
+  bool images_wanted = false;     ///< and not ready patches
+  bool signals_expected = false;  ///< the model is as much for signals as for images
+  /// Version 0.1.0 began the run. It goes on with the files that it took then, read as they were.
+  bool as_formerly = false;
+
+  explicit Reading(const Config& config, bool formerly = false);
+  bool operator==(const Reading&) const = default;
+};
+
+/// The transfer curve that was undone.
+enum class Curve : uint8_t { kLinear, kSrgb, kOwn };
+
+struct Image {
+  /// [height, width], linear in luminance and upright. Fully transparent pixels are NaN.
+  Array luminance;
+  Curve curve = Curve::kLinear;
+  bool profile_unusable = false;
+  bool has_more = false;  ///< whether its file holds further frames, which are not read
+};
+
+/// The images of one file, or of one variable in it.
+struct ImageGroup {
+  std::string name;
+  int count = 1;
+};
+
+/// It may be called from several threads, and may keep files open for as long as it lives.
+using ImageReader = std::function<Image(int group, int page, Transfer)>;
+
+/// Finding it decodes no pictures.
 struct Contents {
-  std::string kind = "synthetic";  ///< or "images" or "patches"
-  std::vector<ImageStack> stacks;
+  DataKind kind = DataKind::kSynthetic;
+  std::string name = "the array";    ///< of the ready patches, for messages
   std::vector<std::string> account;  ///< sentences on what was read, and what was passed over
 
-  /// Ready patches as [count, n, n], or signals as [count, channels].
-  std::function<ArrayView()> rows;
+  std::vector<ImageGroup> groups;
+  std::function<ImageReader()> open_images;
+
+  /// Ready patches as [count, n, n], or signals as [count, channels]. They are finite.
+  std::function<Array()> rows;
   Shape rows_shape;
-  Array sample;           ///< of the patches
+  Array sample;           ///< of the patches: enough to tell how they were prepared
   Appearance appearance;  ///< of that sample
 
   /// These say which settings had something to decide.
@@ -23,9 +61,7 @@ struct Contents {
   bool has_arrays = false;
   bool has_variables = false;
   bool is_one_array_file = false;
+  bool as_formerly = false;
 };
-
-/// Throws InputError for files that cannot be read, and where it is not clear what is meant.
-Contents read_contents(const std::vector<std::string>& paths, const Reading& reading);
 
 }  // namespace evs

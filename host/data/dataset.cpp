@@ -7,7 +7,6 @@
 #include "evs/error.h"
 #include "host/base/hash.h"
 #include "host/base/memory.h"
-#include "host/config/schema.h"
 #include "host/data/bars.h"
 #include "host/data/ready_patches.h"
 #include "host/data/sampler.h"
@@ -15,14 +14,12 @@
 namespace evs {
 namespace {
 
-Dataset from_bars(const Config& config) {
-  const auto draw = [&](const char* key, Site site) {
-    return bar_patterns(config.integer(key), config.integer("data.patch_size"),
-                        Random({config.seed("data.seed"), 0, site}));
+Dataset from_bars(const DataSettings& settings) {
+  const auto draw = [&](int count, Site site) {
+    return bar_patterns(count, settings.patch_size, Random({settings.seed, 0, site}));
   };
-  return {draw("data.patches", Site::kTrainingPatches),
-          draw("data.validation_patches", Site::kValidationPatches),
-          {}};
+  return {draw(settings.patches, Site::kTrainingPatches),
+          draw(settings.validation_patches, Site::kValidationPatches)};
 }
 
 void shuffle_rows(Array& rows, Random random) {
@@ -52,7 +49,8 @@ void account_for_light(DataOrigin& origin, const SampledPatches& sampled, bool m
                                        movie ? ", counting clips of frames" : ""));
 }
 
-void note_exceptions(DataOrigin& origin, const SampledPatches& sampled, const Config& config) {
+void note_exceptions(DataOrigin& origin, const SampledPatches& sampled,
+                     const DataSettings& settings) {
   const auto note = [&](int count, std::string_view what) {
     if (count > 0)
       origin.notes.push_back(fmt::format("{} of {} images {}", count, sampled.used.size(), what));
@@ -60,15 +58,15 @@ void note_exceptions(DataOrigin& origin, const SampledPatches& sampled, const Co
   const auto at = [&](Level level) {
     return count_used(sampled, [&](auto& clip) { return clip.level == level; });
   };
-  if (config.text("data.whitened") == "auto") {
+  if (settings.whitened == Switch::kAuto) {
     note(at(Level::kWhitened),
          "have negative values and a flat spectrum, so they were taken as whitened already; "
          "--set data.whitened=no prepares them all the same");
   }
   note(at(Level::kZeroMean),
        fmt::format("have negative values but are not whitened, so they were prepared{}{}",
-                   config.flag("data.logarithm") ? " without the logarithm" : " as usual",
-                   config.text("data.filter") == "divisive"
+                   settings.logarithm ? " without the logarithm" : " as usual",
+                   settings.filter == ImageFilter::kDivisive
                        ? ", but whitened in place of the divisive filter"
                        : ""));
   note(count_used(sampled, [](auto& clip) { return clip.profile_unusable; }),
@@ -83,24 +81,24 @@ void note_exceptions(DataOrigin& origin, const SampledPatches& sampled, const Co
        "were not needed, since there are fewer patches than images");
 }
 
-Dataset from_images(const Config& config, const DataSource& source, int threads) {
-  const ImageSet image_set(config, source);
-  SampledPatches sampled = sample_patches(config, image_set, threads);
+Dataset from_images(const DataSettings& settings, const Contents& contents, int threads) {
+  const ImageSet image_set(settings, contents);
+  SampledPatches sampled = sample_patches(settings, image_set, threads);
 
   Dataset data{std::move(sampled.training), std::move(sampled.validation), {}};
   data.origin.images = image_set.pictures();
-  if (!source.paths().empty()) account_for_light(data.origin, sampled, image_set.is_movie());
-  if (config.integer("data.frames") > 1) {
+  if (!contents.account.empty()) account_for_light(data.origin, sampled, image_set.is_movie());
+  if (settings.frames > 1) {
     data.origin.notes.emplace_back(image_set.is_movie()
                                        ? kMovieNote
                                        : "sequences are simulated: a window drifts over still "
                                          "images, as in small eye movements");
   }
-  if (config.flag("data.shuffle_frames")) {
-    shuffle_rows(data.training, Random({config.seed("data.seed"), 0, Site::kOrder}));
+  if (settings.shuffle_frames) {
+    shuffle_rows(data.training, Random({settings.seed, 0, Site::kOrder}));
     data.origin.notes.emplace_back("as a control, the frames are shuffled in time");
   }
-  note_exceptions(data.origin, sampled, config);
+  note_exceptions(data.origin, sampled, settings);
   return data;
 }
 
@@ -120,35 +118,67 @@ void measure(Dataset& data) {
 
 }  // namespace
 
-Dataset load_dataset(const Config& config, const DataSource& source, int threads) {
+Array Dataset::first_frames(const Array& samples) const {
+  constexpr int kPatches = 2048;
+  Array first(shape.frame().rows(std::min(kPatches, samples.rows())));
+  for (int i = 0; i < first.rows(); ++i)
+    std::copy_n(samples.row(i).begin(), first.cols(), first.row(i).begin());
+  return first;
+}
+
+void adapt_to_data(Config& config, const Data& data) {
+  const Contents& contents = data.contents(config);
+  const bool ready = contents.kind == DataKind::kPatches;
+  // The record of a run on ready patches has no preparation, and images need the model's own.
+  for (const auto& [key, none] : no_preparation()) {
+    if (!ready && data_kind(config) == DataKind::kPatches && config.origin(key) == Origin::kRecord)
+      config.replace(key, config.setting(key).initial);
+  }
+  config.replace("data.source", name_of(contents.kind));
+  config.replace("data.channels", 0.0);
+  if (ready) return adapt_to_patches(config, contents);
+  if (DataSettings{config}.whiten_patches == Switch::kAuto)
+    config.set_origin("data.whiten_patches", Origin::kDefault);
+  config.replace("data.whiten_patches", "no");
+  config.replace("data.whitening_gain", 1.0);
+  config.replace("data.all_rows", true);
+}
+
+Dataset load_dataset(const Config& config, const Data& data, int threads) {
   require_host_memory(dataset_bytes(config), "the patches");
-  const std::string kind = kind_for(config, source);
-  Dataset data;
-  if (kind == "patches") {
-    data = read_patches(config, source);
-  } else if (kind == "synthetic" && config.text("data.built_in") == "bars") {
-    data = from_bars(config);
+  const DataSettings settings{config};
+  const Contents& contents = data.contents(config);
+  Dataset set;
+  if (contents.kind == DataKind::kPatches) {
+    set = read_patches(config, contents);
+  } else if (contents.kind == DataKind::kSynthetic && settings.built_in == BuiltIn::kBars) {
+    set = from_bars(settings);
   } else {
-    data = from_images(config, source, threads);
+    set = from_images(settings, contents, threads);
   }
-  if (data.training.rows() > 1 &&
-      std::equal(data.training.values.begin() + data.training.cols(), data.training.values.end(),
-                 data.training.values.begin())) {
+  const std::vector<float>& values = set.training.values;
+  if (set.training.rows() > 1 &&
+      std::equal(values.begin() + set.training.cols(), values.end(), values.begin()))
     throw InputError("the data has too little contrast: it is constant");
-  }
-  for (Array* patches : {&data.training, &data.validation}) transform_patches(*patches, config);
-  measure(data);
-  data.origin.source = kind;
-  data.origin.paths = source.paths();
-  const std::vector<std::string>& account = source.contents(config).account;
-  data.origin.account.insert(data.origin.account.begin(), account.begin(), account.end());
-  data.origin.hash = hash_of({bytes_of(data.training.values), bytes_of(data.validation.values)});
-  return data;
+  for (Array* patches : {&set.training, &set.validation}) transform_patches(*patches, settings);
+  measure(set);
+  set.shape = settings.shape();
+  if (set.training.rows() != int64_t{settings.patches} * settings.frames)
+    set.shape.frames = 1;  // only images give sequences
+  for (Array* frames : {&set.training, &set.validation})
+    frames->shape = set.shape.rows(frames->rows() / set.shape.frames);
+  set.origin.kind = contents.kind;
+  set.origin.paths = data.paths();
+  set.origin.account.insert(set.origin.account.begin(), contents.account.begin(),
+                            contents.account.end());
+  set.origin.hash = hash_of({bytes_of(set.training.values), bytes_of(set.validation.values)});
+  return set;
 }
 
 double dataset_bytes(const Config& config) {
-  return (config.number("data.patches") + config.number("data.validation_patches")) *
-         config.number("data.frames") * input_size(config) * sizeof(float);
+  const DataSettings settings{config};
+  return (1.0 * settings.patches + settings.validation_patches) * settings.shape().size() *
+         sizeof(float);
 }
 
 std::vector<std::string> remarks(const DataOrigin& origin) {
@@ -159,7 +189,7 @@ std::vector<std::string> remarks(const DataOrigin& origin) {
 
 std::string describe(const DataOrigin& origin) {
   if (origin.synthetic()) return "the built-in synthetic images";
-  if (origin.source == "patches") return "a file of ready patches";
+  if (origin.kind == DataKind::kPatches) return "a file of ready patches";
   return fmt::format("{} image{}", origin.images, origin.images == 1 ? "" : "s");
 }
 

@@ -3,9 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "evs/array.h"
-#include "evs/config.h"
-#include "host/data/source.h"
+#include "host/data/contents.h"
 
 namespace evs {
 
@@ -13,7 +11,7 @@ constexpr const char* kMovieNote = "sequences are successive frames of a movie";
 
 /// Where a run's patches came from. summary.json records it.
 struct DataOrigin {
-  std::string source;  ///< synthetic, images or patches
+  DataKind kind = DataKind::kSynthetic;
   std::vector<std::string> paths;
   int images = 0;
   int srgb_images = 0;  ///< whose sRGB curve was undone
@@ -26,17 +24,28 @@ struct DataOrigin {
   double constant_error = NAN;
   double zero_error = NAN;
 
-  [[nodiscard]] bool synthetic() const { return source == "synthetic"; }
+  [[nodiscard]] bool synthetic() const { return kind == DataKind::kSynthetic; }
 };
 
+/// The samples that a run learns from, with one whole sample in each row.
 struct Dataset {
-  Array training;  ///< [count, n, n]
+  Array training;
   Array validation;
   DataOrigin origin;
+  InputShape shape;
+
+  /// Of the first 2,048 of these samples.
+  [[nodiscard]] Array first_frames(const Array& samples) const;
+  /// What lets a model be probed without its data. Sampled patches take the images in turn, so
+  /// these come from all of them.
+  [[nodiscard]] Array sample() const { return first_frames(validation); }
 };
 
-/// The settings must have been through adapt_to_source.
-Dataset load_dataset(const Config& config, const DataSource& source, int threads);
+/// Records what the data is in the settings. Ready patches also decide their own size and counts.
+void adapt_to_data(Config& config, const Data& data);
+
+/// The settings must have been through adapt_to_data.
+Dataset load_dataset(const Config& config, const Data& data, int threads);
 
 double dataset_bytes(const Config& config);
 

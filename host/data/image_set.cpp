@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <regex>
 
 #include "evs/error.h"
@@ -10,12 +11,6 @@
 
 namespace evs {
 namespace {
-
-Transfer transfer_of(const Config& config) {
-  const std::string& name = config.text("data.transfer");
-  if (name == "auto") return Transfer::kAuto;
-  return name == "srgb" ? Transfer::kSrgb : Transfer::kLinear;
-}
 
 /// The mean of each block of a coarse grid, row by row.
 Values coarse_blocks(const Array& image, int side) {
@@ -77,15 +72,14 @@ double likeness(const Array& first, const Array& second) {
 
 }  // namespace
 
-ImageSet::ImageSet(const Config& config, const DataSource& source)
-    : config_(config), source_(source) {
-  const Contents& contents = source.contents(config);
-  for (int i = 0; contents.kind == "synthetic" && i < kSyntheticImages; ++i)
-    pages_.push_back({nullptr, i});
-  for (const ImageStack& stack : contents.stacks) {
-    for (int page = 0; page < stack.count; ++page) pages_.push_back({&stack, page});
+ImageSet::ImageSet(const DataSettings& settings, const Contents& contents)
+    : settings_(settings), contents_(contents) {
+  if (contents.kind == DataKind::kImages) read_ = contents.open_images();
+  for (int i = 0; !read_ && i < kSyntheticImages; ++i) pages_.push_back({0, i});
+  for (int group = 0; group < std::ssize(contents.groups); ++group) {
+    for (int page = 0; page < contents.groups[group].count; ++page) pages_.push_back({group, page});
   }
-  if (config.integer("data.frames") > 1 && config.text("data.motion") != "drift") choose_movies();
+  if (settings.frames > 1 && settings.motion != Motion::kDrift) choose_movies();
   if (is_movie()) return;
   order_.resize(pictures());
   std::iota(order_.begin(), order_.end(), 0);
@@ -93,22 +87,21 @@ ImageSet::ImageSet(const Config& config, const DataSource& source)
 
 Image ImageSet::picture(int index) const {
   const Page& page = pages_[index];
-  if (page.stack == nullptr) return {ellipse_image(config_.seed("data.seed"), index)};
-  return naming_the_file(page.stack->path, [&] {
-    return luminance_of(page.stack->read(page.number, unpacked_), transfer_of(config_));
-  });
+  return read_ ? read_(page.group, page.number, settings_.transfer)
+               : Image{ellipse_image(settings_.seed, index)};
 }
 
-std::string ImageSet::name_of(int index) const { return pages_[index].stack->path.string(); }
+std::string ImageSet::name_of(int index) const {
+  return contents_.groups[pages_[index].group].name;
+}
 
 /// Signed images are judged together, so that one of fine texture is treated like the rest.
 Level ImageSet::level_of(const Array& image) const {
   constexpr int kJudged = 9;
-  const std::string& said = config_.text("data.whitened");
-  if (said == "yes") return Level::kWhitened;
+  if (settings_.whitened == Switch::kYes) return Level::kWhitened;
   if (!is_signed(image)) return Level::kLight;
-  if (said == "no") return Level::kZeroMean;
-  if (source_.as_formerly()) return Level::kWhitened;
+  if (settings_.whitened == Switch::kNo) return Level::kZeroMean;
+  if (contents_.as_formerly) return Level::kWhitened;
   std::call_once(spectra_judged_, [&] {
     Values falls;
     const int count = std::min(kJudged, pictures());
@@ -128,8 +121,8 @@ std::vector<std::vector<int>> ImageSet::numbered_series() const {
   const std::regex numbered(R"(^(.*?)(\d{1,15})(\D*)$)");
   std::map<std::string, std::multimap<int64_t, int>> by_name;
   for (int i = 0; i < pictures(); ++i) {
-    const bool paged = pages_[i].stack->count > 1;
-    const fs::path path = name_of(i);
+    const bool paged = contents_.groups[pages_[i].group].count > 1;
+    const std::filesystem::path path = name_of(i);
     const std::string file = path.filename().string();
     std::smatch parts;
     if (paged || !std::regex_match(file, parts, numbered)) {
@@ -141,7 +134,7 @@ std::vector<std::vector<int>> ImageSet::numbered_series() const {
   }
   std::vector<std::vector<int>> series;
   for (const auto& [name, numbers] : by_name) {
-    if (std::ssize(numbers) < config_.integer("data.frames")) continue;
+    if (std::ssize(numbers) < settings_.frames) continue;
     auto& pictures = series.emplace_back();
     for (const auto& entry : numbers) pictures.push_back(entry.second);
   }
@@ -163,25 +156,22 @@ bool ImageSet::frames_resemble_the_next(const std::vector<std::vector<int>>& ser
 }
 
 void ImageSet::choose_movies() {
-  const bool asked = config_.text("data.motion") == "movie";
-  const Contents& contents = source_.contents(config_);
-  const bool stacked = contents.is_one_array_file && !contents.has_variables;
-  const auto series =
-      contents.kind == "synthetic" ? std::vector<std::vector<int>>{} : numbered_series();
+  const bool asked = settings_.motion == Motion::kMovie;
+  const bool stacked = contents_.is_one_array_file && !contents_.has_variables;
+  const auto series = !read_ ? std::vector<std::vector<int>>{} : numbered_series();
   if ((asked || stacked) && series.empty()) {
-    throw InputError(fmt::format("the data has no series of {} numbered frames",
-                                 config_.integer("data.frames")));
+    throw InputError(fmt::format("the data has no series of {} numbered frames", settings_.frames));
   }
   if (series.empty()) return;
   if (!asked && !frames_resemble_the_next(series)) {
     if (!stacked) return;
-    throw InputError(source_.paths().front() +
+    throw InputError(std::filesystem::absolute(name_of(0)).string() +
                      " is no movie: its frames do not resemble each other, as if they were patches "
                      "or still images. "
                      "Give the images themselves, or set data.motion to drift for stills or to "
                      "movie for a fast one");
   }
-  length_ = config_.integer("data.frames");
+  length_ = settings_.frames;
   for (const std::vector<int>& pictures : series) {
     order_.insert(order_.end(), pictures.begin(), pictures.end() - std::ssize(pictures) % length_);
   }
@@ -195,7 +185,7 @@ Clip ImageSet::clip(int index) const {
     clip.profile_unusable = image.profile_unusable;
     clip.has_more = image.has_more;
     clip.level = level_of(image.luminance);
-    clip.frames.push_back(preprocess(std::move(image.luminance), clip.level, config_));
+    clip.frames.push_back(preprocess(std::move(image.luminance), clip.level, settings_));
     if (clip.frames.back().shape != clip.frames.front().shape) {
       throw InputError(name_of(order_[i]) + " has another size than the frame before it");
     }

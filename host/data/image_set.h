@@ -1,9 +1,9 @@
 #pragma once
 
-#include "evs/config.h"
+#include <mutex>
+
+#include "host/data/contents.h"
 #include "host/data/preprocess.h"
-#include "host/data/source.h"
-#include "host/io/pictures/light.h"
 
 namespace evs {
 
@@ -16,11 +16,11 @@ struct Clip {
   Level level = Level::kLight;
 };
 
-/// The pictures of a data source, as clips that are loaded when they are asked for.
+/// The pictures of the data, as clips that are loaded when they are asked for.
 class ImageSet {
  public:
   /// With data.frames above 1, it decides whether the pictures are movies.
-  ImageSet(const Config& config, const DataSource& source);
+  ImageSet(const DataSettings& settings, const Contents& contents);
 
   [[nodiscard]] int pictures() const { return static_cast<int>(pages_.size()); }
   [[nodiscard]] bool is_movie() const { return length_ > 1; }
@@ -36,14 +36,14 @@ class ImageSet {
   [[nodiscard]] Level level_of(const Array& image) const;
 
   struct Page {
-    const ImageStack* stack = nullptr;  ///< none for a synthetic image
+    int group = 0;
     int number = 0;
   };
 
-  const Config& config_;
-  const DataSource& source_;
+  const DataSettings& settings_;
+  const Contents& contents_;
+  ImageReader read_;  ///< empty for the synthetic images
   std::vector<Page> pages_;
-  mutable UnpackedFiles unpacked_;
   mutable std::once_flag spectra_judged_;
   mutable double spectral_fall_ = NAN;  ///< the median of some signed images
   int length_ = 1;                      ///< of a clip

@@ -2,9 +2,9 @@
 
 namespace evs {
 
-std::vector<float> patch_window(const Config& config) {
-  const int size = config.integer("data.patch_size");
-  const double sigma = config.number("data.window");
+std::vector<float> patch_window(const DataSettings& settings) {
+  const int size = settings.patch_size;
+  const double sigma = settings.window;
   std::vector<float> window;
   for (int y = 0; y < size; ++y) {
     for (int x = 0; x < size; ++x) {
@@ -15,15 +15,14 @@ std::vector<float> patch_window(const Config& config) {
   return window;
 }
 
-PatchExtractor::PatchExtractor(const Config& config)
-    : size_(config.integer("data.patch_size")),
-      min_contrast_(config.number("data.min_contrast")),
-      window_(patch_window(config)) {
-  const std::string& name = config.text("data.normalization");
-  divided_ = name != "none" && name != "centered";
-  centred_ = name != "none" && name != "max";
-  standardized_ = name == "standardized";
-}
+PatchExtractor::PatchExtractor(const DataSettings& settings)
+    : size_(settings.patch_size),
+      min_contrast_(settings.min_contrast),
+      divided_(settings.needs_light()),
+      centred_(settings.normalization != Normalization::kNone &&
+               settings.normalization != Normalization::kMax),
+      standardized_(settings.normalization == Normalization::kStandardized),
+      window_(patch_window(settings)) {}
 
 bool PatchExtractor::cut(std::span<float> patch, const Array& image, int x, int y,
                          bool first) const {

@@ -3,20 +3,17 @@
 #include <span>
 
 #include "evs/array.h"
-#include "evs/config.h"
+#include "host/data/data_settings.h"
 
 namespace evs {
 
 /// The Gaussian of data.window over a patch, with a peak of 1; all ones if that is 0.
-std::vector<float> patch_window(const Config& config);
+std::vector<float> patch_window(const DataSettings& settings);
 
 /// Cuts patches out of images and normalises them.
 class PatchExtractor {
  public:
-  explicit PatchExtractor(const Config& config);
-
-  /// Whether patches are divided by their level, which only an amount of light has.
-  [[nodiscard]] bool needs_light() const { return divided_; }
+  explicit PatchExtractor(const DataSettings& settings);
 
   /// False if the patch lies outside the image, has a pixel that is not a number, or is flat. A
   /// sequence's first patch must also reach data.min_contrast.

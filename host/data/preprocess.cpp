@@ -2,9 +2,9 @@
 
 #include <complex>
 #include <numbers>
-#include <unsupported/Eigen/FFT>
 
 #include "host/base/statistics.h"
+#include "kernels/cpu/fft.h"
 #include "kernels/math/spectrum.h"
 
 namespace evs {
@@ -42,25 +42,14 @@ int mirrored(int index, int size) {
   return index < size ? index : 2 * size - 1 - index;
 }
 
-void transform(Eigen::MatrixXcf& grid, bool inverse) {
-  Eigen::FFT<float> fft;
-  for (int axis = 0; axis < 2; ++axis) {
-    for (auto column : grid.colwise()) {
-      const Eigen::VectorXcf in = column;
-      inverse ? fft.inv(column.data(), in.data(), in.size())
-              : fft.fwd(column.data(), in.data(), in.size());
-    }
-    grid.transposeInPlace();
-  }
-}
-
 /// Multiplies the spectrum by gain(frequency in cycles per pixel), with the edges mirrored.
 template <class Gain>
 Array filtered(Array image, const Gain& gain) {
   const int height = smooth_size(image.rows() + 2 * kMargin);
   const int width = smooth_size(image.cols() + 2 * kMargin);
   const auto level = static_cast<float>(mean(to_values(image.values)));
-  Eigen::MatrixXcf grid(width, height);
+  std::vector<std::complex<float>> values(int64_t{width} * height);
+  const auto grid = [&](int x, int64_t y) -> auto& { return values[y * width + x]; };
   for (int y = 0; y < height; ++y) {
     const auto row = image.row(mirrored(y - kMargin, image.rows()));
     for (int x = 0; x < width; ++x) {
@@ -68,14 +57,14 @@ Array filtered(Array image, const Gain& gain) {
       grid(x, y) = std::isnan(value) ? 0 : value - level;
     }
   }
-  transform(grid, false);
+  cpu::fft2(values, width, height, cpu::Direction::kForward);
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       grid(x, y) *= static_cast<float>(gain(std::hypot(
           1.0 * signed_frequency(x, width) / width, 1.0 * signed_frequency(y, height) / height)));
     }
   }
-  transform(grid, true);
+  cpu::fft2(values, width, height, cpu::Direction::kInverse);
   const auto offset = static_cast<float>(level * gain(0.0));
   for (int y = 0; y < image.rows(); ++y) {
     int x = kMargin;
@@ -119,24 +108,25 @@ bool is_signed(const Array& image) {
          std::ssize(image.values);
 }
 
-Array preprocess(Array image, Level level, const Config& config) {
-  const std::string& filter = config.text("data.filter");
-  const double variance = config.number("data.variance");
-  const bool logarithm = config.flag("data.logarithm") && level == Level::kLight;
-  if (filter == "none" && !logarithm && config.integer("data.halvings") == 0) return image;
+Array preprocess(Array image, Level level, const DataSettings& settings) {
+  const ImageFilter filter = settings.filter;
+  const double variance = settings.variance;
+  const bool logarithm = settings.logarithm && level == Level::kLight;
+  if (filter == ImageFilter::kNone && !logarithm && settings.halvings == 0) return image;
   if (level == Level::kWhitened)
-    return filter == "none" ? image : standardized(std::move(image), variance);
+    return filter == ImageFilter::kNone ? image : standardized(std::move(image), variance);
 
   // Some pixels are zero, and a thousandth of the mean level is about a camera's noise.
   const auto floor = static_cast<float>(1e-3 * mean(to_values(image.values)) + 1e-30);
   if (logarithm) {
     for (float& value : image.values) value = std::log(std::max(value, 0.0F) + floor);
   }
-  for (int i = 0; i < config.integer("data.halvings"); ++i) image = halved(image);
-  if (filter == "none" || image.values.empty()) return image;
-  if (filter == "divisive" && level == Level::kLight) return divisive_contrast(image, floor);
+  for (int i = 0; i < settings.halvings; ++i) image = halved(image);
+  if (filter == ImageFilter::kNone || image.values.empty()) return image;
+  if (filter == ImageFilter::kDivisive && level == Level::kLight)
+    return divisive_contrast(image, floor);
   // With no level to divide by, whitening is the nearest thing to the divisive filter.
-  if (filter != "standardize") image = filtered(std::move(image), whitening_gain);
+  if (filter != ImageFilter::kStandardize) image = filtered(std::move(image), whitening_gain);
   return standardized(std::move(image), variance);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "evs/array.h"
-#include "evs/config.h"
+#include "host/data/data_settings.h"
 
 namespace evs {
 
@@ -16,6 +16,6 @@ enum class Level : uint8_t { kLight, kZeroMean, kWhitened };
 
 /// Applies data.logarithm, data.halvings and data.filter, in that order. Only light has a
 /// logarithm, and a whitened image is just brought to data.variance. NaN pixels stay NaN.
-Array preprocess(Array image, Level level, const Config& config);
+Array preprocess(Array image, Level level, const DataSettings& settings);
 
 }  // namespace evs

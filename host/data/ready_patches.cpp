@@ -4,7 +4,6 @@
 
 #include "evs/error.h"
 #include "host/config/schema.h"
-#include "host/io/npy.h"
 
 namespace evs {
 namespace {
@@ -29,78 +28,78 @@ void require_usable_scale(const Array& patches, double scale, const std::string&
 
 /// The last tenth validates, unless the user asked for a part of the file.
 void choose_counts(Config& config, double rows) {
+  const DataSettings asked{config};
   const bool training_given = config.given("data.patches");
   const bool validation_given = config.given("data.validation_patches");
-  if (!training_given && !validation_given && !config.flag("data.all_rows")) return;
-  const bool part = training_given ? config.number("data.patches") < rows : validation_given;
-  double validation =
-      part && validation_given ? config.number("data.validation_patches") : std::floor(rows / 10);
-  const double training =
-      part && training_given ? config.number("data.patches") : rows - validation;
+  if (!training_given && !validation_given && !asked.all_rows) return;
+  const bool part = training_given ? asked.patches < rows : validation_given;
+  double validation = part && validation_given ? asked.validation_patches : std::floor(rows / 10);
+  const double training = part && training_given ? asked.patches : rows - validation;
   if (!validation_given) validation = std::min(rows - training, validation);
   if (training < 2 || training + validation > rows)
     throw InputError(fmt::format(
         "its {} patches are too few for that data.patches and data.validation_patches", rows));
-  config.set("data.patches", training);
-  config.set("data.validation_patches", validation);
-  config.set("data.all_rows", !part);
+  config.replace("data.patches", training);
+  config.replace("data.validation_patches", validation);
+  config.replace("data.all_rows", !part);
 }
 
 /// To three digits, so that it does not depend on a machine's rounding.
-double gain_after_whitening(Array patches, const Config& config) {
+double gain_after_whitening(Array patches, const DataSettings& settings) {
   whiten_patches(patches);
-  const double gain = std::sqrt(config.number("data.variance")) /
-                      (appearance_of(patches).deviation * config.number("data.scale"));
+  const double gain =
+      std::sqrt(settings.variance) / (appearance_of(patches).deviation * settings.scale);
   if (!std::isfinite(gain))
     throw InputError("its patches are flat or not finite, and cannot be whitened");
   return std::strtod(fmt::format("{:.3g}", gain).c_str(), nullptr);
 }
 
-void choose_whitening(Config& config, const Contents& source) {
-  const bool images = config.integer("data.channels") == 0;
-  if (config.text("data.whiten_patches") == "auto" || !images) {
-    const Appearance& seen = source.appearance;
+void choose_whitening(Config& config, const Contents& contents) {
+  const DataSettings settings{config};
+  const bool images = settings.shape().is_image();
+  bool whitens = settings.whiten_patches == Switch::kYes;
+  if (settings.whiten_patches == Switch::kAuto || !images) {
+    const Appearance& seen = contents.appearance;
     const bool lacking =
         config.given("data.filter") ? !seen.is_whitened() : seen.natural && seen.is_unwhitened();
-    const bool wanted = images && config.text("data.filter") == "whiten";
-    config.set("data.whiten_patches", std::string(wanted && lacking ? "yes" : "no"));
+    const bool wanted = images && settings.filter == ImageFilter::kWhiten;
+    whitens = wanted && lacking;
+    config.replace("data.whiten_patches", whitens ? "yes" : "no");
     if (images) config.set_origin("data.whiten_patches", Origin::kDefault);
     if (wanted)
       config.set_origin("data.filter", Origin::kDefault);  // it is met, in one way or the other
   }
-  const bool whitens = config.text("data.whiten_patches") == "yes";
-  config.set("data.whitening_gain", whitens ? gain_after_whitening(source.sample, config) : 1);
+  config.replace("data.whitening_gain",
+                 whitens ? gain_after_whitening(contents.sample, settings) : 1);
 }
 
 }  // namespace
 
-void adapt_to_patches(Config& config, const DataSource& source) {
-  const fs::path path = source.paths().front();
-  const Contents& contents = source.contents(config);
+void adapt_to_patches(Config& config, const Contents& contents) {
   const Shape& shape = contents.rows_shape;
   const bool channels = shape.size() == 2;
-  const double size = channels ? std::get<double>(config.setting("data.patch_size").initial)
-                               : static_cast<double>(shape[1]);
+  const double size =
+      channels ? default_number(config, "data.patch_size") : static_cast<double>(shape[1]);
   if (const double most = config.setting("data.channels").highest;
       channels && static_cast<double>(shape[1]) > most) {
     throw InputError(
         fmt::format("{} holds {} samples of {} channels, and the limit is {} channels. If it holds "
                     "something else, give "
                     "data.axes: cn for [channels, samples], or hw for a picture",
-                    path.string(), shape[0], shape[1], most));
+                    contents.name, shape[0], shape[1], most));
   }
   if (shape[0] < 10) {
     throw InputError(
-        fmt::format("{} holds {} patches, and training needs at least 10{}", path.string(),
+        fmt::format("{} holds {} patches, and training needs at least 10{}", contents.name,
                     shape[0], channels ? ". If it is [channels, samples], set data.axes=cn" : ""));
   }
   try {
-    config.set("data.channels", channels ? static_cast<double>(shape[1]) : 0);
-    if (!channels || config.given("data.patch_size")) config.set("data.patch_size", size);
+    config.replace("data.channels", channels ? static_cast<double>(shape[1]) : 0);
+    if (!channels || config.given("data.patch_size")) config.replace("data.patch_size", size);
     choose_counts(config, static_cast<double>(shape[0]));
     choose_whitening(config, contents);
   } catch (const InputError& error) {
-    throw InputError(path.string() + ": " + error.what());
+    throw InputError(contents.name + ": " + error.what());
   }
   forget_preparation(config);
 }
@@ -119,29 +118,28 @@ bool is_decided_by_file(const std::string& key) {
 }
 
 void forget_preparation(Config& config) {
-  if (config.text("data.source") != "patches") return;
-  for (const auto& [key, value] : no_preparation()) config.set(key, value);
+  if (data_kind(config) != DataKind::kPatches) return;
+  for (const auto& [key, value] : no_preparation()) config.replace(key, value);
 }
 
-Dataset read_patches(const Config& config, const DataSource& source) {
-  const fs::path path = source.paths().front();
-  Array all = naming_the_file(path, [&] { return finite_values(source.contents(config).rows()); });
-  const int training = config.integer("data.patches");
-  const int held_out = config.integer("data.validation_patches");
-  if (training + held_out > all.rows() || all.cols() != input_size(config) ||
-      (all.shape.size() == 2) != (config.integer("data.channels") > 0)) {
+Dataset read_patches(const Config& config, const Contents& contents) {
+  const DataSettings settings{config};
+  const InputShape shape = settings.shape().frame();
+  Array all = contents.rows();
+  const int training = settings.patches;
+  const int held_out = settings.validation_patches;
+  if (training + held_out > all.rows() || all.shape != shape.rows(all.rows())) {
     throw InputError(fmt::format(
         "the stored runs learned from other data: {} does not hold their {} patches of {} values",
-        path.string(), training + held_out, input_size(config)));
+        contents.name, training + held_out, shape.size()));
   }
-  const bool whitens = config.text("data.whiten_patches") == "yes";
-  if (config.flag("data.check_scale") && !whitens)
-    require_usable_scale(all, config.number("data.scale"), path);
+  const bool whitens = settings.whiten_patches == Switch::kYes;
+  if (settings.check_scale && !whitens) require_usable_scale(all, settings.scale, contents.name);
   Array validation = all.take_rows(all.rows() - held_out, held_out);
   all.values.resize(int64_t{training} * all.cols());
   all.shape[0] = training;
   Dataset data{std::move(all), std::move(validation), {}};
-  if (config.given("data.patches") && config.flag("data.all_rows")) {
+  if (config.given("data.patches") && settings.all_rows) {
     data.origin.notes.push_back(
         fmt::format("the file holds only {} patches, so all are used, and the last tenth validates",
                     training + held_out));
@@ -154,9 +152,10 @@ Dataset read_patches(const Config& config, const DataSource& source) {
   return data;
 }
 
-void transform_patches(Array& patches, const Config& config) {
-  if (config.text("data.whiten_patches") == "yes") whiten_patches(patches);
-  const float scale = config.real("data.scale") * config.real("data.whitening_gain");
+void transform_patches(Array& patches, const DataSettings& settings) {
+  if (settings.whiten_patches == Switch::kYes) whiten_patches(patches);
+  const float scale =
+      static_cast<float>(settings.scale) * static_cast<float>(settings.whitening_gain);
   for (float& value : patches.values) value *= scale;
 }
 

@@ -7,7 +7,7 @@
 namespace evs {
 
 /// Sets the patches' size and counts, and whether they are whitened, from the file.
-void adapt_to_patches(Config& config, const DataSource& source);
+void adapt_to_patches(Config& config, const Contents& contents);
 
 /// For a run on ready patches, sets the steps of preparing images to "none", which is what
 /// happened. Version 0.1.0 recorded the preset's.
@@ -24,9 +24,9 @@ inline bool is_count(const std::string& key) {
 bool is_decided_by_file(const std::string& key);
 
 /// The file's rows as they are, split into training and validation.
-Dataset read_patches(const Config& config, const DataSource& source);
+Dataset read_patches(const Config& config, const Contents& contents);
 
 /// Applies data.whiten_patches and data.scale, which are the last steps before the model.
-void transform_patches(Array& patches, const Config& config);
+void transform_patches(Array& patches, const DataSettings& settings);
 
 }  // namespace evs

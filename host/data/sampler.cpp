@@ -29,14 +29,14 @@ struct Supply {
 /// The training set or the validation set, while it is being filled.
 class PatchSet {
  public:
-  PatchSet(const Config& config, bool validation, int images)
-      : extractor_(config),
-        seed_(config.seed("data.seed")),
+  PatchSet(const DataSettings& settings, bool validation, int images)
+      : extractor_(settings),
+        seed_(settings.seed),
         validation_(validation),
-        size_(config.integer("data.patch_size")),
-        frames_(config.integer("data.frames")),
-        drift_(config.number("data.drift")) {
-    const int count = config.integer(validation ? "data.validation_patches" : "data.patches");
+        size_(settings.patch_size),
+        frames_(settings.frames),
+        drift_(settings.drift) {
+    const int count = validation ? settings.validation_patches : settings.patches;
     patches = Array({int64_t{count} * frames_, size_, size_});
     const Site site = validation ? Site::kValidationPatches : Site::kTrainingPatches;
     for (int image = 0; image < images; ++image) {
@@ -122,39 +122,40 @@ class PatchSet {
   double drift_;
 };
 
-void require_light_if_needed(const Clip& clip, const Config& config) {
-  if (clip.level != Level::kLight && PatchExtractor(config).needs_light()) {
+void require_light_if_needed(const Clip& clip, const DataSettings& settings) {
+  if (clip.level != Level::kLight && settings.needs_light()) {
     throw InputError(fmt::format(
         "the images {}, and this model needs amounts of light. Give the images as they were "
         "before, or "
         "choose a model such as lca or ica",
-        config.text("data.whitened") == "yes" ? "are whitened, as data.whitened says"
-                                              : "have many negative values, as they do when "
-                                                "they are whitened or have lost their mean"));
+        settings.whitened == Switch::kYes ? "are whitened, as data.whitened says"
+                                          : "have many negative values, as they do when "
+                                            "they are whitened or have lost their mean"));
   }
 }
 
-[[noreturn]] void refuse(const Config& config, int images, int small_images) {
-  const int size = config.integer("data.patch_size");
+[[noreturn]] void refuse(const DataSettings& settings, int images, int small_images) {
+  const int size = settings.patch_size;
   if (small_images == images) {
-    const int halvings = config.integer("data.halvings");
+    const int halvings = settings.halvings;
     throw InputError(
         fmt::format("every image is smaller than a patch of {0} x {0} pixels{1}", size,
                     halvings > 0 ? fmt::format(", after data.halvings = {}", halvings) : ""));
   }
-  if (!PatchExtractor(config).needs_light())
+  if (!settings.needs_light())
     throw InputError("the images have too little contrast: their patches are flat");
   throw InputError(fmt::format(
       "the images have too little contrast: fewer than 1 in 100 patches of {0} x {0} pixels reach "
       "data.min_contrast = {1}",
-      size, config.number("data.min_contrast")));
+      size, settings.min_contrast));
 }
 
 }  // namespace
 
-SampledPatches sample_patches(const Config& config, const ImageSet& image_set, int threads) {
+SampledPatches sample_patches(const DataSettings& settings, const ImageSet& image_set,
+                              int threads) {
   const int images = image_set.clips();
-  std::array sets{PatchSet(config, false, images), PatchSet(config, true, images)};
+  std::array sets{PatchSet(settings, false, images), PatchSet(settings, true, images)};
   std::vector<std::optional<Clip>> used(images);
   std::vector<char> small(images);
   const auto count = [](const auto& flags) {
@@ -166,14 +167,13 @@ SampledPatches sample_patches(const Config& config, const ImageSet& image_set, i
     const std::array missing{sets[0].deal(), sets[1].deal()};
     if (missing[0] + missing[1] == 0) break;
     if ((missing[0] > 0 && sets[0].exhausted()) || (missing[1] > 0 && sets[1].exhausted())) {
-      refuse(config, images, count(small));
+      refuse(settings, images, count(small));
     }
     parallel_for(images, std::min(threads, kMostImagesInMemory), [&](int i) {
       if (sets[0].supplies[i].wanted.empty() && sets[1].supplies[i].wanted.empty()) return;
       Clip clip = image_set.clip(i);
-      require_light_if_needed(clip, config);
-      small[i] = static_cast<char>(std::ranges::min(clip.frames[0].shape) <
-                                   config.integer("data.patch_size"));
+      require_light_if_needed(clip, settings);
+      small[i] = static_cast<char>(std::ranges::min(clip.frames[0].shape) < settings.patch_size);
       for (PatchSet& set : sets) set.fill_from(i, clip.frames);
       clip.frames.clear();
       used[i] = std::move(clip);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "evs/config.h"
+#include "host/data/data_settings.h"
 #include "host/data/image_set.h"
 
 namespace evs {
@@ -17,8 +17,8 @@ struct SampledPatches {
 };
 
 /// Samples patches as in section 4.4 of the thesis, the same number from every image. Images are
-/// loaded a few at a time, and the result does not depend on `threads`. A sequence is data.frames
-/// rows.
-SampledPatches sample_patches(const Config& config, const ImageSet& image_set, int threads);
+/// loaded a few at a time, and the result does not depend on `threads`. The result has a row for
+/// each frame.
+SampledPatches sample_patches(const DataSettings& settings, const ImageSet& image_set, int threads);
 
 }  // namespace evs

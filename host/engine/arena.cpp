@@ -2,17 +2,6 @@
 
 namespace evs {
 
-std::vector<double> Arena::collect(const Totals& totals) {
-  const std::vector<double> all = read(totals.data, totals.models * totals.stride);
-  backend_.zero(totals.data, all.size() * sizeof(double));
-  std::vector<double> sums(totals.models);
-  for (int model = 0; model < totals.models; ++model) {
-    const auto first = all.begin() + model * totals.stride;
-    sums[model] = std::accumulate(first, first + totals.cols, 0.0);
-  }
-  return sums;
-}
-
 void upload(Backend& backend, const Matrix& to, const float* from) {
   const size_t dense = to.cols * sizeof(float);
   backend.upload(

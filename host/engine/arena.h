@@ -10,6 +10,11 @@ namespace evs {
 
 /// Rows start on cache lines, and each model's matrix on a 256-byte boundary.
 inline int pitch_for(int cols) { return round_up(cols, 16); }
+/// Rows that lie a multiple of 512 bytes apart fall on the same few sets of a CPU's cache, which
+/// slows a product that reads down the columns by a quarter.
+inline int staggered_pitch(int rows, int cols) {
+  return pitch_for(cols) + (rows > 1 && pitch_for(cols) % 128 == 0 ? 32 : 0);
+}
 inline int64_t stride_for(int rows, int cols) {
   return round_up<int64_t>(int64_t{rows} * pitch_for(cols), 64);
 }
@@ -18,6 +23,9 @@ inline int64_t stride_for(int rows, int cols) {
 class Arena {
  public:
   Arena(Backend& backend, int models) : backend_(backend), models_(models) {}
+
+  [[nodiscard]] Backend& backend() const { return backend_; }
+  [[nodiscard]] int models() const { return models_; }
 
   template <class T>
   T* array(size_t count) {
@@ -47,16 +55,11 @@ class Arena {
 
   template <class T = float>
   View<T> matrix(int rows, int cols) {
-    // Rows that lie a multiple of 512 bytes apart fall on the same few sets of a CPU's cache, which
-    // slows a product that reads down the columns by a quarter.
-    const int pitch = pitch_for(cols) + (rows > 1 && pitch_for(cols) % 128 == 0 ? 32 : 0);
+    const int pitch = staggered_pitch(rows, cols);
     const int64_t stride = stride_for(rows, pitch);
     return {array<T>(models_ * stride), models_, rows, cols, pitch, stride};
   }
   Totals totals(int cols) { return matrix<double>(1, cols); }
-
-  /// Each model's sum of its totals, which then start again from zero.
-  std::vector<double> collect(const Totals& totals);
 
  private:
   Backend& backend_;
@@ -67,6 +70,12 @@ class Arena {
 /// Copies between dense host rows and the first model of a matrix.
 void upload(Backend& backend, const Matrix& to, const float* from);
 void download(Backend& backend, float* to, const Matrix& from);
+
+/// Queues a copy of the first `models` matrices, with their padding.
+template <class T>
+std::unique_ptr<Download> download_later(Backend& backend, const View<T>& view, int models) {
+  return backend.download_later(view.data, models * view.stride * sizeof(T));
+}
 
 /// A host array's rows on a device, for all models to read.
 struct Resident {

@@ -3,7 +3,6 @@
 #include <cpuid.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <array>
 #include <cstring>
@@ -11,6 +10,7 @@
 #include "evs/error.h"
 #include "host/base/memory.h"
 #include "kernels/cpu/backend.h"
+#include "kernels/cpu/cores.h"
 
 namespace evs {
 namespace {
@@ -113,7 +113,7 @@ double Device::free_memory() const {
 }
 
 Device cpu_device(int threads) {
-  const int used = threads > 0 ? threads : omp_get_max_threads();
+  const int used = threads > 0 ? threads : cpu::core_count();
   return {"cpu", fmt::format("{}, {} thread{}", cpu_name(), used, used == 1 ? "" : "s"), used};
 }
 

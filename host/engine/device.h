@@ -46,4 +46,6 @@ std::vector<Device> find_gpus(const std::string& kind, int threads, std::string&
 /// "cpu (AMD EPYC, 2 threads)", followed by the reason if there is one.
 std::string describe(const DeviceChoice& choice);
 
+inline std::string describe(const Device& device) { return describe(DeviceChoice{{device}, ""}); }
+
 }  // namespace evs

@@ -36,7 +36,7 @@ class GraphLoop {
   Backend& backend_;
   Program program_;
   /// A few hundred operations hide a launch's cost, and more would only be slow to record.
-  int copies_ = std::clamp(400 / static_cast<int>(program_.size()), 1, 16);
+  int copies_ = std::clamp(400 / std::max(1, static_cast<int>(program_.size())), 1, 16);
   std::unique_ptr<Graph> several_;
   std::unique_ptr<Graph> single_;
 };

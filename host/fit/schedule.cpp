@@ -6,7 +6,8 @@
 
 #include "evs/error.h"
 #include "host/base/memory.h"
-#include "host/models/model.h"
+#include "host/config/schema.h"
+#include "host/models/model_type.h"
 
 namespace evs {
 namespace {
@@ -18,38 +19,29 @@ constexpr int kWidestCohort = 20;
 constexpr int kMostStreams = 32;  // a GPU has no more hardware queues
 constexpr double kUsableShare = 0.9;
 
-std::string cohort_key(const Config& config) {
-  std::string key = data_key(config) + config.text("model") + model_of(config).shape(config);
-  for (const char* shared : {"train.epochs", "train.passes", "train.validate_every",
-                             "train.checkpoint_every", "train.snapshots"}) {
-    key += config.canonical(shared);
-  }
-  return key;
-}
-
 /// The widest that splits the group evenly, and fits.
-int width_for(const std::vector<const SweepRun*>& group, int widest, double room) {
+int width_for(const std::vector<const PlannedRun*>& group, int widest, double room) {
   const Config& config = group.front()->config;
   const double fitting = (room - dataset_bytes(config)) / model_of(config).memory(config);
   if (fitting < 1) {
-    throw InputError(
-        fmt::format("{} and its patches need {} of memory, and the device has {} to spare",
-                    group.front()->name, format_bytes(training_bytes(config)), format_bytes(room)));
+    throw InputError(fmt::format(
+        "{} and its patches need {} of memory, and the device has {} to spare", group.front()->name,
+        format_bytes(cohort_bytes(config, 1)), format_bytes(room)));
   }
   const auto count = static_cast<int>(group.size());
   return ceil_div(count, ceil_div(count, static_cast<int>(std::min<double>(widest, fitting))));
 }
 
-void add_cohorts(std::vector<CohortPlan>& cohorts, const std::vector<const SweepRun*>& group,
+void add_cohorts(std::vector<CohortPlan>& cohorts, const std::vector<const PlannedRun*>& group,
                  int width) {
-  std::map<int, std::vector<const SweepRun*>, std::greater<>> by_progress;
-  for (const SweepRun* run : group) {
-    if (!run->is_over()) by_progress[run->stored ? run->stored->epochs_done : 0].push_back(run);
+  std::map<int, std::vector<const PlannedRun*>, std::greater<>> by_progress;
+  for (const PlannedRun* run : group) {
+    if (!run->is_over) by_progress[run->epochs_done].push_back(run);
   }
   for (const auto& [epochs, runs] : by_progress) {
     for (size_t i = 0; i < runs.size(); ++i) {
       if (i % width == 0) cohorts.push_back({{}, width});
-      cohorts.back().runs.push_back(runs[i]);
+      cohorts.back().runs.push_back(*runs[i]);
     }
   }
 }
@@ -58,7 +50,7 @@ void add_cohorts(std::vector<CohortPlan>& cohorts, const std::vector<const Sweep
 void put_largest_first(std::vector<CohortPlan>& cohorts) {
   std::multimap<std::pair<std::string, double>, CohortPlan> sorted;
   for (CohortPlan& cohort : cohorts) {
-    const Config& config = cohort.runs.front()->config;
+    const Config& config = cohort.runs.front().config;
     sorted.emplace(std::pair(data_key(config), -model_of(config).memory(config)),
                    std::move(cohort));
   }
@@ -75,19 +67,19 @@ int streams_for(const std::vector<CohortPlan>& cohorts) {
 /// Lowers the number of streams until the largest cohorts and data sets fit together. The cohorts
 /// that are left over wait their turn.
 void fit_streams(Schedule& schedule, double memory, double stream_bytes) {
-  double cohort_bytes = 0;
+  double largest = 0;
   double data_bytes = 0;
   std::set<std::string> data_sets;
   for (const CohortPlan& cohort : schedule.cohorts) {
-    const Config& config = cohort.runs.front()->config;
-    cohort_bytes = std::max(cohort_bytes, cohort.width * model_of(config).memory(config));
+    const Config& config = cohort.runs.front().config;
+    largest = std::max(largest, cohort.width * model_of(config).memory(config));
     data_bytes = std::max(data_bytes, dataset_bytes(config));
     data_sets.insert(data_key(config));
   }
   for (;; --schedule.streams) {
     const double resident =
         data_bytes * std::min(schedule.streams, static_cast<int>(data_sets.size()));
-    schedule.peak_bytes = schedule.streams * (cohort_bytes + stream_bytes) + resident;
+    schedule.peak_bytes = schedule.streams * (largest + stream_bytes) + resident;
     if (schedule.streams <= 1 || (schedule.peak_bytes <= memory && resident <= host_memory() / 2))
       return;
   }
@@ -95,13 +87,24 @@ void fit_streams(Schedule& schedule, double memory, double stream_bytes) {
 
 }  // namespace
 
+double cohort_bytes(const Config& config, int members) {
+  return members * model_of(config).memory(config) + dataset_bytes(config);
+}
+
+void require_room(double bytes, const Device& device) {
+  if (const double free = device.free_memory(); bytes > free) {
+    throw InputError(fmt::format("the model and its patches need {} of memory, and {} has {}",
+                                 format_bytes(bytes), device.name, format_bytes(free)));
+  }
+}
+
 double least_memory(const std::vector<Config>& configs) {
   double most = 0;
-  for (const Config& config : configs) most = std::max(most, training_bytes(config));
+  for (const Config& config : configs) most = std::max(most, cohort_bytes(config, 1));
   return (most + kStreamBytes) / kUsableShare - kStreamBytes;
 }
 
-Schedule make_schedule(const std::vector<SweepRun>& runs, const std::vector<Device>& devices,
+Schedule make_schedule(const std::vector<PlannedRun>& runs, const std::vector<Device>& devices,
                        double memory, Concurrency wanted) {
   const bool cpu = devices.front().is_cpu();
   const auto count = static_cast<int>(devices.size());
@@ -112,8 +115,8 @@ Schedule make_schedule(const std::vector<SweepRun>& runs, const std::vector<Devi
   }
   if (cpu) wanted = {1, devices.front().threads};
 
-  std::map<std::string, std::vector<const SweepRun*>> groups;
-  for (const SweepRun& run : runs) groups[cohort_key(run.config)].push_back(&run);
+  std::map<std::string, std::vector<const PlannedRun*>> groups;
+  for (const PlannedRun& run : runs) groups[run.config.canonical(kCohortRoles)].push_back(&run);
   Schedule schedule;
   for (const auto& [key, group] : groups) {
     add_cohorts(schedule.cohorts, group,

@@ -6,19 +6,19 @@
 #include <set>
 
 #include "evs/error.h"
+#include "host/config/schema.h"
 #include "host/data/ready_patches.h"
-#include "host/models/model.h"
-#include "host/models/steps.h"
-#include "host/runs/source_run.h"
+#include "host/models/model_type.h"
 
 namespace evs {
 namespace {
 
-IdleSettings idle_for_data(const Config& config, const DataSource& data) {
+IdleSettings idle_for_data(const Config& config, const Data& data) {
   IdleSettings idle;
-  const std::string& kind = config.text("data.source");
-  const bool ready = kind == "patches";
-  const bool bars = kind == "synthetic" && config.text("data.built_in") == "bars";
+  const DataSettings settings{config};
+  const DataKind kind = settings.record.kind;
+  const bool ready = settings.are_ready();
+  const bool bars = settings.are_bars();
   const auto add = [&](bool holds, std::initializer_list<const char*> keys, const char* reason) {
     for (const char* key : keys) {
       if (holds) idle.try_emplace(key, reason);
@@ -31,25 +31,23 @@ IdleSettings idle_for_data(const Config& config, const DataSource& data) {
   for (const auto& [key, value] : no_preparation()) add(ready || bars, {key.c_str()}, uncut);
   add(ready || bars, {"data.motion", "data.drift", "data.shuffle_frames"}, uncut);
   add(ready, {"data.seed", "data.transfer"}, uncut);
-  add(kind == "synthetic", {"data.transfer"}, "the built-in images are linear");
-  add(kind != "synthetic", {"data.built_in"}, "--data was given");
+  add(kind == DataKind::kSynthetic, {"data.transfer"}, "the built-in images are linear");
+  add(data.paths().empty(), {"data.transfer"}, "images in memory are taken as linear");
+  add(kind != DataKind::kSynthetic, {"data.built_in"}, "--data was given");
   const Contents& found = data.contents(config);
   add(!found.is_one_array_file, {"data.npy"}, "--data is not one file of arrays");
   add(!found.has_folders, {"data.files"}, "--data names no folder");
   add(!found.has_variables, {"data.variable"}, "no file that is read has an array of that name");
   add(!found.has_arrays, {"data.axes"}, "no file of arrays is read");
-  add(kind != "images", {"data.whitened"},
+  add(kind != DataKind::kImages, {"data.whitened"},
       "it describes whole images from files; for ready patches see data.whiten_patches");
   add(!ready, {"data.check_scale", "data.whiten_patches", "data.all_rows"},
       "--data is not a file of ready patches");
-  add(config.integer("data.frames") == 1, {"data.motion", "data.drift"}, "data.frames is 1");
-  add(config.text("data.motion") == "movie", {"data.drift"}, "the window stays still on a movie");
-  const std::string& filter = config.text("data.filter");
-  add(bars || ((filter == "none" || filter == "divisive") &&
-               config.text("data.whiten_patches") == "no"),
+  add(settings.frames == 1, {"data.motion", "data.drift"}, "data.frames is 1");
+  add(settings.motion == Motion::kMovie, {"data.drift"}, "the window stays still on a movie");
+  add(bars || (!settings.sets_variance() && settings.whiten_patches == Switch::kNo),
       {"data.variance"}, "nothing is standardized or whitened");
-  const std::string& normalization = config.text("data.normalization");
-  add(normalization == "none" || normalization == "centered", {"data.min_contrast"},
+  add(!settings.needs_light(), {"data.min_contrast"},
       "that data.normalization does not divide a patch by its level");
   return idle;
 }
@@ -61,7 +59,7 @@ IdleSettings idle_for_data(const Config& config, const DataSource& data) {
 /// Why a value that the user gave was replaced.
 std::string reason_for_change(const Config& config, const std::string& key) {
   const std::string value = to_text(config.get(key));
-  if (config.has("source") && !config.text("source").empty() && is_inherited(key))
+  if (!source_named_by(config).empty() && is_inherited(key))
     return fmt::format("the source's cells need patches like their own, for which it is {}", value);
   return fmt::format("the data decides it, and makes it {}", value);
 }
@@ -74,27 +72,53 @@ struct Outcome {
 
 /// A value that says what happens anyway is no mistake.
 bool changes_nothing(const Config& config, const Setting& setting) {
-  const bool ready = config.text("data.source") == "patches";
+  const bool ready = data_kind(config) == DataKind::kPatches;
   return config.get(setting.key) == setting.initial || setting.added ||
          (ready && is_decided_by_file(setting.key));
 }
 
-void settle_one(Config& config, const DataSource& data, Outcome& outcome) {
+/// Ready patches do not say how they were prepared, so their model's own way is assumed.
+void inherit(Config& config, const Config& source) {
+  const bool known = data_kind(source) != DataKind::kPatches;
+  for (const std::string key : kInherited) {
+    if (config.origin(key) == Origin::kRecord && !config.given("source")) continue;
+    if (key == "data.patch_size" || (known && key != "data.transfer")) {
+      config.replace(key, source.get(key));
+    } else if (!config.given(key)) {  // data.transfer describes the files, and these may be others
+      config.replace(key, known ? source.get(key) : source.setting(key).initial);
+    }
+  }
+}
+
+/// Replaces a train.passes of 0. Lengths are counted in epochs, so without this a few patches would
+/// mean a few steps, and a model that has not converged.
+void settle_passes(Config& config, double longest_epoch) {
+  if (EpochSettings{config}.passes > 0) return;
+  const double patches = DataSettings{config}.patches;
+  const double usual = longest_epoch > 0 ? longest_epoch : default_number(config, "data.patches");
+  double passes =
+      config.given("train.epochs") ? 1 : std::clamp(std::round(usual / patches), 1.0, 1e5);
+  if (longest_epoch > 0 && patches > longest_epoch) passes = longest_epoch / patches;
+  config.set("train.passes", passes, Origin::kDefault);
+}
+
+void settle_one(Config& config, const Data& data, const FindSource& find_source, Outcome& outcome) {
   const Config asked = config;
-  adopt_source(config);
-  adapt_to_source(config, data);
+  if (const auto source = takes_source(config) ? find_source(config) : std::nullopt)
+    inherit(config, *source);
+  adapt_to_data(config, data);
   const ModelType& model = model_of(config);
-  if (model.settle != nullptr) model.settle(config);
-  settle_passes(config, model.longest_epoch);
+  model.settle(config);
+  settle_passes(config, model.definition.longest_epoch);
   IdleSettings idle = idle_for_data(config, data);
-  if (model.idle_settings != nullptr) idle.merge(model.idle_settings(config));
+  idle.merge(model.idle_settings(config));
 
   for (const Setting& setting : config.schema()) {
     const std::string& key = setting.key;
     const auto found = idle.find(key);
     // A newer setting is switched off where it does nothing, so the run keeps the name it had.
     if (found != idle.end() && setting.added)
-      config.set(key, setting.former.value_or(setting.initial));
+      config.replace(key, setting.former.value_or(setting.initial));
     // A source's path is only made absolute, and a count is a limit, which a short file may not
     // reach.
     if (!config.given(key) || key == "source" || is_count(key)) continue;
@@ -110,13 +134,18 @@ void settle_one(Config& config, const DataSource& data, Outcome& outcome) {
 
 }  // namespace
 
-void settle(std::span<Config> configs, const DataSource& data) {
+void settle(std::span<Config> configs, const Data& data, const FindSource& find_source) {
   Outcome outcome;
-  for (Config& config : configs) settle_one(config, data, outcome);
+  for (Config& config : configs) settle_one(config, data, find_source, outcome);
   for (const auto& [key, reason] : outcome.ignored) {
     if (!outcome.used.contains(key))
       refuse(key, reason);  // in a grid, it may matter to some runs only
   }
+}
+
+void require_simple_cells(const Config& source, const std::string& name) {
+  if (takes_source(source) || !input_shape(source).is_image())
+    throw InputError(name + " cannot be a source: it has no simple cells that look at patches");
 }
 
 }  // namespace evs

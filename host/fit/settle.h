@@ -2,17 +2,29 @@
 
 // From the settings that were asked for to those that a run really has.
 
-#include <span>
+#include <array>
+#include <functional>
 
-#include "host/data/source.h"
+#include "evs/data.h"
 
 namespace evs {
+
+/// For a model that takes a source: that source's settings, or nothing if it is yet to be trained.
+/// It may rewrite the setting that names the source.
+using FindSource = std::function<std::optional<Config>(Config&)>;
 
 /// Fills in what the data and any source decide, and the length of an epoch. A setting that the
 /// user gave is never dropped: this throws InputError, with the reason, if one would have no effect
 /// on any of the runs.
-void settle(std::span<Config> configs, const DataSource& data);
+void settle(std::span<Config> configs, const Data& data, const FindSource& find_source);
 
-inline void settle(Config& config, const DataSource& data) { settle(std::span(&config, 1), data); }
+/// What a run takes over from its source.
+inline constexpr std::array kInherited{
+    "data.patch_size",   "data.logarithm",     "data.halvings", "data.filter", "data.variance",
+    "data.min_contrast", "data.normalization", "data.window",   "data.scale",  "data.transfer"};
+inline bool is_inherited(const std::string& key) { return std::ranges::count(kInherited, key) > 0; }
+
+/// Throws InputError, with that name for the model, unless it can be a source.
+void require_simple_cells(const Config& source, const std::string& name);
 
 }  // namespace evs

@@ -62,13 +62,6 @@ double value_count(const Shape& shape) {
   return count;
 }
 
-std::string format_shape(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
-
-int64_t square_side(int64_t count) {
-  const auto side = std::llround(std::sqrt(count));
-  return count > 1 && side * side == count ? side : 0;
-}
-
 ArrayView::ArrayView(SharedBytes data, Element element, Shape shape, Order order, bool big_endian)
     : owner_(std::move(data.owner)),
       first_(data.bytes.data()),

@@ -7,6 +7,8 @@
 #include <string_view>
 
 #include "evs/array.h"
+#include "host/base/shapes.h"
+#include "host/base/text.h"
 #include "host/io/files.h"
 
 namespace evs {
@@ -33,9 +35,6 @@ Element integer_element(int64_t bytes, bool is_signed);
 
 /// How many values an array of this shape has. It is a double so that no header can overflow it.
 double value_count(const Shape& shape);
-/// "[64, 64, 24]"
-std::string format_shape(const Shape& shape);
-
 enum class Order : uint8_t { kRowMajor, kColumnMajor };
 
 /// Slicing and turning a view copies nothing.
@@ -92,8 +91,5 @@ class ArrayView {
   Shape shape_;
   Shape strides_;  ///< in bytes
 };
-
-/// The n of n * n, or 0 if the count is no square above 1.
-int64_t square_side(int64_t count);
 
 }  // namespace evs

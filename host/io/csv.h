@@ -1,18 +1,10 @@
 #pragma once
 
 #include <string>
-#include <variant>
-#include <vector>
+
+#include "evs/table.h"
 
 namespace evs {
-
-/// A number, or text. NaN stands for "not defined".
-using Cell = std::variant<double, std::string>;
-
-struct Table {
-  std::vector<std::string> columns;
-  std::vector<std::vector<Cell>> rows;
-};
 
 /// Whole numbers in full, others to 7 digits, and nothing for NaN.
 std::string format_number(double value);

@@ -1,10 +1,13 @@
-#include "host/data/contents.h"
+// From the paths that --data names to their contents.
 
 #include <fmt/format.h>
 
 #include <set>
 
+#include "evs/run.h"
 #include "host/io/image_arrays.h"
+#include "host/io/npy.h"
+#include "host/io/pictures/light.h"
 #include "host/io/search.h"
 
 namespace evs {
@@ -45,6 +48,16 @@ class Collector {
     if (!doubt_.empty()) found_.account.push_back(doubt_);
     if (!unused_.empty()) found_.account.push_back(unused_);
     std::ranges::move(passed_.sentences(), std::back_inserter(found_.account));
+    found_.as_formerly = reading_.as_formerly;
+    found_.open_images = [stacks =
+                              std::make_shared<const std::vector<ImageStack>>(std::move(stacks_))] {
+      return [stacks, unpacked = std::make_shared<UnpackedFiles>()](int group, int page,
+                                                                    Transfer transfer) {
+        const ImageStack& stack = (*stacks)[group];
+        return naming_the_file(stack.path,
+                               [&] { return luminance_of(stack.read(page, *unpacked), transfer); });
+      };
+    };
     return std::move(found_);
   }
 
@@ -76,8 +89,9 @@ class Collector {
     if (group == groups_.end()) group = groups_.insert(group, like);
     ++group->files;
     group->images += stack.count;
-    found_.kind = "images";
-    found_.stacks.push_back(std::move(stack));
+    found_.kind = DataKind::kImages;
+    found_.groups.push_back({stack.path.string(), stack.count});
+    stacks_.push_back(std::move(stack));
   }
 
   void add_arrays(const fs::path& path) {
@@ -95,7 +109,7 @@ class Collector {
       if (doubt_.empty() && !axes.doubt.empty())
         doubt_ = fmt::format("Warning: {} may be misread: {}", first, axes.doubt);
       if (alone_ && arrays.size() == 1 && is_ready(array, reading_)) {
-        add_rows(array, first);
+        add_rows(path, array, first);
         continue;
       }
       add_stack(
@@ -111,11 +125,15 @@ class Collector {
                           counted(std::ssize(variables), "other array"), file, describe(variables));
   }
 
-  void add_rows(const ImageArray& array, const std::string& name) {
+  void add_rows(const fs::path& path, const ImageArray& array, const std::string& name) {
     const Axes& axes = array.axes.front();
-    found_.kind = "patches";
-    found_.rows = [array] {
+    found_.kind = DataKind::kPatches;
+    found_.name = fs::absolute(path).string();
+    const auto rows = [array] {
       return rows_of(array.variable.load().front(), array.axes.front(), array.variable.order);
+    };
+    found_.rows = [rows, file = found_.name] {
+      return naming_the_file(file, [&] { return finite_values(rows()); });
     };
     const int64_t count = axes.size('n');
     if (axes.are_signals()) {
@@ -137,8 +155,7 @@ class Collector {
                         ? ", each flattened column by column"
                         : "",
                     other));
-    // Enough rows to tell how they were prepared.
-    found_.sample = found_.rows().spaced(0, 2048).to_array();
+    found_.sample = rows().spaced(0, 2048).to_array();
     found_.appearance = appearance_of(found_.sample);
   }
 
@@ -149,15 +166,24 @@ class Collector {
   std::vector<Group> groups_;
   std::string unused_;  ///< the first file's other variables
   std::string doubt_;   ///< the first
+  std::vector<ImageStack> stacks_;
   Contents found_;
 };
 
 }  // namespace
 
-Contents read_contents(const std::vector<std::string>& paths, const Reading& reading) {
-  Collector collector(reading, paths.size() == 1 && !fs::is_directory(paths.front()));
-  for (const std::string& path : paths) collector.add_path(path);
-  return collector.finish();
+Data open_data(const std::vector<std::string>& paths, Defaults defaults) {
+  std::vector<std::string> absolute;
+  for (const fs::path path : paths) {
+    if (!fs::is_directory(path)) open_for_reading(path);
+    absolute.push_back(fs::absolute(path).string());
+  }
+  const auto read = [paths](const Reading& reading) {
+    Collector collector(reading, paths.size() == 1 && !fs::is_directory(paths.front()));
+    for (const std::string& path : paths) collector.add_path(path);
+    return collector.finish();
+  };
+  return {read, absolute, defaults};
 }
 
 }  // namespace evs

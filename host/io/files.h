@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "evs/error.h"
+#include "host/base/hash.h"
 
 namespace evs {
 
@@ -65,11 +66,6 @@ inline void write_file(const fs::path& path, std::string_view content) {
 
 /// In lower case, with its dot.
 std::string extension_of(const fs::path& path);
-
-template <class T>
-std::string_view bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
 
 /// Whether a name fits any of a list of shell patterns, such as "*.png,*.jpg".
 bool matches(const std::string& name, const std::string& patterns);

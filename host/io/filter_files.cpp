@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "host/base/statistics.h"
-#include "host/io/filter_layout.h"
 #include "host/io/npy.h"
 
 namespace evs {
@@ -101,7 +100,7 @@ Array grey_squares(const Array& filters) {
   return fields;
 }
 
-FilterSet read_set(const fs::path& path, const Variable& variable, const Config& settings) {
+FilterSet read_set(const fs::path& path, const Variable& variable, const FilterSettings& settings) {
   const FilterLayout layout = choose_layout(load_filters(variable), variable.order, settings);
   const Shape& sizes = layout.filters.shape();
   const std::string what = fmt::format("{} in {}", describe(variable), path.filename().string());
@@ -120,10 +119,10 @@ FilterSet read_set(const fs::path& path, const Variable& variable, const Config&
 
 }  // namespace
 
-std::vector<FilterSet> read_filters(const std::string& path, const Config& settings) {
+std::vector<FilterSet> read_filters(const std::string& path, const FilterSettings& settings) {
   return naming_the_file(path, [&] {
     const std::vector<Variable> all = list_variables(path);
-    const std::vector<Variable> chosen = choose_variables(all, settings.text("analysis.variable"));
+    const std::vector<Variable> chosen = choose_variables(all, settings.variable);
     std::vector<FilterSet> sets;
     for (const Variable& variable : chosen) {
       FilterSet& set = sets.emplace_back(read_set(path, variable, settings));
@@ -134,16 +133,6 @@ std::vector<FilterSet> read_filters(const std::string& path, const Config& setti
           fmt::format("; passed over {} of its {} arrays", all.size() - chosen.size(), all.size());
     return sets;
   });
-}
-
-LayerInput filter_layer(Array fields, const std::string& name) {
-  Subject subject = rectified_filters(fields);
-  return {.name = name,
-          .title = name,
-          .field_kind = "the filters as they were given",
-          .fields = std::move(fields),
-          .subject = std::move(subject),
-          .fields_are_receptive = true};
 }
 
 }  // namespace evs

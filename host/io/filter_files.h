@@ -2,8 +2,7 @@
 
 // Filters that other programs saved, for `analyze` and `compare`.
 
-#include "evs/config.h"
-#include "host/analysis/analysis.h"
+#include "host/io/filter_layout.h"
 
 namespace evs {
 
@@ -15,11 +14,8 @@ struct FilterSet {
   std::string doubt;    ///< sentences on how that may be wrong, or empty
 };
 
-/// One set, or one for each array that analysis.variable names. `settings` has the keys of
-/// filter_schema. Throws InputError, naming the file.
-std::vector<FilterSet> read_filters(const std::string& path, const Config& settings);
-
-/// The filters as linear cells whose responses are rectified.
-LayerInput filter_layer(Array fields, const std::string& name);
+/// One set, or one for each array that analysis.variable names.
+/// Throws InputError, naming the file.
+std::vector<FilterSet> read_filters(const std::string& path, const FilterSettings& settings);
 
 }  // namespace evs

@@ -141,8 +141,9 @@ void require_filter_shape(const Shape& shape) {
   if (!could_be_filters(shape)) refuse(shape, "auto");
 }
 
-FilterLayout choose_layout(const ArrayView& array, Order order, const Config& settings) {
-  const std::string& asked = settings.text("analysis.layout");
+FilterLayout choose_layout(const ArrayView& array, Order order, const FilterSettings& settings) {
+  const std::string asked =
+      std::array{"auto", "rows", "columns", "single"}[static_cast<size_t>(settings.layout)];
   std::vector<Candidate> all;
   for (const Way& way : ways_for(array.shape())) {
     if (asked == "auto" || asked == way.name) all.push_back(examine(way, array));
@@ -159,10 +160,10 @@ FilterLayout choose_layout(const ArrayView& array, Order order, const Config& se
       !chosen.shows_fields())
     refuse(array.shape(), asked);
 
-  const std::string& said = settings.text("analysis.pixel_order");
-  const bool by_columns = said == "auto"
+  const PixelOrder said = settings.pixel_order;
+  const bool by_columns = said == PixelOrder::kAuto
                               ? order == Order::kColumnMajor || chosen.way.name == "columns"
-                              : said == "columns";
+                              : said == PixelOrder::kColumns;
   FilterLayout layout{chosen.way.name,
                       chosen.way.view(array, by_columns ? Order::kColumnMajor : Order::kRowMajor),
                       chosen.way.manner};
@@ -182,7 +183,8 @@ FilterLayout choose_layout(const ArrayView& array, Order order, const Config& se
                     "analysis.layout and analysis.variable, and that the array holds no biases.",
                     in_words(chosen)));
   }
-  if (chosen.way.flattened() && by_columns && said == "auto" && order == Order::kRowMajor) {
+  if (chosen.way.flattened() && by_columns && said == PixelOrder::kAuto &&
+      order == Order::kRowMajor) {
     doubts.emplace_back(
         "does not say how its filters were flattened, and MATLAB's order was assumed. If Python "
         "flattened them, set analysis.pixel_order=rows, or their orientations are mirrored about "

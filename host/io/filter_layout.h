@@ -2,10 +2,28 @@
 
 // Which axis of an array counts the filters, and which are their pixels.
 
-#include "evs/config.h"
+#include "host/config/section.h"
 #include "host/io/array_view.h"
 
 namespace evs {
+
+enum class FilterAxis : uint8_t { kAuto, kRows, kColumns, kSingle };
+enum class PixelOrder : uint8_t { kAuto, kRows, kColumns };
+
+/// How a file of filters is read.
+struct FilterSettings : Section {
+  std::string variable = text("analysis.variable", Role::kAnalysis,
+                              "which array of a file holds the filters, such as `A` or `A,W`; if "
+                              "empty, the only one that could");
+  FilterAxis layout =
+      choice<FilterAxis>("analysis.layout", {"auto", "rows", "columns", "single"}, Role::kAnalysis,
+                         "whether the first axis counts the filters, or the last does, or "
+                         "the array is one filter; with `auto` its shape and values decide");
+  PixelOrder pixel_order = choice<PixelOrder>(
+      "analysis.pixel_order", {"auto", "rows", "columns"}, Role::kAnalysis,
+      "how each filter was flattened: row by row as in Python, or column by column "
+      "as in MATLAB; `auto` takes MATLAB's for a .mat and for filters in columns");
+};
 
 struct FilterLayout {
   std::string name;    ///< as analysis.layout has it
@@ -25,6 +43,6 @@ void require_filter_shape(const Shape& shape);
 
 /// Follows analysis.layout and analysis.pixel_order, or else the shape and the values. `order` is
 /// that of the program that saved the array. Throws InputError, with the cause alone.
-FilterLayout choose_layout(const ArrayView& array, Order order, const Config& settings);
+FilterLayout choose_layout(const ArrayView& array, Order order, const FilterSettings& settings);
 
 }  // namespace evs

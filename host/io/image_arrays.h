@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "host/data/reading.h"
+#include "host/data/contents.h"
 #include "host/io/axes.h"
 #include "host/io/pictures/image_stack.h"
 

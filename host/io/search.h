@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "host/data/reading.h"
+#include "host/data/contents.h"
 #include "host/io/file_kind.h"
 
 namespace evs {

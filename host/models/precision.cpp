@@ -5,8 +5,7 @@
 #include <array>
 
 #include "evs/error.h"
-#include "host/models/model.h"
-#include "host/runs/request.h"
+#include "host/models/model_type.h"
 
 namespace evs {
 namespace {
@@ -17,6 +16,7 @@ struct Kind {
   const char* needs;
 };
 
+/// In the order of PrecisionChoice.
 constexpr std::array<Kind, 4> kKinds{{{Precision::kFp32, "fp32", ""},
                                       {Precision::kTf32, "tf32", "a GPU of sm_80 or later"},
                                       {Precision::kFp16, "fp16", "a GPU of sm_80 or later"},
@@ -28,9 +28,9 @@ const Kind& kind_of(Precision precision) {
 
 const Kind& wanted(const Backend& backend, const Config& config) {
   if (!config.has(kPrecisionKey)) return kind_of(Precision::kFp32);
-  const std::string& name = config.text(kPrecisionKey);
-  if (name == "auto") return kind_of(automatic_precision(backend));
-  return *std::ranges::find(kKinds, name, &Kind::name);
+  const PrecisionChoice choice = PrecisionSetting{config}.value;
+  if (choice == PrecisionChoice::kAuto) return kind_of(automatic_precision(backend));
+  return kKinds.at(static_cast<size_t>(choice) - 1);
 }
 
 }  // namespace
@@ -42,8 +42,8 @@ Precision automatic_precision(const Backend& backend) {
 }
 
 void settle_precision(Config& config, const std::string& automatic) {
-  if (config.has(kPrecisionKey) && config.text(kPrecisionKey) == "auto")
-    config.set(kPrecisionKey, automatic);
+  if (config.has(kPrecisionKey) && PrecisionSetting{config}.value == PrecisionChoice::kAuto)
+    config.replace(kPrecisionKey, automatic);
 }
 
 PrecisionUsed precision_on(const Backend& backend, const Config& config) {
@@ -57,11 +57,6 @@ PrecisionUsed precision_on(const Backend& backend, const Config& config) {
   if (kind.precision == Precision::kFp16 && model_of(config).widest(config) > kWidestFused)
     return instead(fmt::format("at most {} pixels in a patch and units in a layer", kWidestFused));
   return {kind.precision, ""};
-}
-
-bool demands_precision(const std::vector<std::string>& settings) {
-  const Request request = read_request({}, settings);
-  return std::ranges::count(request.branches.front(), kPrecisionKey, &Assignment::key) > 0;
 }
 
 void require_precision(const Backend& backend, const Config& config, const std::string& device) {

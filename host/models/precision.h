@@ -3,14 +3,24 @@
 // From the setting train.precision to what a device really does.
 
 #include <string>
-#include <vector>
 
-#include "evs/config.h"
+#include "host/config/section.h"
 #include "kernels/backend.h"
 
 namespace evs {
 
 constexpr const char* kPrecisionKey = "train.precision";
+
+enum class PrecisionChoice : uint8_t { kAuto, kFp32, kTf32, kFp16, kBf16 };
+
+/// A model without it trains in FP32.
+struct PrecisionSetting : Section {
+  PrecisionChoice value = choice<PrecisionChoice>(
+      kPrecisionKey, {"auto", "fp32", "tf32", "fp16", "bf16"}, Role::kMethod,
+      "how training rounds the factors of its products. `tf32` and `fp16` need a "
+      "GPU, and `bf16` a CPU with AVX-512 BF16. `fp16` runs the fused kernels. "
+      "`auto` is `tf32` on a GPU of sm_80 or later, and `fp32` elsewhere");
+};
 
 /// As the setting spells it.
 std::string precision_name(Precision precision);
@@ -26,10 +36,6 @@ struct PrecisionUsed {
   std::string note;  ///< why, if it is not what the settings ask for
 };
 PrecisionUsed precision_on(const Backend& backend, const Config& config);
-
-/// Whether these KEY=VALUE settings name a precision. One that comes from a file, such as a GPU
-/// run's config.json, is no demand: any device may repeat that run as well as it can.
-bool demands_precision(const std::vector<std::string>& settings);
 
 /// Throws InputError if a device of this kind can never do what the settings ask for. Any GPU
 /// takes FP16, and uses cuBLAS where it must.

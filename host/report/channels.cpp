@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host/analysis/unit_table.h"
 #include "host/report/figures.h"
 #include "host/report/page.h"
 
@@ -10,24 +11,19 @@ namespace evs {
 void write_channels_report(const fs::path& folder, const std::string& layer, const Array& filters,
                            const LayerActivity& activity, const Provenance& provenance) {
   constexpr int kMostCurves = 7;
-  Table units{{"layer", "unit", "response_mean", "response_deviation", "sparseness", "kurtosis"},
-              {}};
+  const Table units = activity_table(layer, activity);
   Plot weights{"The first filters", {"channel"}, {"weight"}};
   Plot responses{"Their responses",
                  {"response", activity.bins.low, activity.bins.high},
                  {"share of samples", 0}};
   const Values channels = Bins{-0.5, filters.cols() - 0.5, filters.cols()}.centres();
-  for (int i = 0; i < std::min<int64_t>(filters.rows(), std::ssize(activity.units)); ++i) {
-    const Activity& unit = activity.units[i];
-    units.rows.push_back(
-        {layer, 1.0 * i, unit.mean, unit.deviation, unit.sparseness, unit.kurtosis});
-    if (i >= kMostCurves) continue;
+  for (int i = 0; i < std::min(filters.rows(), kMostCurves); ++i) {
     const std::string name = fmt::format("unit {}", i);
     weights.series.push_back({name,
                               filters.cols() > 16 ? Mark::kLine : Mark::kPoints,
                               {path_of(channels, to_values(filters.row(i)))}});
     responses.series.push_back(
-        {name, Mark::kLine, {path_of(activity.bins.centres(), unit.histogram)}});
+        {name, Mark::kLine, {path_of(activity.bins.centres(), activity.units.at(i).histogram)}});
   }
   write_file(folder / "units.csv", to_csv(units));
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/analysis/tables.h"
+#include "host/analysis/measurements.h"
 #include "host/report/figures.h"
 #include "host/report/page.h"
 

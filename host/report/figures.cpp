@@ -46,8 +46,9 @@ Path curve_of(const Array& history, int64_t column) {
 
 }  // namespace
 
-Plot histogram_plot(const Analysis& analysis, const std::string& title, const std::string& label,
-                    const Bins& bins, const std::function<Values(const LayerAnalysis&)>& of) {
+Plot histogram_plot(const LayerAnalyses& analysis, const std::string& title,
+                    const std::string& label, const Bins& bins,
+                    const std::function<Values(const LayerAnalysis&)>& of) {
   Plot plot{title, {label, bins.low, bins.high, bins.logarithmic}, {"share of units", 0}};
   for (const LayerAnalysis& layer : analysis.layers) {
     const Values values = of(layer);
@@ -58,7 +59,7 @@ Plot histogram_plot(const Analysis& analysis, const std::string& title, const st
   return plot;
 }
 
-Plot tuning_plot(const Analysis& analysis, const std::string& title, const std::string& label,
+Plot tuning_plot(const LayerAnalyses& analysis, const std::string& title, const std::string& label,
                  const Bins& bins, double Tuning::* figure) {
   Plot plot = histogram_plot(analysis, title, label, bins,
                              [&](auto& layer) { return layer.tuned(figure); });
@@ -71,7 +72,7 @@ Plot tuning_plot(const Analysis& analysis, const std::string& title, const std::
   return plot;
 }
 
-Plot modulation_plot(const Analysis& analysis) {
+Plot modulation_plot(const LayerAnalyses& analysis) {
   Plot plot = tuning_plot(analysis, "Phase tuning", "F1/F0", kModulationBins, &Tuning::f1_f0);
   Series macaque{"308 macaque cells", Mark::kShaded};
   for (int i = 0; i < kModulationBins.count; ++i) {

@@ -8,14 +8,15 @@
 namespace evs {
 
 /// One series of bars for each layer, from of(layer).
-Plot histogram_plot(const Analysis& analysis, const std::string& title, const std::string& label,
-                    const Bins& bins, const std::function<Values(const LayerAnalysis&)>& of);
+Plot histogram_plot(const LayerAnalyses& analysis, const std::string& title,
+                    const std::string& label, const Bins& bins,
+                    const std::function<Values(const LayerAnalysis&)>& of);
 
 /// A histogram of one figure of the tuning, with any control beside its layer.
-Plot tuning_plot(const Analysis& analysis, const std::string& title, const std::string& label,
+Plot tuning_plot(const LayerAnalyses& analysis, const std::string& title, const std::string& label,
                  const Bins& bins, double Tuning::* figure);
 /// F1/F0, over the macaque's.
-Plot modulation_plot(const Analysis& analysis);
+Plot modulation_plot(const LayerAnalyses& analysis);
 
 Plot coverage_plot(const LayerAnalysis& layer, Kind polarity);
 Plot orientation_frequency_plot(const LayerAnalysis& layer);

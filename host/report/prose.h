@@ -8,13 +8,13 @@
 namespace evs {
 
 /// One sentence.
-std::string finding(const Analysis& analysis);
+std::string finding(const LayerAnalyses& analysis);
 
 /// For a terminal: a line for each layer and for each pair.
-std::vector<std::string> summary_lines(const Analysis& analysis);
+std::vector<std::string> summary_lines(const LayerAnalyses& analysis);
 
 /// A row for each of a layer's measurements, and a column for each layer.
-Table layers_table(const Analysis& analysis);
-Table distances_table(const Analysis& analysis);
+Table layers_table(const LayerAnalyses& analysis);
+Table distances_table(const LayerAnalyses& analysis);
 
 }  // namespace evs

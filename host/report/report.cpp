@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/analysis/orientedness.h"
-#include "host/analysis/tables.h"
+#include "host/analysis/unit_table.h"
 #include "host/report/figures.h"
 #include "host/report/page.h"
 #include "host/report/probe_files.h"
@@ -30,7 +30,7 @@ std::vector<int> by_skewness(const LayerAnalysis& layer) {
 
 class Report {
  public:
-  Report(const fs::path& folder, const Analysis& analysis, const Provenance& provenance)
+  Report(const fs::path& folder, const LayerAnalyses& analysis, const Provenance& provenance)
       : analysis_(analysis),
         provenance_(provenance),
         page_(folder, provenance.data == "synthetic") {}
@@ -97,7 +97,7 @@ class Report {
     const LayerAnalysis& layer = analysis_.layers.back();
     const std::vector<int> cells = layer.live_sample(kCells);
     if (layer.pools.empty() || cells.empty()) return;
-    const Array& simple = (&layer - 1)->fields;
+    const Array& simple = analysis_.layers[analysis_.layers.size() - 2].fields;
     Sheet sheet{Array({std::ssize(cells) * kSubunits, layer.size(), layer.size()}),
                 Shading::kSigned, kSubunits};
     std::vector<int> rows;
@@ -234,14 +234,15 @@ class Report {
                                 layer.title, columns, fmt::join(epochs, ", "), fields_are(layer)));
   }
 
-  const Analysis& analysis_;
+  const LayerAnalyses& analysis_;
   const Provenance& provenance_;
   Page page_;
 };
 
 }  // namespace
 
-void write_report(const fs::path& folder, const Analysis& analysis, const Provenance& provenance) {
+void write_report(const fs::path& folder, const LayerAnalyses& analysis,
+                  const Provenance& provenance) {
   const Table units = units_table(analysis, provenance.data);
   write_file(folder / "units.csv", to_csv(units));
   for (const LayerAnalysis& layer : analysis.layers) write_probe_files(folder / "probes", layer);

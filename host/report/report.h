@@ -22,6 +22,7 @@ struct Provenance {
 };
 
 /// Writes units.csv, probes/, figures/ and report.html.
-void write_report(const fs::path& folder, const Analysis& analysis, const Provenance& provenance);
+void write_report(const fs::path& folder, const LayerAnalyses& analysis,
+                  const Provenance& provenance);
 
 }  // namespace evs

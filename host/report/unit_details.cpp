@@ -43,7 +43,7 @@ Json details_of(const LayerAnalysis& layer, size_t layer_index, int unit) {
 
 }  // namespace
 
-Json unit_details(const Analysis& analysis) {
+Json unit_details(const LayerAnalyses& analysis) {
   Json axes;
   Json units;
   for (const LayerAnalysis& layer : analysis.layers) {

@@ -6,6 +6,6 @@
 namespace evs {
 
 /// The pictures and curves that page/unit.js shows, for each row of the table of units.
-Json unit_details(const Analysis& analysis);
+Json unit_details(const LayerAnalyses& analysis);
 
 }  // namespace evs

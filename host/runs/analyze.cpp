@@ -5,7 +5,7 @@
 #include <set>
 
 #include "evs/error.h"
-#include "host/analysis/tables.h"
+#include "host/analysis/measurements.h"
 #include "host/engine/device.h"
 #include "host/io/filter_files.h"
 #include "host/report/probe_files.h"
@@ -14,6 +14,7 @@
 #include "host/runs/record.h"
 #include "host/runs/resolve.h"
 #include "host/runs/results.h"
+#include "host/runs/stored_model.h"
 
 namespace evs {
 namespace {
@@ -28,9 +29,10 @@ std::vector<std::string> analyze_run(const AnalyzeOptions& options, const Device
   const FolderLock lock = in_place ? FolderLock::take(out) : claim_folder(out, options.inputs);
   summary = read_finished_summary(folder);  // again, now that nobody can change it
   const auto backend = device.open();
-  if (in_place) return measure_again(folder, summary, settings, *backend, device.threads);
-  const Results results = report_run(folder, summary, settings, out, *backend, device.threads);
-  write_record(out, options.inputs, summary.data.source, settings, results.measurements);
+  if (in_place) return measure_again(folder, summary, settings, {*backend, device.threads});
+  const Results results = report_run(folder, summary, read_model(folder, summary), settings, out,
+                                     {*backend, device.threads});
+  write_record(out, options.inputs, name_of(summary.data.kind), settings, results.measurements);
   return results.lines;
 }
 
@@ -56,7 +58,7 @@ std::vector<FilterSet> read_filter_sets(const std::vector<std::string>& inputs,
     if (fs::is_directory(input))
       throw InputError("give one run's folder, or files of filters: " + input +
                        " is a folder; `compare` takes both");
-    std::ranges::move(read_filters(input, settings), std::back_inserter(sets));
+    std::ranges::move(read_filters(input, FilterSettings{settings}), std::back_inserter(sets));
     if (sets.size() > kMostSets)
       throw InputError(fmt::format(
           "analysis.variable names more than {} arrays, which is the limit", kMostSets));
@@ -73,7 +75,7 @@ std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const De
       .data = "filters",
       .responses = "Each filter is probed as a linear cell whose response is rectified.",
       .origin = {{"layer", "file", "how it was read"}, {}},
-      .settings = settings_table(settings, settings)};
+      .settings = settings_table(settings)};
   std::vector<LayerInput> layer_inputs;
   std::vector<std::string> lines;
   for (size_t i = 0; i < names.size(); ++i) {
@@ -86,8 +88,8 @@ std::vector<std::string> analyze_filters(const AnalyzeOptions& options, const De
   }
   const fs::path out = options.out.empty() ? "analysis" : options.out;
   const FolderLock lock = claim_folder(out, options.inputs);
-  const Analysis analysis =
-      analyze_layers(std::move(layer_inputs), settings, *device.open(), device.threads);
+  const LayerAnalyses analysis = analyze_layers(std::move(layer_inputs), AnalysisSettings{settings},
+                                                *device.open(), device.threads);
   write_report(out, analysis, provenance);
   write_record(out, options.inputs, provenance.data, settings, all_measurements(analysis));
   std::ranges::move(summary_lines(analysis), std::back_inserter(lines));

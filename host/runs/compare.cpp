@@ -4,9 +4,10 @@
 
 #include "evs/analyze.h"
 #include "evs/error.h"
+#include "host/analysis/measurements.h"
 #include "host/analysis/robustness.h"
-#include "host/analysis/tables.h"
 #include "host/engine/device.h"
+#include "host/fit/loaded_model.h"
 #include "host/io/filter_files.h"
 #include "host/report/comparison.h"
 #include "host/runs/record.h"
@@ -17,9 +18,8 @@ namespace evs {
 namespace {
 
 /// The share of the patches' variance that the model's own reconstruction misses.
-double relative_error(const StoredModel& model, const Config& config, const Array& patches) {
-  const auto& layers = model_of(config).layers;
-  if (std::ranges::count(layers, "reconstruction", &LayerInfo::name) == 0) return NAN;
+double relative_error(const LoadedModel& model, const Config& config, const Array& patches) {
+  if (std::ranges::count(layers_of(config), "reconstruction", &LayerInfo::name) == 0) return NAN;
   const Array estimates = model.respond(patches, "reconstruction");
   double error = 0;
   for (size_t i = 0; i < patches.values.size(); ++i)
@@ -32,49 +32,53 @@ double relative_error(const StoredModel& model, const Config& config, const Arra
 
 std::string describe_patches(const Summary& summary) {
   const Config& c = summary.config;
-  if (summary.data.source == "patches") {
-    return fmt::format("{0} x {0}, ready{1}, with hash {2}", c.integer("data.patch_size"),
-                       c.text("data.whiten_patches") == "yes" ? " and then whitened" : "",
+  const DataSettings data{c};
+  if (summary.data.kind == DataKind::kPatches) {
+    return fmt::format("{0} x {0}, ready{1}, with hash {2}", data.patch_size,
+                       data.whiten_patches == Switch::kYes ? " and then whitened" : "",
                        summary.data.hash.substr(0, 8));
   }
   return fmt::format("{0} x {0} from {1}; {2}halvings {3}, filter {4}, normalization {5}",
-                     c.integer("data.patch_size"), describe(summary.data),
-                     c.flag("data.logarithm") ? "logarithm, " : "", c.integer("data.halvings"),
-                     c.text("data.filter"), c.text("data.normalization"));
+                     data.patch_size, describe(summary.data), data.logarithm ? "logarithm, " : "",
+                     data.halvings, c.text("data.filter"), c.text("data.normalization"));
 }
 
 void add_run(std::vector<ComparedLayer>& all, const RunFolder& folder, const Summary& summary,
              const Config& settings, Backend& backend, int threads) {
   constexpr size_t kAttackedUnits = 48;
-  const StoredModel model(folder, summary.config, backend);
-  const Array sample = folder.read_sample();
+  const Model stored = read_model(folder, summary);
+  const LoadedModel model(stored, backend);
+  const Array& sample = stored.sample;
   const double error = relative_error(model, summary.config, sample);
-  Analysis analysis = analyze_layers(model.layer_inputs(), settings, backend, threads);
+  LayerAnalyses analysis = model.analyze(AnalysisSettings{settings}, threads);
   for (LayerAnalysis& layer : analysis.layers) {
     const Respond respond = [&](const Array& stimuli) {
       return model.respond(stimuli, layer.name);
     };
     const double change =
         robustness(respond, layer.fields, layer.live_sample(kAttackedUnits), sample);
-    all.push_back({folder.path().string(), summary.config.text("model"), describe_patches(summary),
-                   summary.data.hash, summary.data.synthetic(),
-                   &layer == &analysis.layers.back() ? error : NAN, change, std::move(layer),
-                   summary.caution.empty()});
+    all.push_back({.run = folder.path().string(),
+                   .model = model_of(summary.config).definition.name,
+                   .patches = describe_patches(summary),
+                   .data_hash = summary.data.hash,
+                   .synthetic = summary.data.synthetic(),
+                   .relative_error = &layer == &analysis.layers.back() ? error : NAN,
+                   .smallest_change = change,
+                   .layer = std::move(layer),
+                   .learned = summary.caution.empty()});
   }
 }
 
 void add_filters(std::vector<ComparedLayer>& all, FilterSet set, const Config& settings,
                  Backend& backend, int threads) {
-  std::vector<LayerInput> layer_inputs;
-  layer_inputs.push_back(filter_layer(std::move(set.fields), set.name));
-  all.push_back(
-      {.run = set.file,
-       .model = "filters",
-       .patches = "not known. " + set.account,
-       .data_hash = set.file,
-       .layer = std::move(
-           analyze_layers(std::move(layer_inputs), settings, backend, threads).layers.front()),
-       .doubt = set.doubt});
+  LayerAnalyses analysis = analyze_layers({filter_layer(std::move(set.fields), set.name)},
+                                          AnalysisSettings{settings}, backend, threads);
+  all.push_back({.run = set.file,
+                 .model = "filters",
+                 .patches = "not known. " + set.account,
+                 .data_hash = set.file,
+                 .layer = std::move(analysis.layers.front()),
+                 .doubt = set.doubt});
 }
 
 /// A run, or the filters of a file.
@@ -84,9 +88,9 @@ struct Input {
 };
 
 Input read_input(const std::string& path, const Config& settings) {
-  if (fs::is_regular_file(path)) return {.filters = read_filters(path, settings)};
+  if (fs::is_regular_file(path)) return {.filters = read_filters(path, FilterSettings{settings})};
   Summary summary = read_finished_summary(RunFolder(path));
-  if (summary.config.integer("data.channels") > 0)
+  if (!input_shape(summary.config).is_image())
     throw InputError(path + " learned from channels, not patches, so it has no fields to compare");
   return {std::move(summary)};
 }

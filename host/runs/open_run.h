@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "host/engine/device.h"
 #include "host/runs/request.h"
 #include "host/runs/summary.h"
 
@@ -19,25 +18,20 @@ struct OpenRun {
   [[nodiscard]] int first_epoch() const { return checkpoint ? checkpoint->epochs_done() : 0; }
 };
 
-/// These throw FolderInUse if another process has the folder.
-std::shared_ptr<OpenRun> open_stored(const RunFolder& folder);
-std::shared_ptr<OpenRun> open_new(const RunFolder& folder, const Config& config,
-                                  const Dataset& data);
+using RunHandle = std::shared_ptr<OpenRun>;
 
-std::shared_ptr<OpenRun> open_stored_or_new(const RunFolder& folder, const Config& config,
-                                            const Dataset& data);
+/// These throw FolderInUse if another process has the folder.
+RunHandle open_stored(const RunFolder& folder);
+/// A run that is there already is an InputError, unless it `may_exist`.
+RunHandle open_run(const RunFolder& folder, const Config& config, const Dataset& data,
+                   bool may_exist);
 
 /// The data at `paths` or, if there are none, where the stored run found it.
-DataSource find_stored_data(const std::vector<std::string>& paths,
-                            const std::vector<std::string>& stored, Defaults defaults);
+Data find_stored_data(const std::vector<std::string>& paths, const std::vector<std::string>& stored,
+                      Defaults defaults);
 
 /// The stored settings with the request's laid over them. Throws InputError for any change that
 /// would make the result differ from a run that had those settings from the start.
-Config resumed_config(const Summary& summary, const Request& request, const DataSource& source);
-
-/// Readies a run, new or stored, for training on `data`: checks that a stored one had the same
-/// data, reads its checkpoint, and only then writes its settings.
-void begin_training(OpenRun& run, const Config& config, const Dataset& data,
-                    const std::string& device, Precision precision);
+Config resumed_config(const Summary& summary, const Request& request, const Data& source);
 
 }  // namespace evs

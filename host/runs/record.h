@@ -3,7 +3,7 @@
 // analysis.json, which marks a folder as the output of `analyze` or `compare`.
 
 #include "evs/config.h"
-#include "host/analysis/measurements.h"
+#include "evs/table.h"
 #include "host/io/files.h"
 
 namespace evs {

@@ -76,8 +76,11 @@ std::optional<Request> built_in(const std::string& name) {
   const auto found = resources().find(fmt::format("{}{}.json", kPresetFolder, name));
   if (found != resources().end())
     return marked(request_from_json(parse_json(found->second, name), name), Origin::kDefault);
-  if (looks_like_thesis_name(name)) return Request{{parse_thesis_name(name)}};
-  return std::nullopt;
+  if (!looks_like_thesis_name(name)) return std::nullopt;
+  Request request;
+  for (const auto& [key, value] : parse_thesis_name(name))
+    request.branches[0].push_back({key, {value}, name});
+  return request;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)

@@ -7,8 +7,11 @@
 #include <set>
 
 #include "evs/error.h"
+#include "host/analysis/analysis_settings.h"
 #include "host/config/schema.h"
-#include "host/models/model.h"
+#include "host/io/filter_layout.h"
+#include "host/models/model_type.h"
+#include "host/models/precision.h"
 
 namespace evs {
 namespace {
@@ -40,11 +43,11 @@ Config defaults_for(const Branch& branch, Defaults defaults) {
     if (assignment.origin == Origin::kRecord) defaults = Defaults::kFormer;  // for what it lacks
     if (assignment.key != "model") continue;
     for (const Value& value : assignment.values)
-      models.emplace(model_type(to_text(value)).name, assignment.source);
+      models.emplace(model_type(to_text(value)).definition.name, assignment.source);
   }
   if (models.size() <= 1) {
     return Config(
-        (models.empty() ? model_types().front() : model_type(models.begin()->first)).schema,
+        (models.empty() ? *model_types().front() : model_type(models.begin()->first)).schema,
         defaults);
   }
   std::vector<std::string> names;
@@ -62,8 +65,8 @@ Config defaults_for(const Branch& branch, Defaults defaults) {
 
 void assign(Config& config, const Assignment& assignment, size_t index) {
   const bool as_typed = !assignment.typed.empty() && takes_any_text(config.setting(assignment.key));
-  config.set(assignment.key, as_typed ? Value(assignment.typed[index]) : assignment.values[index]);
-  config.set_origin(assignment.key, assignment.origin);
+  config.set(assignment.key, as_typed ? Value(assignment.typed[index]) : assignment.values[index],
+             assignment.origin);
 }
 
 /// Sets every value in turn, so that a bad one is found before a grid is expanded.
@@ -148,15 +151,22 @@ std::vector<Config> overridden_runs(const std::vector<Config>& bases,
 Config analysis_config(const std::vector<std::string>& settings, const Config* stored,
                        bool has_filters) {
   const Request request = read_request({}, settings);
-  Config config(has_filters ? filter_schema() : analysis_schema());
+  static const Schema for_runs = schema_of<AnalysisSettings>();
+  static const Schema for_filters = schema_of<AnalysisSettings, FilterSettings>();
+  Config config(has_filters ? for_filters : for_runs);
   for (const Assignment& given : request.branches.front()) {
-    if (!config.has(given.key) && Config(filter_schema()).has(given.key))
+    if (!config.has(given.key) && Config(for_filters).has(given.key))
       throw InputError(given.key + " would have no effect: it is for files of filters");
   }
   for (const Setting& setting : config.schema()) {
-    if (stored != nullptr) config.set(setting.key, stored->get(setting.key));
+    if (stored != nullptr) config.replace(setting.key, stored->get(setting.key));
   }
   return overridden(config, request);
+}
+
+bool demands_precision(const std::vector<std::string>& settings) {
+  const Request request = read_request({}, settings);
+  return std::ranges::count(request.branches.front(), kPrecisionKey, &Assignment::key) > 0;
 }
 
 Config resolve_config(const std::vector<std::string>& configs,

@@ -24,4 +24,8 @@ Config analysis_config(const std::vector<std::string>& settings, const Config* s
 /// A stored run's settings, with the request's settings laid over it.
 Config overridden(const Config& base, const Request& request);
 
+/// Whether these KEY=VALUE settings name a precision. One that comes from a file, such as a GPU
+/// run's config.json, is no demand: any device may repeat that run as well as it can.
+bool demands_precision(const std::vector<std::string>& settings);
+
 }  // namespace evs

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/analysis/tables.h"
+#include "host/analysis/measurements.h"
 #include "host/base/stopwatch.h"
 #include "host/config/schema.h"
 #include "host/fit/verdict.h"
@@ -23,7 +23,7 @@ Table origin_table(const Summary& summary) {
   }
   if (data.paths.size() > kMostPaths) table.rows.push_back({"more paths", "see summary.json"});
   for (const std::string& line : data.account) table.rows.push_back({"files", line});
-  if (data.source == "images" && data.account.empty())
+  if (data.kind == DataKind::kImages && data.account.empty())
     table.rows.push_back({"images taken as sRGB", std::to_string(data.srgb_images)});
   for (const std::string& note : data.notes) table.rows.push_back({"note", note});
   if (data.contrast > 0)
@@ -38,26 +38,23 @@ std::string caution_of(const Summary& summary) {
   return summary.caution.empty() ? "" : "This model has not learned: " + summary.caution + ".";
 }
 
-Provenance provenance_of(const RunFolder& folder, const Summary& summary, const Config& settings,
-                         const Analysis& analysis) {
-  const ModelType& model = model_of(summary.config);
-  Array history = folder.read_history(summary.config);
-  history = history.take_rows(0, std::min(history.rows(), summary.result_epochs));
+Provenance provenance_of(const RunFolder& folder, const Summary& summary, const Model& model,
+                         const LayerAnalyses& analysis) {
   Provenance provenance{
-      .title = fmt::format("{}, after {} epochs on {}{}", model.label(summary.config),
-                           summary.result_epochs, describe(summary.data),
-                           summary.config.integer("data.frames") > 1 && !summary.data.notes.empty()
-                               ? "; " + summary.data.notes.front()
-                               : ""),
-      .data = summary.data.source,
+      .title =
+          fmt::format("{}, after {} epochs on {}{}", model_of(summary.config).label(summary.config),
+                      summary.result_epochs, describe(summary.data),
+                      input_shape(summary.config).frames > 1 && !summary.data.notes.empty()
+                          ? "; " + summary.data.notes.front()
+                          : ""),
+      .data = name_of(summary.data.kind),
       .responses =
           "These come from the whole model's responses, with its noise off, and not from its "
           "fields. Stimuli have the mean level and the contrast of the validation patches.",
-      .metrics = model.metrics,
-      .history = std::move(history),
+      .metrics = model.metrics(),
+      .history = model.history,
       .origin = origin_table(summary),
-      .settings = settings_table(summary.config, settings)};
-  provenance.caution = caution_of(summary);
+      .caution = caution_of(summary)};
   for (const LayerAnalysis& layer : analysis.layers) {
     auto& snapshots = provenance.snapshots[layer.name];
     for (Snapshot& one : folder.read_snapshots(layer_named(summary.config, layer.name).fields)) {
@@ -81,34 +78,39 @@ Measurements last_metrics(const Provenance& provenance, const Measurements& stor
   return last;
 }
 
+Config measured_as(Config config, const Config& settings) {
+  for (const Setting& setting : settings.schema()) {
+    if (is_incidental(setting)) config.replace(setting.key, settings.get(setting.key));
+  }
+  return config;
+}
+
 }  // namespace
 
-Table settings_table(const Config& config, const Config& overrides) {
+Table settings_table(const Config& config, const std::vector<std::string>& left_out) {
   Table table{{"setting", "value", "meaning"}, {}};
   for (const Setting& setting : config.schema()) {
-    const Config& source = setting.key.starts_with("analysis.") ? overrides : config;
-    table.rows.push_back({setting.key, to_text(source.get(setting.key)), setting.help});
+    if (std::ranges::count(left_out, setting.key) == 0)
+      table.rows.push_back({setting.key, to_text(config.get(setting.key)), setting.help});
   }
   return table;
 }
 
-Results report_run(const RunFolder& folder, const Summary& summary, const Config& settings,
-                   const fs::path& out, Backend& backend, int threads) {
-  const Config& config = summary.config;
-  const StoredModel model(folder, config, backend);
-  const bool images = config.integer("data.channels") == 0;
-  const Analysis analysis =
-      images ? analyze_layers(model.layer_inputs(), settings, backend, threads) : Analysis{};
-  const Provenance provenance = provenance_of(folder, summary, settings, analysis);
+Results report_run(const RunFolder& folder, const Summary& summary, const Model& model,
+                   const Config& settings, const fs::path& out, const Analyst& analyst) {
+  const LoadedModel loaded(model, analyst.backend);
+  const bool images = model.shape.is_image();
+  const LayerAnalyses analysis =
+      images ? loaded.analyze(AnalysisSettings{settings}, analyst.threads, analyst.spectra)
+             : LayerAnalyses{};
+  Provenance provenance = provenance_of(folder, summary, model, analysis);
+  provenance.settings = settings_table(measured_as(summary.config, settings));
   if (images) {
     write_report(out, analysis, provenance);
   } else {
-    const LayerInfo& layer = model_of(config).layers.front();
-    write_channels_report(out, layer.name, folder.read_fields(layer.fields),
-                          measure_activity(model.respond(folder.read_sample(), layer.name)),
-                          provenance);
+    const std::string layer = model.layers().front();
+    write_channels_report(out, layer, model.fields(layer), loaded.activity(), provenance);
   }
-
   Results results{last_metrics(provenance, summary.measurements), summary_lines(analysis)};
   std::ranges::copy(all_measurements(analysis), std::back_inserter(results.measurements));
   std::vector<std::string> last;
@@ -124,17 +126,17 @@ Results report_run(const RunFolder& folder, const Summary& summary, const Config
   return results;
 }
 
-std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, Backend& backend,
-                                    int threads) {
+std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, const Model& model,
+                                    const Analyst& analyst) {
   const Stopwatch stopwatch;
   const Config& config = summary.config;
-  const Verdict verdict = judge_training(config, folder.read_history(config), summary.data);
+  const Verdict verdict = judge_training(config, model.history, summary.data);
   Summary done = summary;  // a failure on the way must leave the caller's as it was
   done.caution = verdict.fault;
   done.failure = verdict.fatal ? "it has not learned: " + verdict.fault : "";
-  done.status = verdict.fatal ? "failed" : "finished";
+  done.status = verdict.fatal ? Status::kFailed : Status::kFinished;
   done.result_epochs = done.epochs_done;
-  Results results = report_run(folder, done, config, folder.path(), backend, threads);
+  Results results = report_run(folder, done, model, config, folder.path(), analyst);
   done.measurements = std::move(results.measurements);
   done.analysis_seconds = stopwatch.seconds();
   write_summary(folder, done);
@@ -143,13 +145,10 @@ std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, B
 }
 
 std::vector<std::string> measure_again(const RunFolder& folder, Summary& summary,
-                                       const Config& settings, Backend& backend, int threads) {
-  Config config = summary.config;
-  for (const Setting& setting : settings.schema()) {
-    if (is_incidental(setting.key)) config.set(setting.key, settings.get(setting.key));
-  }
-  summary.config = config;
-  Results results = report_run(folder, summary, config, folder.path(), backend, threads);
+                                       const Config& settings, const Analyst& analyst) {
+  const Config config = summary.config = measured_as(summary.config, settings);
+  Results results =
+      report_run(folder, summary, read_model(folder, summary), config, folder.path(), analyst);
   summary.measurements = std::move(results.measurements);
   folder.write_config(config);
   write_summary(folder, summary);

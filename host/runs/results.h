@@ -1,13 +1,12 @@
 #pragma once
 
-// From a trained run's files to its measurements and report.
+// From a run's model to its measurements and report.
 
 #include <string>
 #include <vector>
 
-#include "host/io/csv.h"
+#include "host/fit/loaded_model.h"
 #include "host/runs/summary.h"
-#include "kernels/backend.h"
 
 namespace evs {
 
@@ -16,21 +15,28 @@ struct Results {
   std::vector<std::string> lines;  ///< for a terminal: what was found, and where it is
 };
 
-/// Analyses a trained run with the analysis.* keys of `settings`, and writes the results to `out`.
-Results report_run(const RunFolder& folder, const Summary& summary, const Config& settings,
-                   const fs::path& out, Backend& backend, int threads);
+/// Where an analysis runs.
+struct Analyst {
+  Backend& backend;
+  int threads = 1;
+  SpectraByLayer spectra;  ///< any that another device has found already
+};
+
+/// Analyses a run's model with the analysis.* keys of `settings`, and writes the results to `out`.
+Results report_run(const RunFolder& folder, const Summary& summary, const Model& model,
+                   const Config& settings, const fs::path& out, const Analyst& analyst);
 
 /// Reports the run in its own folder and marks it finished, or failed if it has not learned.
 /// Returns the lines for a terminal.
-std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, Backend& backend,
-                                    int threads);
+std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, const Model& model,
+                                    const Analyst& analyst);
 
 /// Reports a finished run again, in its own folder, and stores the analysis.* settings of
 /// `settings` with the new measurements.
 std::vector<std::string> measure_again(const RunFolder& folder, Summary& summary,
-                                       const Config& settings, Backend& backend, int threads);
+                                       const Config& settings, const Analyst& analyst);
 
-/// Every setting with its value and meaning, with those of `overrides` in the place of their own.
-Table settings_table(const Config& config, const Config& overrides);
+/// Every setting but those in `left_out`, with its value and meaning.
+Table settings_table(const Config& config, const std::vector<std::string>& left_out = {});
 
 }  // namespace evs

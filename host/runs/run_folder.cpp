@@ -11,7 +11,7 @@
 #include "host/io/csv.h"
 #include "host/io/json.h"
 #include "host/io/npy.h"
-#include "host/models/model.h"
+#include "host/models/model_type.h"
 #include "host/runs/config_file.h"
 
 namespace evs {
@@ -26,7 +26,7 @@ constexpr const char* kHistory = "metrics";
 std::map<std::string, std::string> metadata_for(const Config& config) {
   return {{"format_version", std::to_string(kFormatVersion)},
           {"model", config.text("model")},
-          {"data", config.text("data.source")}};
+          {"data", name_of(data_kind(config))}};
 }
 
 std::string checksum_of(const Tensors& tensors) {
@@ -86,7 +86,7 @@ void RunFolder::require_unused() const {
 
 void RunFolder::write_config(const Config& config) const {
   write_json(path_ / "config.json", config_to_json(config));
-  if (config.text("data.source") != "synthetic") return;
+  if (data_kind(config) != DataKind::kSynthetic) return;
   write_file(path_ / kSyntheticNotice,
              "Everything in this folder was learned from synthetic images of " +
                  config.text("data.built_in") +
@@ -107,7 +107,7 @@ std::optional<Config> RunFolder::read_config() const {
 void RunFolder::write_checkpoint(const Config& config, const Checkpoint& checkpoint) const {
   TensorFile file{checkpoint.state, metadata_for(config)};
   file.tensors[kHistory] = checkpoint.history;
-  file.metadata["metrics"] = fmt::to_string(fmt::join(model_of(config).metrics, ","));
+  file.metadata["metrics"] = fmt::to_string(fmt::join(metrics_of(config), ","));
   file.metadata["checksum"] = checksum_of(file.tensors);
   write_safetensors(path_ / kCheckpoint, file);
   write_metrics(config, checkpoint.history);
@@ -118,8 +118,8 @@ std::optional<Checkpoint> RunFolder::read_checkpoint(const Config& config) const
   if (!fs::exists(path)) return std::nullopt;
   TensorFile file = read_checked(path);
   Array history = std::move(file.tensors[kHistory]);
-  if (history.cols() != std::ssize(model_of(config).metrics) ||
-      history.rows() > config.integer("train.epochs")) {
+  if (history.cols() != std::ssize(metrics_of(config)) ||
+      history.rows() > EpochSettings{config}.epochs) {
     throw InputError(path.string() + " belongs to a run with other settings");
   }
   file.tensors.erase(kHistory);
@@ -127,19 +127,19 @@ std::optional<Checkpoint> RunFolder::read_checkpoint(const Config& config) const
 }
 
 void RunFolder::write_metrics(const Config& config, const Array& history) const {
-  Table table{model_of(config).metrics, {}};
+  Table table{metrics_of(config), {}};
   table.columns.insert(table.columns.begin(), "epoch");
   table.columns.emplace_back("data");
   for (int epoch = 0; epoch < history.rows(); ++epoch) {
     auto& row = table.rows.emplace_back(1, epoch + 1.0);
     for (const double value : history.row(epoch)) row.emplace_back(value);
-    row.emplace_back(config.text("data.source"));
+    row.emplace_back(name_of(data_kind(config)));
   }
   write_file(path_ / "metrics.csv", to_csv(table));
 }
 
 Array RunFolder::read_metrics(const Config& config) const {
-  const auto columns = std::ssize(model_of(config).metrics);
+  const auto columns = std::ssize(metrics_of(config));
   Array history({0, columns});
   std::ifstream file(path_ / "metrics.csv");
   std::string line;
@@ -168,13 +168,13 @@ Array RunFolder::read_history(const Config& config) const {
 void RunFolder::require_results(const Config& config) const {
   std::ignore = read_weights();
   std::ignore = read_sample();
-  for (const LayerInfo& layer : model_of(config).layers) {
+  for (const LayerInfo& layer : layers_of(config)) {
     if (!layer.fields.empty()) std::ignore = read_fields(layer.fields);
   }
   for (const char* name : {"config.json", "metrics.csv", "units.csv", "report.html", "figures"}) {
     if (!fs::exists(path_ / name)) throw InputError((path_ / name).string() + " is missing");
   }
-  if (config.integer("data.channels") == 0 && !fs::exists(path_ / "probes"))
+  if (input_shape(config).is_image() && !fs::exists(path_ / "probes"))
     throw InputError((path_ / "probes").string() + " is missing");
 }
 
@@ -261,12 +261,7 @@ std::vector<Snapshot> RunFolder::read_snapshots(const std::string& layer) const 
   return snapshots;
 }
 
-void RunFolder::write_sample(const Array& validation, int frames) const {
-  constexpr int kPatches = 2048;
-  // Sampled patches take the images in turn, so these come from all of them.
-  write_npy(path_ / kSample,
-            validation.take_rows(0, std::min(kPatches, validation.rows() / frames), frames));
-}
+void RunFolder::write_sample(const Array& sample) const { write_npy(path_ / kSample, sample); }
 
 Array RunFolder::read_sample() const { return read_rows(path_ / kSample); }
 

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "evs/array.h"
-#include "evs/config.h"
+#include "evs/fit.h"
 #include "host/data/dataset.h"
 #include "host/io/files.h"
 #include "host/io/safetensors.h"
@@ -22,14 +21,6 @@ constexpr const char* kFirstRelease = "0.1.0";
 
 /// Throws InputError, naming `source`, for a version newer than this program's.
 void require_known_format(int version, const std::string& source);
-
-/// Where a run stands, and all that it takes to go on.
-struct Checkpoint {
-  Tensors state;
-  Array history;  ///< [epochs done, metrics]
-
-  [[nodiscard]] int epochs_done() const { return history.rows(); }
-};
 
 /// The fields after some epoch.
 struct Snapshot {
@@ -82,7 +73,7 @@ class RunFolder {
   [[nodiscard]] std::vector<Snapshot> read_snapshots(const std::string& layer) const;
 
   /// A few validation patches, which let a stored run be probed without its images.
-  void write_sample(const Array& validation, int frames = 1) const;
+  void write_sample(const Array& sample) const;
   [[nodiscard]] Array read_sample() const;
 
  private:

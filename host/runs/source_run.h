@@ -1,22 +1,19 @@
 #pragma once
 
-// Models that are built on another run have the setting `source`. Their folder holds a copy of
-// that run, so they go on working when it is moved.
+// A model that is built on another has the setting `source`. Its run's folder holds a copy of that
+// run, so it goes on working when the other is moved.
 
 #include "evs/train.h"
-#include "host/data/source.h"
+#include "host/fit/settle.h"
 #include "host/runs/run_folder.h"
 
 namespace evs {
 
-/// Whether a run takes this setting over from its source.
-bool is_inherited(const std::string& key);
-
-/// Checks the source, and takes over how it prepared its patches. Other models are left alone.
-void adopt_source(Config& config);
+/// For settle(): checks the run that `source` names, and makes that path absolute.
+std::optional<Config> find_source_run(Config& config);
 
 /// Copies the source into the run's folder, or trains the default one there, unless that is done.
-void provide_source(const RunFolder& folder, const Config& config, const DataSource& data,
+void provide_source(const RunFolder& folder, const Config& config, const Data& data,
                     const Compute& compute, Observer& observer);
 
 }  // namespace evs

@@ -2,21 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "evs/error.h"
-#include "host/config/schema.h"
-#include "host/data/patch_extractor.h"
+#include "evs/run.h"
+#include "host/models/model_type.h"
 
 namespace evs {
 namespace {
-
-void require_fitting(const RunFolder& folder, const LayerInfo& layer, const Array& fields,
-                     const Array& sample, int units) {
-  Shape expected = sample.shape;
-  expected[0] = units;
-  if (fields.shape == expected) return;
-  throw InputError(fmt::format("{} has a shape that this run's model does not",
-                               (folder.path() / "fields" / (layer.fields + ".npy")).string()));
-}
 
 Tensors sound_weights(const RunFolder& folder) {
   try {
@@ -30,69 +20,39 @@ Tensors sound_weights(const RunFolder& folder) {
 
 }  // namespace
 
-const LayerInfo& layer_named(const Config& config, const std::string& name) {
-  std::vector<std::string_view> names;
-  for (const LayerInfo& info : model_of(config).layers) {
-    if (info.name == name) return info;
-    names.push_back(info.name);
+// NOLINTBEGIN(misc-no-recursion): a source has no source of its own
+Model read_encoder(const RunFolder& folder, const Config& config) {
+  return {config, input_shape(config).frame(), sound_weights(folder), folder.read_sample(),
+          own_source(folder, config)};
+}
+
+Model read_model(const RunFolder& folder, const Summary& summary) {
+  Model model = read_encoder(folder, summary.config);
+  for (const LayerInfo& layer : layers_of(summary.config)) {
+    if (!layer.fields.empty())
+      model.stored_fields.push_back({layer.fields, folder.read_fields(layer.fields)});
   }
-  throw InputError(
-      fmt::format("the layer must be one of {}, not \"{}\"", fmt::join(names, ", "), name));
+  const Array history = folder.read_history(summary.config);
+  model.history = history.take_rows(0, std::min(history.rows(), summary.result_epochs));
+  model.caution = summary.caution;
+  return model;
 }
 
-std::unique_ptr<Source> read_source(const RunFolder& folder) {
-  const Config config = read_finished_summary(folder).config;
-  const auto& layers = model_of(config).layers;
-  const LayerInfo& last = *std::ranges::find_if(layers.rbegin(), layers.rend(), [](auto& l) {
-    return !l.fields.empty() && l.pooling.empty();
-  });
-  return std::make_unique<Source>(Source{config, folder.read_weights(), last.name,
-                                         folder.read_fields(last.fields), folder.read_sample()});
+std::shared_ptr<const Model> own_source(const RunFolder& folder, const Config& config) {
+  return takes_source(config) ? std::make_shared<const Model>(load_model(folder.source().path()))
+                              : nullptr;
 }
 
-std::unique_ptr<Source> own_source(const RunFolder& folder, const Config& config) {
-  return config.has("source") ? read_source(folder.source()) : nullptr;
+Model load_model(const fs::path& run) {
+  return read_model(RunFolder(run), read_finished_summary(RunFolder(run)));
 }
+// NOLINTEND(misc-no-recursion)
 
-StoredModel::StoredModel(RunFolder folder, Config config, Backend& backend)
-    : folder_(std::move(folder)),
-      config_(std::move(config)),
-      weights_(sound_weights(folder_)),
-      source_(own_source(folder_, config_)),
-      encoder_(model_of(config_).make_encoder(backend, config_, weights_, source_.get())) {}
-
-void StoredModel::require_input(const Array& inputs, const std::string& layer) const {
-  layer_named(config_, layer);
-  if (inputs.cols() != input_size(config_)) {
-    throw InputError(fmt::format("the run learned from inputs of {} values each, but these have {}",
-                                 input_size(config_), inputs.cols()));
-  }
-}
-
-Array StoredModel::respond(const Array& inputs, const std::string& layer) const {
-  require_input(inputs, layer);
-  return encoder_->respond(inputs, layer);
-}
-
-std::vector<LayerInput> StoredModel::layer_inputs() const {
-  const Array sample = folder_.read_sample();
-  const auto subject = [&](const std::string& layer) {
-    return adapted_to(sample, patch_window(config_),
-                      [this, layer](const Array& stimuli) { return respond(stimuli, layer); });
-  };
-  std::vector<LayerInput> all;
-  for (const LayerInfo& layer : model_of(config_).layers) {
-    if (layer.fields.empty()) continue;
-    const Array responses = respond(sample, layer.name);
-    LayerInput input{layer.name,          layer.title,
-                     layer.field_kind,    folder_.read_fields(layer.fields),
-                     subject(layer.name), responses};
-    require_fitting(folder_, layer, input.fields, sample, responses.cols());
-    if (!layer.pooling.empty()) input.pooling = weights_.at(layer.pooling);
-    if (!layer.control.empty()) input.control = subject(layer.control);
-    all.push_back(std::move(input));
-  }
-  return all;
+Array read_fields(const fs::path& run, const std::string& layer) {
+  const RunFolder folder(run);
+  const std::string name = layer_named(read_finished_summary(folder).config, layer).fields;
+  if (name.empty()) throw InputError("the layer " + layer + " has no fields");
+  return folder.read_fields(name);
 }
 
 }  // namespace evs

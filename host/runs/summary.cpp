@@ -13,7 +13,7 @@ namespace evs {
 namespace {
 
 Json origin_to_json(const DataOrigin& data) {
-  return {{"source", data.source},
+  return {{"source", name_of(data.kind)},
           {"synthetic", data.synthetic()},
           {"paths", data.paths},
           {"images", data.images},
@@ -24,8 +24,17 @@ Json origin_to_json(const DataOrigin& data) {
           {"notes", data.notes}};
 }
 
-DataOrigin origin_from_json(const Json& json) {
-  return {json.at("source"),
+/// The one of an enum's first three values that has this name.
+template <class Enum>
+Enum named(const Json& json, const char* key, const std::string& file) {
+  for (const int index : {0, 1, 2}) {
+    if (json.at(key) == name_of(static_cast<Enum>(index))) return static_cast<Enum>(index);
+  }
+  throw InputError(fmt::format("{} is damaged: its {} is {}", file, key, dump_json(json.at(key))));
+}
+
+DataOrigin origin_from_json(const Json& json, const std::string& file) {
+  return {named<DataKind>(json, "source", file),
           json.at("paths"),
           json.at("images"),
           json.at("images_taken_as_srgb"),
@@ -51,8 +60,8 @@ void rename_former_measurements(Measurements& measurements) {
 Summary summary_from_json(const Json& json, const std::string& source) {
   require_known_format(json.at("format_version"), source);
   Summary summary{.config = config_from_json(json.at("settings"), source),
-                  .data = origin_from_json(json.at("data")),
-                  .status = json.at("status"),
+                  .data = origin_from_json(json.at("data"), source),
+                  .status = named<Status>(json, "status", source),
                   .failure = json.value("failure", ""),
                   .caution = json.value("caution", ""),
                   .epochs_done = json.at("epochs_done"),
@@ -86,7 +95,7 @@ Json measurements_to_json(const Measurements& measurements) {
 void write_summary(const RunFolder& folder, const Summary& summary) {
   Json json = {{"format_version", kFormatVersion},
                {"program_version", kVersion},
-               {"status", summary.status}};
+               {"status", name_of(summary.status)}};
   if (summary.former) json["begun_by"] = kFirstRelease;
   if (!summary.failure.empty()) json["failure"] = summary.failure;
   if (!summary.caution.empty()) json["caution"] = summary.caution;
@@ -119,7 +128,7 @@ Summary read_finished_summary(const RunFolder& folder) {
   Summary summary = read_summary(folder);
   if (summary.result_epochs > 0) return summary;
   const std::string path = folder.path().string();
-  if (summary.status == "failed")
+  if (summary.status == Status::kFailed)
     throw InputError(fmt::format("the run in {} failed: {}", path, summary.failure));
   throw InputError(fmt::format("the run in {} has not finished: `{}` continues it", path,
                                resume_command(folder)));

@@ -5,19 +5,26 @@
 #include <utility>
 #include <vector>
 
-#include "host/analysis/measurements.h"
+#include "evs/table.h"
 #include "host/runs/run_folder.h"
 
 namespace evs {
 
 nlohmann::ordered_json measurements_to_json(const Measurements& measurements);
 
+/// The last two are never stored: they are for a sweep's runs that have no readable summary.
+enum class Status : uint8_t { kUnfinished, kFinished, kFailed, kWaiting, kDamaged };
+inline std::string name_of(Status status) {
+  return std::array{"unfinished", "finished", "failed", "waiting",
+                    "damaged"}[static_cast<size_t>(status)];
+}
+
 /// summary.json. It is the first file of a run to be written, and the one that marks a folder as a
 /// run's, so it holds the settings too.
 struct Summary {
   Config config;
   DataOrigin data;
-  std::string status = "unfinished";  ///< or "finished" or "failed"
+  Status status = Status::kUnfinished;
   std::string failure;
   /// Why a finished run's figures mean little, as for an untrained control. It is usually empty.
   std::string caution;
@@ -32,7 +39,7 @@ struct Summary {
   Measurements measurements;
   bool former = false;  ///< version 0.1.0 began it
 
-  [[nodiscard]] bool finished() const { return status == "finished"; }
+  [[nodiscard]] bool finished() const { return status == Status::kFinished; }
   [[nodiscard]] std::string precision() const {
     return precisions.empty() ? "" : precisions.back();
   }

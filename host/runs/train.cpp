@@ -3,15 +3,11 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
-#include "host/base/memory.h"
 #include "host/config/schema.h"
-#include "host/engine/device.h"
-#include "host/fit/settle.h"
-#include "host/fit/trainer.h"
-#include "host/models/precision.h"
-#include "host/models/resident_data.h"
+#include "host/fit/schedule.h"
 #include "host/runs/resolve.h"
 #include "host/runs/results.h"
+#include "host/runs/runner.h"
 #include "host/runs/source_run.h"
 
 namespace evs {
@@ -20,19 +16,19 @@ namespace {
 /// A run's settings and data, checked as far as they can be without loading anything.
 struct Plan {
   Config config;
-  DataSource source;
+  Data data;
 };
 
 Plan plan_new(const TrainOptions& options, const RunFolder& folder) {
-  Plan plan{resolve_config(options.configs, options.settings), DataSource(options.data)};
-  settle(plan.config, plan.source);
+  Plan plan{resolve_config(options.configs, options.settings), open_data(options.data)};
+  settle({&plan.config, 1}, plan.data, find_source_run);
   folder.require_unused();
   return plan;
 }
 
 Plan plan_resumed(const TrainOptions& options, const Summary& stored) {
-  DataSource source = find_stored_data(options.data, stored.data.paths,
-                                       stored.former ? Defaults::kFormer : Defaults::kCurrent);
+  Data source = find_stored_data(options.data, stored.data.paths,
+                                 stored.former ? Defaults::kFormer : Defaults::kCurrent);
   Config config = resumed_config(stored, read_request(options.configs, options.settings), source);
   return {std::move(config), std::move(source)};
 }
@@ -51,28 +47,19 @@ void require_same_member(const RunFolder& folder, const Config& stored, const Co
 
 /// A stored run's pictures are a movie or stills as they were when it began.
 Config as_first_read(Config config, const OpenRun* stored) {
-  if (stored != nullptr && config.integer("data.frames") > 1) {
+  if (stored != nullptr && input_shape(config).frames > 1) {
     const bool movie = std::ranges::count(stored->summary.data.notes, kMovieNote) > 0;
-    config.set("data.motion", std::string(movie ? "movie" : "drift"));
+    config.replace("data.motion", std::string(movie ? "movie" : "drift"));
   }
   return config;
 }
 
 /// For a run that has all of its epochs and files: measures it again if that is asked for.
-void revisit(OpenRun& run, const Config& config, Backend& backend, int threads,
-             Observer& observer) {
+void revisit(OpenRun& run, const Config& config, const Analyst& analyst, Observer& observer) {
   observer.note(fmt::format("The run in {} has already finished.", run.folder.path().string()));
   if (run.summary.config == config) return;
-  for (const std::string& line : measure_again(run.folder, run.summary, config, backend, threads))
+  for (const std::string& line : measure_again(run.folder, run.summary, config, analyst))
     observer.note(line);
-}
-
-void require_room(const Config& config, const Device& device) {
-  const double needed = training_bytes(config);
-  if (const double free = device.free_memory(); needed > free) {
-    throw InputError(fmt::format("the model and its patches need {} of memory, and {} has {}",
-                                 format_bytes(needed), device.name, format_bytes(free)));
-  }
 }
 
 /// A stored run goes on with whatever the device has, unless this command asked for a change.
@@ -82,7 +69,7 @@ void choose_precision(Config& config, const TrainOptions& options, const OpenRun
   const bool kept = stored != nullptr && stored->summary.config.canonical(kPrecisionKey) ==
                                              config.canonical(kPrecisionKey);
   if (!kept && demands_precision(options.settings))
-    require_precision(backend, config, describe({{device}, ""}));
+    require_precision(backend, config, describe(device));
 }
 
 /// A GPU ends ten epochs in a fraction of a second, and would spend its time on checkpoints.
@@ -91,41 +78,27 @@ double checkpoint_seconds(const TrainOptions& options, const Device& device) {
   return options.checkpoint_seconds > 0 || device.is_cpu() ? options.checkpoint_seconds : kOnGpu;
 }
 
-void announce(const OpenRun& run, const Dataset& data, const DeviceChoice& device,
-              const PrecisionUsed& precision, Observer& observer) {
+void announce(const OpenRun& run, const DeviceChoice& device, const PrecisionUsed& precision,
+              Observer& observer) {
   const Config& config = run.summary.config;
+  const DataSettings data{config};
   observer.note("Device: " + describe(device));
-  observer.note(fmt::format(
-      "Data: {} training and {} validation {} from {}", config.integer("data.patches"),
-      config.integer("data.validation_patches"),
-      config.integer("data.frames") > 1 ? "sequences" : "patches", describe(data.origin)));
-  for (const std::string& line : remarks(data.origin)) observer.note(line);
+  observer.note(fmt::format("Data: {} training and {} validation {} from {}", data.patches,
+                            data.validation_patches, data.frames > 1 ? "sequences" : "patches",
+                            describe(run.summary.data)));
+  for (const std::string& line : remarks(run.summary.data)) observer.note(line);
   if (!precision.note.empty()) observer.note("Note: " + precision.note);
   observer.note(fmt::format(
       "Model: {} in {}{}", model_of(config).label(config), run.summary.precision(),
       run.first_epoch() > 0 ? fmt::format(", resumed after epoch {}", run.first_epoch()) : ""));
 }
 
-/// Returns false if it was stopped first.
-bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backend& backend,
-                double checkpoint_seconds, Observer& observer) {
-  const int epochs = run->summary.config.integer("train.epochs");
-  bool ended = false;
-  const ResidentData resident(backend, data);
-  JobQueue writer(1, 4);
-  const auto on_epoch = [&](int done, const std::vector<Metrics>& metrics) {
-    if (metrics.empty()) return;
-    observer.progress(static_cast<double>(done) / epochs,
-                      fmt::format("epoch {}/{}  loss {:.4f}", done, epochs, metrics[0][0]));
-  };
-  train_cohort(backend, resident.view(), {run},
-               {.writer = writer,
-                .stop = observer.stop,
-                .checkpoint_seconds = checkpoint_seconds,
-                .on_epoch = on_epoch,
-                .on_end = [&](const auto&) { ended = true; }});
-  writer.finish();
-  return ended;
+void show_epoch(const Progress& progress, Observer& observer) {
+  observer.epoch(progress);
+  if (progress.metrics[0].empty()) return;
+  observer.progress(static_cast<double>(progress.epochs_done) / progress.epochs,
+                    fmt::format("epoch {}/{}  loss {:.4f}", progress.epochs_done, progress.epochs,
+                                progress.metrics[0][0].second));
 }
 
 [[noreturn]] void report_stop(const OpenRun& run) {
@@ -134,58 +107,57 @@ bool run_epochs(const std::shared_ptr<OpenRun>& run, const Dataset& data, Backen
       summary.epochs_done > 0
           ? fmt::format("the checkpoint of epoch {} is kept", summary.epochs_done)
           : "there was no checkpoint yet";
-  if (summary.status == "failed") {
+  if (summary.status == Status::kFailed) {
     const char* range = summary.precision() == "fp16"
                             ? "FP16 overflows above 65,504: --resume --set train.precision=tf32 "
                               "goes on without that limit. "
                             : "";
-    throw std::runtime_error(
+    throw TrainingFailed(
         fmt::format("{}; {}. {}A lower train.learning_rate may help, with a new --out",
                     summary.failure, kept, range));
   }
-  throw std::runtime_error(
-      fmt::format("stopped; {}. To continue: {}", kept, resume_command(run.folder)));
+  throw Stopped(fmt::format("stopped; {}. To continue: {}", kept, resume_command(run.folder)));
 }
 
 }  // namespace
 
 void train(const TrainOptions& options, Observer& observer) {
   const RunFolder folder(options.out);
-  std::shared_ptr<OpenRun> run = options.resume ? open_stored(folder) : nullptr;
-  auto [config, source] = run ? plan_resumed(options, run->summary) : plan_new(options, folder);
+  RunHandle run = options.resume ? open_stored(folder) : nullptr;
+  auto [config, data] = run ? plan_resumed(options, run->summary) : plan_new(options, folder);
   model_of(config).check(config);
   const DeviceChoice choice =
-      choose_device(options.compute.device, options.compute.threads, training_bytes(config));
+      choose_device(options.compute.device, options.compute.threads, cohort_bytes(config, 1));
   const Device& device = choice.devices.front();
-  require_room(config, device);
-  const auto backend = device.open();
-  choose_precision(config, options, run.get(), *backend, device);
-  const PrecisionUsed precision = precision_on(*backend, config);
+  require_room(cohort_bytes(config, 1), device);
+  std::vector<std::string> findings;
+  Runner runner(device,
+                {.stop = observer.stop,
+                 .checkpoint_seconds = checkpoint_seconds(options, device),
+                 .on_epoch = [&](const Progress& progress) { show_epoch(progress, observer); },
+                 .on_end = [&](const OpenRun& /*run*/, const auto& lines) { findings = lines; }});
+  choose_precision(config, options, run.get(), runner.backend(), device);
   if (run) require_same_member(folder, run->summary.config, config);
-
-  Dataset data = load_dataset(as_first_read(config, run.get()), source, device.threads);
+  auto samples = std::make_shared<const Dataset>(
+      load_dataset(as_first_read(config, run.get()), data, device.threads));
   if (run && run->summary.finished() && identity_of(run->summary.config) == identity_of(config) &&
-      run->summary.data.hash == data.origin.hash) {
+      run->summary.data.hash == samples->origin.hash) {
     if (folder.has_whole_results(config))
-      return revisit(*run, config, *backend, device.threads, observer);
+      return revisit(*run, config, {runner.backend(), device.threads}, observer);
     if (folder.has_checkpoint())
       observer.note("The run has lost files, which are rebuilt from its checkpoint.");
   }
-  if (!run) run = open_new(folder, config, data);
-  begin_training(*run, config, data, describe({{device}, ""}), precision.precision);
+  if (!run) run = open_run(folder, config, *samples, /*may_exist=*/false);
+  const PrecisionUsed precision = runner.begin(*run, config, *samples);
   observer.training_begins();
-  provide_source(folder, config, source, options.compute, observer);
-  announce(*run, data, choice, precision, observer);
-
-  if (!run_epochs(run, data, *backend, checkpoint_seconds(options, device), observer) ||
-      run->summary.status == "failed")
-    report_stop(*run);
-  data = {};  // the analysis can use the memory
-  for (const std::string& line : finish_run(run->folder, run->summary, *backend, device.threads)) {
-    observer.note(line);
-  }
-  if (run->summary.status == "failed")
-    throw std::runtime_error("the run failed, because " + run->summary.failure);
+  provide_source(folder, config, data, options.compute, observer);
+  announce(*run, choice, precision, observer);
+  runner.train({run}, ResidentData(runner.backend(), std::move(samples)), 1);  // which frees them
+  runner.finish();
+  if (findings.empty()) report_stop(*run);
+  for (const std::string& line : findings) observer.note(line);
+  if (run->summary.status == Status::kFailed)
+    throw TrainingFailed("the run failed, because " + run->summary.failure);
 }
 
 }  // namespace evs

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -11,6 +12,18 @@ namespace evs {
 
 /// Whole numbers are doubles too, so 1e3 and 1000 are the same value.
 using Value = std::variant<bool, double, std::string>;
+
+/// What a setting affects. Which runs can train together, which count as the same run, and what a
+/// resumed run may change all follow from this.
+enum class Role : uint8_t {
+  kData,       ///< how the samples are made
+  kFact,       ///< a record of what the data turned out to be, which no user sets
+  kShape,      ///< the model's tensors or operations, or the length of training
+  kPerMember,  ///< a number that may differ between the members of a cohort
+  kMethod,     ///< how a device computes, which changes at most the rounding
+  kSaving,     ///< when checkpoints are written
+  kAnalysis,   ///< how the result is measured
+};
 
 /// A setting's definition. Its type is that of its default.
 struct Setting {
@@ -25,6 +38,7 @@ struct Setting {
   std::optional<Value> former;
   /// A newer setting is left out of Config::canonical at its former value, so it renames no run.
   bool added = false;
+  Role role = Role::kShape;
 };
 using Schema = std::vector<Setting>;
 
@@ -42,7 +56,9 @@ class Config {
   explicit Config(const Schema& schema, Defaults defaults = Defaults::kCurrent);
 
   /// Throws InputError for an unknown key, with the nearest known one, or a value out of range.
-  void set(std::string_view key, const Value& value);
+  void set(std::string_view key, const Value& value, Origin origin = Origin::kUser);
+  /// The same, for a value that follows from the others: it leaves the origin as it is.
+  void replace(std::string_view key, const Value& value);
   [[nodiscard]] Origin origin(std::string_view key) const { return origins_[index_of(key)]; }
   void set_origin(std::string_view key, Origin origin) { origins_[index_of(key)] = origin; }
   [[nodiscard]] bool given(std::string_view key) const { return origin(key) == Origin::kUser; }
@@ -66,6 +82,8 @@ class Config {
   [[nodiscard]] const Schema& schema() const { return *schema_; }
   /// "key=value;" for every key that starts with `prefix`: equal settings give equal text.
   [[nodiscard]] std::string canonical(std::string_view prefix = "") const;
+  /// The same for the settings with any of these roles.
+  [[nodiscard]] std::string canonical(std::span<const Role> roles) const;
 
   bool operator==(const Config& other) const {
     return schema_ == other.schema_ && values_ == other.values_;
@@ -82,8 +100,11 @@ class Config {
 /// The shortest text that reads back as the same value.
 std::string to_text(const Value& value);
 
+/// A model's own defaults, such as those of "lca". Throws InputError for an unknown name.
+Config default_config(const std::string& model);
+
 /// Resolves the command line's CONFIG arguments (presets, JSON files, thesis-style names), then its
-/// KEY=VALUE settings. Later ones override earlier ones.
+/// KEY=VALUE settings. Later ones override earlier ones. It may read files, so evs::core lacks it.
 Config resolve_config(const std::vector<std::string>& configs,
                       const std::vector<std::string>& settings = {});
 

@@ -20,7 +20,8 @@ struct SweepOptions {
 };
 
 /// Trains and analyses every run of a grid, then gathers them. Throws InputError before any
-/// training if any run's input is bad, and std::runtime_error at the end if any run did not finish.
+/// training if any run's input is bad, Stopped if the observer stops it, and TrainingFailed at the
+/// end if any run did not finish.
 void sweep(const SweepOptions& options, Observer& observer);
 
 /// What sweep() would do, as lines of text. It writes nothing.

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "evs/error.h"
+#include "evs/fit.h"
 #include "evs/run.h"
 
 namespace evs {
@@ -18,6 +20,8 @@ class Observer {
   virtual void training_begins() {}
   /// `share` runs from 0 to 1.
   virtual void progress(double /*share*/, const std::string& /*status*/) {}
+  /// From train(), after each epoch.
+  virtual void epoch(const Progress& /*progress*/) {}
 
   /// Set it, from any thread or a signal handler, to stop at the next checkpoint.
   std::atomic<bool> stop = false;
@@ -35,8 +39,8 @@ struct TrainOptions {
   double checkpoint_seconds = 0;
 };
 
-/// Trains one run and analyses it. Throws InputError before any training if the input is bad, and
-/// std::runtime_error if the run diverges or is stopped.
+/// Trains one run and analyses it. Throws InputError before any training if the input is bad,
+/// TrainingFailed if the run diverges or does not learn, and Stopped if the observer stops it.
 void train(const TrainOptions& options, Observer& observer);
 
 }  // namespace evs

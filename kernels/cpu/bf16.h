@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/thread_team.h"
 #include "kernels/ops.h"
 
 namespace evs::cpu {

@@ -5,7 +5,9 @@
 
 #include <vector>
 
-namespace evs {
+namespace evs::cpu {
+
+int core_count() { return omp_get_max_threads(); }
 
 void use_all_places() {
   // Asking makes OpenMP bind this thread now, and not later in its first parallel region.
@@ -20,4 +22,4 @@ void use_all_places() {
   sched_setaffinity(0, sizeof cores, &cores);
 }
 
-}  // namespace evs
+}  // namespace evs::cpu

@@ -5,21 +5,37 @@
 
 namespace evs::cpu {
 
-std::vector<std::complex<double>> fft2(std::span<const float> field, int size, int padded) {
-  thread_local Eigen::FFT<double> fft;  // keeps its plans
-  const size_t n = padded;
-  std::vector<std::complex<double>> grid(n * n);
-  std::vector<std::complex<double>> in(n);
-  std::vector<std::complex<double>> out(n);
-  for (int64_t y = 0; y < size; ++y) {
-    std::copy_n(field.begin() + y * size, size, in.begin());
-    fft.fwd(&grid[y * n], in.data(), padded);
+template <class T>
+void fft2(std::vector<std::complex<T>>& grid, int cols, int used_rows, Direction direction) {
+  using Grid = Eigen::Matrix<std::complex<T>, Eigen::Dynamic, Eigen::Dynamic>;
+  thread_local Eigen::FFT<T> fft;  // keeps its plans
+  const auto transform = [&](auto lines) {
+    std::vector<std::complex<T>> in(lines.rows());
+    for (auto line : lines.colwise()) {
+      std::copy_n(line.data(), in.size(), in.begin());
+      direction == Direction::kForward ? fft.fwd(line.data(), in.data(), lines.rows())
+                                       : fft.inv(line.data(), in.data(), lines.rows());
+    }
+  };
+  Eigen::Map<Grid> by_rows(grid.data(), cols, std::ssize(grid) / cols);
+  transform(by_rows.leftCols(used_rows));
+  constexpr int kStrip = 16;  // columns that are gathered together, to use whole cache lines
+  Grid strip;
+  for (int first = 0; first < cols; first += kStrip) {
+    auto columns = by_rows.middleRows(first, std::min(kStrip, cols - first));
+    strip = columns.transpose();
+    transform(strip.leftCols(strip.cols()));
+    columns = strip.transpose();
   }
-  for (size_t x = 0; x < n; ++x) {
-    for (size_t y = 0; y < n; ++y) in[y] = grid[y * n + x];
-    fft.fwd(out.data(), in.data(), padded);
-    for (size_t y = 0; y < n; ++y) grid[y * n + x] = out[y];
-  }
+}
+
+template void fft2(std::vector<std::complex<float>>&, int, int, Direction);
+template void fft2(std::vector<std::complex<double>>&, int, int, Direction);
+
+std::vector<std::complex<double>> spectrum_of(std::span<const float> field, int size, int padded) {
+  std::vector<std::complex<double>> grid(int64_t{padded} * padded);
+  for (int64_t y = 0; y < size; ++y) std::copy_n(&field[y * size], size, &grid[y * padded]);
+  fft2(grid, padded, size, Direction::kForward);
   return grid;
 }
 

@@ -36,7 +36,7 @@ EVS_VECTORIZED void invert_one(const InvertChannel& op, int model, int index, fl
   for (int64_t i = 0; i < size; ++i) {
     const float* signal = op.signal.row(model, static_cast<int>(i));
     for (int j = 0; j < size; ++j) matrix[i * pitch + j] = g[i] * signal[j] * g[j];
-    matrix[i * pitch + i] += op.noise;
+    matrix[i * pitch + i] += op.noise.of(model);
   }
   op.log_determinants.row(model, index)[0] = invert(matrix, size, pitch);
   float* out = op.inverses.row(model, index);

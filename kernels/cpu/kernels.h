@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/thread_team.h"
 #include "kernels/ops.h"
 
 namespace evs::cpu {
@@ -15,7 +15,7 @@ void run(const ReluBackward& op, ThreadTeam& team);
 void run(const SquaredError& op, ThreadTeam& team);
 inline void run(const NextStep& op, ThreadTeam& /*team*/) { ++*op.step; }
 void run(const Adam& op, ThreadTeam& team);
-void run(const Orientedness& op, ThreadTeam& team);
+void run(const Spectra& op, ThreadTeam& team);
 void run(const Map& op, ThreadTeam& team);
 void run(const AddUp& op, ThreadTeam& team);
 void run(const NormalizeRows& op, ThreadTeam& team);

@@ -6,7 +6,7 @@ namespace {
 template <Rule kRule>
 EVS_VECTORIZED void map_rows(const Map& op, Rows rows) {
   const int cols = op.out.cols;
-  const RuleConstants k = op.constants;
+  const RuleConstants k = op.constants(rows.model);
   for (int row = rows.first; row < rows.end; ++row) {
     float* out = op.out.row(rows.model, row);
     const float* a = op.a.row(rows.model, row);

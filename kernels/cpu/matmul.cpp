@@ -1,4 +1,5 @@
 #include <dnnl.h>
+#include <omp.h>
 
 #include <atomic>
 #include <csignal>
@@ -29,19 +30,34 @@ class SignalsHeld {
   sigset_t saved_{};
 };
 
+/// Keeps oneDNN from starting threads of its own, and leaves the caller's OpenMP as it was.
+class OneOpenMpThread {
+ public:
+  OneOpenMpThread() { omp_set_num_threads(1); }
+  ~OneOpenMpThread() { omp_set_num_threads(saved_); }
+  OneOpenMpThread(const OneOpenMpThread&) = delete;
+  OneOpenMpThread& operator=(const OneOpenMpThread&) = delete;
+
+ private:
+  int saved_ = omp_get_max_threads();
+};
+
 bool multiply_rows(const Matmul& op, const Rows& rows) {
   if (is_sparse_enough(op, rows)) {
     multiply_sparse_rows(op, rows);
     return true;
   }
   const SignalsHeld held;
-  if (op.precision == Precision::kBf16 && op.scale == 1 && op.keep == 1)
+  const OneOpenMpThread alone;
+  const float scale = op.scale.of(rows.model);
+  const float keep = op.keep.of(rows.model);
+  if (op.precision == Precision::kBf16 && scale == 1 && keep == 1)
     return multiply_rows_as<Bf16>(op, rows);
   const float* a =
       op.transpose_a ? op.a.row(rows.model) + rows.first : op.a.row(rows.model, rows.first);
   return dnnl_sgemm(op.transpose_a ? 'T' : 'N', op.transpose_b ? 'T' : 'N', rows.end - rows.first,
-                    op.c.cols, op.depth(), op.scale, a, op.a.pitch, op.b.row(rows.model),
-                    op.b.pitch, op.accumulate ? op.keep : 0.0F, op.c.row(rows.model, rows.first),
+                    op.c.cols, op.depth(), scale, a, op.a.pitch, op.b.row(rows.model), op.b.pitch,
+                    op.accumulate ? keep : 0.0F, op.c.row(rows.model, rows.first),
                     op.c.pitch) == dnnl_success;
 }
 

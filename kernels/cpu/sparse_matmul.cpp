@@ -54,8 +54,8 @@ EVS_VECTORIZED void multiply_row(const Matmul& op, int model, int row, Term* ter
     sums[col] = sum;
   }
   float* c = op.c.row(model, row);
-  const float scale = op.scale;
-  const float keep = op.keep;
+  const float scale = op.scale.of(model);
+  const float keep = op.keep.of(model);
   if (!op.accumulate) std::fill_n(c, cols, 0.0F);
 #pragma omp simd
   for (int i = 0; i < cols; ++i) c[i] = keep * c[i] + scale * sums[i];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/thread_team.h"
 #include "kernels/ops.h"
 
 namespace evs::cpu {

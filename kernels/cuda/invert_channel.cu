@@ -50,12 +50,13 @@ __global__ void __launch_bounds__(kThreads) invert_channel(InvertChannel op) {
   const Matrix m = size <= kFitting ? Matrix{reinterpret_cast<float*>(fast), 1, size, size,
                                              round_up(size, kQuad),          0}
                                     : out;
+  const float noise = op.noise.of(model_index());
   const float* gains = op.gains.row(model_index(), index);
   for_own_quads(size, [&](int row, int col) {
     const Quad signal = load(op.signal, row, col);
     const Quad g = load(gains + col);
     store(m, row, col, make_quad([&](int i) {
-            return gains[row] * signal[i] * g[i] + (col + i == row ? op.noise : 0);
+            return gains[row] * signal[i] * g[i] + (col + i == row ? noise : 0);
           }));
   });
 

@@ -15,7 +15,7 @@ void run(const ReluBackward& op, Context& context);
 void run(const SquaredError& op, Context& context);
 void run(const NextStep& op, Context& context);
 void run(const Adam& op, Context& context);
-void run(const Orientedness& op, Context& context);
+void run(const Spectra& op, Context& context);
 void run(const Map& op, Context& context);
 void run(const AddUp& op, Context& context);
 void run(const NormalizeRows& op, Context& context);

@@ -10,8 +10,9 @@ __global__ void __launch_bounds__(kThreads) map(Map op) {
   const Quad a = load(op.a, at.row, at.col);
   const Quad b = load(op.b, at.row, at.col);
   const Quad c = load(op.c, at.row, at.col);
+  const RuleConstants k = op.constants(model_index());
   store(op.out, at.row, at.col,
-        make_quad([&](int i) { return apply_rule<kRule>(a[i], b[i], c[i], op.constants); }));
+        make_quad([&](int i) { return apply_rule<kRule>(a[i], b[i], c[i], k); }));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 // The per-element rules of the Map operation. a, b and c are elements; p, q and r are constants.
+// Models do not name them, but use the builders of host/engine/builders.h.
 
 #include <cmath>
 #include <cstdint>
@@ -27,8 +28,10 @@ enum class Rule : uint8_t {
   kCauchyShrink,   ///< a / (1 + p / (q c + b²))
   kLogPenalty,     ///< ln(1 + p a² / b)
   kPowerGain,      ///< a (q |b|)^p
+  kFill,           ///< p
+  kCount
 };
-constexpr int kRules = 15;
+constexpr int kRules = static_cast<int>(Rule::kCount);
 
 struct RuleConstants {
   float p = 0;
@@ -75,8 +78,11 @@ EVS_HD float apply_rule(float a, float b, float c, const RuleConstants& k) {
       return log_one_plus(k.p * a * a / b);
     case Rule::kPowerGain:
       return a * powf(k.q * fabsf(b), k.p);
+    case Rule::kFill:
+    case Rule::kCount:
+      break;
   }
-  return 0;
+  return k.p;
 }
 
 template <Rule kRule>

@@ -9,6 +9,9 @@ namespace evs {
 /// The frequency, in cycles per field, at index `k` of an `n`-point transform: -8 to 7 for 16.
 EVS_HD int signed_frequency(int k, int n) { return k < (n + 1) / 2 ? k : k - n; }
 
+/// Where element `i` of an `n` by `n` transform lies once zero frequency is at (n / 2, n / 2).
+EVS_HD int centred_index(int i, int n) { return (i / n + n / 2) % n * n + (i % n + n / 2) % n; }
+
 /// Second moments of a weighted set of points about the origin.
 struct Moments {
   double xx = 0;

@@ -78,6 +78,22 @@ def test_the_cuda_code_learns_what_the_cpu_does(model, images):
     )
 
 
+@needs_emulator
+@pytest.mark.parametrize("model", [m for m in SMALL if m != "energy-model"])
+def test_a_cohort_on_the_gpu_learns_what_each_run_does_on_the_cpu(model, images):
+    grid = sets("train.schedule=linear_decay", "grid.seed=0,1", "grid.train.learning_rate=0.01,0.03")
+    for device in ("cpu", "emulated:0"):
+        words = [*small(model, images), *grid, "--epochs", 4, "--cohort", 4, "--device", device]
+        done = evs("sweep", *words, "--out", device)
+    assert "1 cohorts of up to 4" in done.stderr
+    runs = list(Path("cpu/runs").iterdir())
+    assert len(runs) == 4
+    for run in runs:
+        got = tensors(Path("emulated:0/runs", run.name, "model.safetensors"))
+        for name, tensor in tensors(run / "model.safetensors").items():
+            assert np.allclose(got[name], tensor, atol=1e-4 * abs(tensor).max() + 1e-6), name
+
+
 @pytest.mark.parametrize("model", [m for m in SMALL if m != "energy-model"])
 def test_constant_data_is_refused(model):
     np.save("flat.npy", np.full((400, 40), 0.5))

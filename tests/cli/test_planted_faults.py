@@ -122,3 +122,11 @@ def test_a_fault_that_the_first_check_misses_is_found_at_a_checkpoint(tiny):
     assert [row["status"] for row in rows] == ["finished", "finished", "failed"]
     assert "in FP16 but" in rows[2]["failure"]
     assert not Path("sweep/runs", rows[2]["name"], "checkpoint.safetensors").exists()
+
+
+@needs_emulator
+def test_a_sweep_reports_the_orientedness_that_the_gpu_found(tiny):
+    build_module("spectra.cu", "spectra.cu", "moments.elongation()", "42")
+    done = emulate("sweep", *tiny, *sets("grid.seed=0,1"), "--epochs", 1)
+    assert done.returncode == 0
+    assert [row["v1_orientedness"] for row in table("sweep/results.csv")] == ["42", "42"]

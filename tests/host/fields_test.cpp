@@ -58,7 +58,7 @@ class Fields : public testing::Test {
   static double thesis_orientedness(const std::vector<float>& pixels) {
     Array field({1, kSize, kSize});
     std::ranges::copy(pixels, field.values.begin());
-    return orientedness(*cpu::make_backend(1), field)[0];
+    return spectra_of(*cpu::make_backend(1), field).orientedness[0];
   }
 
   Random random_{{7, 0, Site::kTest}};

@@ -7,7 +7,7 @@
 #include "host/base/memory.h"
 #include "host/fit/verdict.h"
 #include "host/io/files.h"
-#include "host/models/model.h"
+#include "host/models/model_type.h"
 
 namespace evs {
 namespace {
@@ -46,7 +46,7 @@ TEST_F(InFolder, AJobThatALibrarysUserWritesRunsTheProgramAndNotTheUser) {
 Verdict verdict_on(const std::vector<float>& losses, const std::vector<std::string>& settings) {
   Config config = resolve_config({"ica"}, settings);
   config.set("train.passes", 1.0);
-  Array history({std::ssize(losses), std::ssize(model_of(config).metrics)});
+  Array history({std::ssize(losses), std::ssize(metrics_of(config))});
   for (int epoch = 0; epoch < history.rows(); ++epoch) history.row(epoch)[0] = losses[epoch];
   return judge_training(config, history, {});
 }

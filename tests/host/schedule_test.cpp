@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "evs/error.h"
-#include "host/models/model.h"
+#include "host/models/model_type.h"
 #include "host/runs/resolve.h"
 
 namespace evs {
@@ -32,8 +32,13 @@ class ThesisGrid : public testing::Test {
   }
 
   NoModule module_;
-  std::vector<SweepRun> runs_ =
-      SweepFolder("/nonexistent").find_runs(resolve_runs(read_request({"sweep-thesis"}, {})));
+  std::vector<PlannedRun> runs_ = [] {
+    std::vector<PlannedRun> runs;
+    for (const Config& config : resolve_runs(read_request({"sweep-thesis"}, {}))) {
+      if (std::ranges::count(runs, config, &PlannedRun::config) == 0) runs.push_back({"", config});
+    }
+    return runs;
+  }();
 };
 
 TEST_F(ThesisGrid, RunsInThreeWavesOfCohortsOfOneShapeEach) {
@@ -42,10 +47,10 @@ TEST_F(ThesisGrid, RunsInThreeWavesOfCohortsOfOneShapeEach) {
   EXPECT_EQ(all.cohorts.size(), 9);
   EXPECT_EQ(all.streams, 3);
   for (size_t i = 0; i < all.cohorts.size(); ++i)
-    EXPECT_EQ(all.cohorts[i].runs[0]->config.integer("retina.units"), i < 2 ? 256 : 100);
+    EXPECT_EQ(all.cohorts[i].runs[0].config.integer("retina.units"), i < 2 ? 256 : 100);
   for (const CohortPlan& cohort : all.cohorts) {
-    for (const SweepRun* run : cohort.runs) {
-      EXPECT_EQ(run->config.get("retina.units"), cohort.runs[0]->config.get("retina.units"));
+    for (const PlannedRun& run : cohort.runs) {
+      EXPECT_EQ(run.config.get("retina.units"), cohort.runs[0].config.get("retina.units"));
     }
   }
 }
@@ -70,8 +75,7 @@ TEST_F(ThesisGrid, FollowsTheUsersChoices) {
 
 TEST_F(ThesisGrid, KeepsItsWidthsWhenResumed) {
   const int width = schedule(80e9).cohorts.back().width;  // of the first run's shape
-  for (size_t i = 1; i < runs_.size(); ++i)
-    runs_[i].stored = Summary{runs_[i].config, {}, "finished"};
+  for (size_t i = 1; i < runs_.size(); ++i) runs_[i].is_over = true;
   const Schedule rest = schedule(80e9);
   ASSERT_EQ(run_count(rest), 1);
   EXPECT_EQ(rest.cohorts.front().width, width);

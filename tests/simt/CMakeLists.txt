@@ -7,6 +7,7 @@ set(emulator_sources ${cuda_sources} cublas.cpp cufft.cpp devices.cpp instructio
   runtime.cpp scheduler.cpp)
 
 add_library(emulator_flags INTERFACE)
+target_include_directories(emulator_flags INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(emulator_flags SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
   if(EXISTS ${folder}/cccl)  # where Thrust lives from CUDA 13
@@ -16,8 +17,8 @@ endforeach()
 target_compile_definitions(emulator_flags INTERFACE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP NVTX_DISABLE)
 # It stands in for what nvcc gives every file.
 file(GLOB_RECURSE kernel_files ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
-set_source_files_properties(${kernel_files} PROPERTIES
-  COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/simt.h")
+set_source_files_properties(${kernel_files} emulator_test.cpp instructions.cpp noise_test.cpp
+  PROPERTIES COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/simt.h")
 # Kernels read floats as float4, as CUDA allows.
 target_compile_options(emulator_flags INTERFACE -fno-strict-aliasing)
 target_link_libraries(emulator_flags INTERFACE Boost::context)
@@ -30,7 +31,7 @@ target_link_options(evs_cuda_emulated PRIVATE LINKER:--no-undefined)
 
 file(GLOB emulator_tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(evs_emulator_tests ${emulator_sources} ${emulator_tests})
-target_link_libraries(evs_emulator_tests PRIVATE emulator_flags evs GTest::gmock GTest::gtest_main)
+target_link_libraries(evs_emulator_tests PRIVATE emulator_flags evs_cli evs_internal GTest::gmock GTest::gtest_main)
 # Thrust binds references to null on purpose. Reading through one is still caught, by ASan.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=null -fno-sanitize-recover=all)
 target_compile_options(evs_emulator_tests PRIVATE ${sanitizers} -O1 -g1)

@@ -18,6 +18,7 @@ struct Counts {
   int64_t launches = 0;        ///< kernels and products
   int64_t early_launches = 0;  ///< those that began before their predecessors
   int64_t graph_launches = 0;
+  int64_t graphs_recorded = 0;
   int64_t allocations = 0;  ///< on a device, or pinned
   int64_t frees = 0;        ///< each of which may wait for the whole device
   int64_t uploads = 0;

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "host/models/resident_data.h"
+#include "host/models/model_type.h"
 #include "tests/simt/control.h"
 #include "tests/simt/emulated.h"
 
@@ -11,22 +11,30 @@ namespace {
 
 using simt::Counts;
 
+Config tiny(const std::string& preset, std::vector<std::string> settings,
+            const std::vector<std::string>& more) {
+  settings.insert(settings.end(), {"data.patch_size=2", "train.batch_size=4"});
+  settings.insert(settings.end(), more.begin(), more.end());
+  return resolve_config({preset}, settings);
+}
+
 /// A tiny cohort that has recorded its graphs and made its buffers.
 class Training {
  public:
-  Training(int models, int steps, std::vector<std::string> settings)
-      : data_{Array({4L * steps, 2, 2}), Array({4L * steps + 1, 2, 2}), {}} {
-    settings.insert(settings.end(),
-                    {"data.patch_size=2", "retina.units=3", "v1.units=4", "train.batch_size=4"});
-    const std::vector configs(models, resolve_config({}, settings));
-    cohort = model_of(configs[0]).make_cohort(*backend_, configs, resident_.view());
+  Training(const std::vector<Config>& configs, int steps) {
+    Dataset data{Array({4L * steps, 2, 2}), Array({4L * steps + 1, 2, 2}), {}};
+    for (float phase = 0; float& value : data.training.values) value = std::sin(phase += 1.7F);
+    const ResidentData resident(*backend_, std::make_shared<const Dataset>(data));
+    cohort = model_of(configs[0]).make_cohort(*backend_, configs, resident);
     cohort->advance(0, false);
   }
 
+  Training(int models, int steps, const std::vector<std::string>& settings)
+      : Training(std::vector(models, tiny("quick", {"retina.units=3", "v1.units=4"}, settings)),
+                 steps) {}
+
  private:
   std::unique_ptr<Backend> backend_ = evs_gpu_module()->open(0);
-  Dataset data_;
-  ResidentData resident_{*backend_, data_};
 
  public:
   std::unique_ptr<Cohort> cohort;
@@ -101,6 +109,33 @@ TEST(FusedEpoch, AndItsCheckpointNeverWaitForTheStream) {
     EXPECT_GT(second.get()[1][0], 0);
   });
   EXPECT_EQ(rise.of(&Counts::waits), 0);
+}
+
+/// The counts of a late epoch, whose rate is lower than any before.
+Rise late_epoch(const std::vector<Config>& configs) {
+  const Training training(configs, 3);
+  return Rise([&] { training.cohort->advance(7, false); });
+}
+
+TEST(Cohorts, OfThirtyTwoLcaRunsTakeTheLaunchesOfOne) {
+  std::vector<Config> grid;
+  for (const char* lambda : {"lambda=0.05", "lambda=0.1", "lambda=0.2", "lambda=0.4"}) {
+    for (int seed = 0; seed < 8; ++seed)
+      grid.push_back(tiny("lca", {"units=5", "steps=6"}, {lambda, "seed=" + std::to_string(seed)}));
+  }
+  const int64_t of_one = late_epoch({grid[0]}).of(&Counts::launches);
+  EXPECT_GT(of_one, 3 * 2 * 6);
+  EXPECT_EQ(late_epoch(grid).of(&Counts::launches), of_one);
+}
+
+TEST(Cohorts, RecordNoGraphWhenTheRateChanges) {
+  for (const char* preset : {"pca", "autoencoder", "winner-take-all", "foldiak", "sparse-coding",
+                             "lca", "karklin-simoncelli", "lgn-v1"}) {
+    const Rise rise = late_epoch(std::vector(2, tiny(preset, {"units=3", "train.epochs=8"}, {})));
+    EXPECT_GT(rise.of(&Counts::graph_launches), 0) << preset;
+    EXPECT_EQ(rise.of(&Counts::graphs_recorded), 0) << preset;
+  }
+  EXPECT_GT(Rise([] { Training(1, 1, {}); }).of(&Counts::graphs_recorded), 0);
 }
 
 TEST(Cohorts, ComeAndGoWithoutFreeingMemoryWhileAnotherTrains) {

@@ -233,6 +233,8 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
                                           unsigned long long /*flags*/) {
+  const auto lock = simt::lock_machine();
+  ++simt::totals().graphs_recorded;
   *executable = new CUgraphExec_st{*graph};
   return cudaSuccess;
 }

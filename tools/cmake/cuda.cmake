@@ -34,8 +34,22 @@ string(REPLACE ";" ", sm_" architectures "${architectures}")
 set(cuda_build "CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}: sm_${architectures}")
 
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu kernels/cuda/*.cpp)
-add_library(evs_cuda_gpu MODULE ${cuda_sources})
+file(GLOB host_side CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/fused/*.cpp)
+file(GLOB plain_kernels CONFIGURE_DEPENDS kernels/cuda/*.cu)
+file(GLOB fused_kernels CONFIGURE_DEPENDS kernels/cuda/fused/*.cu)
+# nvcc reads its own headers again for each file and architecture, which takes longer than most
+# kernels do. CMake 3.25 joins only C and C++ files by itself.
+if(EVS_UNITY)
+  foreach(group IN ITEMS plain_kernels fused_kernels)
+    list(TRANSFORM ${group} REPLACE "(.+)" "#include \"\\1\"\n")
+    string(JOIN "" lines ${${group}})
+    set(${group} ${PROJECT_BINARY_DIR}/${group}.cu)
+    file(CONFIGURE OUTPUT ${${group}} CONTENT "${lines}" @ONLY)
+  endforeach()
+endif()
+add_library(evs_cuda_gpu MODULE ${fused_kernels} ${plain_kernels} ${host_side})
 target_link_libraries(evs_cuda_gpu PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cufft CUDA::nvtx3)
+target_include_directories(evs_cuda_gpu PRIVATE ${PROJECT_BINARY_DIR}/layers/kernels)
 target_link_options(evs_cuda_gpu PRIVATE LINKER:--no-undefined)
 
 # CMake 3.25 passes nvcc no flag for C++20, so it is given by hand.
@@ -48,6 +62,5 @@ target_compile_options(evs_cuda_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_o
 
 # Beside FP16 factors, neither numbers below 1e-38 nor the last bit of a quotient or a root are
 # worth their instructions.
-file(GLOB fused_kernels CONFIGURE_DEPENDS kernels/cuda/fused/*.cu)
 set_source_files_properties(${fused_kernels} PROPERTIES
   COMPILE_OPTIONS "--ftz=true;--prec-div=false;--prec-sqrt=false")

@@ -97,8 +97,7 @@ def run(words: list[str], folder: Path, limits: Limits, echo: Callable[[bytes], 
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         cwd=folder,
-        # Without GOMP_SPINCOUNT the program starts itself again, under NVIDIA's tools too.
-        env=os.environ | {"GOMP_SPINCOUNT": "2000", "PYTHONUNBUFFERED": "1"},
+        env=os.environ | {"PYTHONUNBUFFERED": "1"},
         start_new_session=True,
     )
     try:

@@ -11,8 +11,8 @@
 #include "host/base/stopwatch.h"
 #include "host/cli/bench/costs.h"
 #include "host/engine/graph_loop.h"
+#include "host/models/model_type.h"
 #include "host/models/precision.h"
-#include "host/models/resident_data.h"
 #include "host/runs/resolve.h"
 
 namespace evs {
@@ -95,18 +95,18 @@ Program operations_named(const std::string& name, Program step) {
 /// The first wave of a grid that differs in its seeds.
 class Wave {
  public:
-  Wave(const Config& config, int models, const Device& device, const DeviceData& data,
+  Wave(const Config& config, int models, const Device& device, const ResidentData& data,
        const BenchOptions& options)
-      : timing_{.models = models, .batch = config.integer("train.batch_size")},
-        steps_(data.training.rows / timing_.batch) {
-    std::vector<SweepRun> runs(models, {"the model", config, std::nullopt});
-    for (int i = 0; i < models; ++i) runs[i].config.set("seed", static_cast<double>(i));
+      : timing_{.models = models, .batch = StepSettings{config}.batch_size},
+        steps_(data.training.matrix.rows / timing_.batch) {
+    std::vector<PlannedRun> runs(models, {"the model", config});
+    for (int i = 0; i < models; ++i) runs[i].config.replace("seed", static_cast<double>(i));
     const Schedule schedule =
         make_schedule(runs, {device}, device.free_memory(), options.concurrency);
     for (int i = 0; i < schedule.streams; ++i) {
       const CohortPlan& plan = schedule.cohorts[i];
       std::vector<Config> configs(plan.width, config);
-      for (size_t m = 0; m < plan.runs.size(); ++m) configs[m] = plan.runs[m]->config;
+      for (size_t m = 0; m < plan.runs.size(); ++m) configs[m] = plan.runs[m].config;
       auto backend = (device.is_cpu() && models > 1 ? cpu_device(1) : device).open();
       backend->fusion = options.fusion.value_or(FusionOptions{});
       auto cohort = model_of(config).make_cohort(*backend, configs, data);
@@ -171,7 +171,7 @@ class Wave {
 
 std::vector<int> batches_of(const BenchOptions& options, const Config& config) {
   if (!options.batches.empty()) return options.batches;
-  const int chosen = config.integer("train.batch_size");
+  const int chosen = StepSettings{config}.batch_size;
   const bool usual = config.text("model") == "evsnet" && chosen == 256 && options.steps == 0;
   return usual ? std::vector{128, 256, 1024} : std::vector{chosen};
 }
@@ -179,7 +179,7 @@ std::vector<int> batches_of(const BenchOptions& options, const Config& config) {
 Benchmark measure_rates(const Device& device) {
   if (device.is_cpu()) throw InputError("--rates needs a GPU");
   constexpr int kTimes = 64;
-  Benchmark benchmark{describe({{device}, ""})};
+  Benchmark benchmark{describe(device)};
   const auto backend = device.open();
   const auto measure = [&](const std::string& what, const Op& op) {
     GraphLoop loop(*backend, {op});
@@ -215,7 +215,7 @@ std::string variant_of(const BenchOptions& options, const Config& config) {
 
 Precision precision_to_time(const Backend& backend, const Config& config, const Device& device,
                             const BenchOptions& options, Observer& observer) {
-  require_precision(backend, config, describe({{device}, ""}));
+  require_precision(backend, config, describe(device));
   const PrecisionUsed used = precision_on(backend, config);
   if (options.fusion && used.precision != Precision::kFp16) {
     throw InputError(
@@ -231,13 +231,14 @@ Precision precision_to_time(const Backend& backend, const Config& config, const 
 Benchmark run_benchmark(const BenchOptions& options, const TrainOptions& train,
                         Observer& observer) {
   Config config = resolve_config(train.configs, train.settings);
-  if (config.has("train.split_units")) config.set("train.split_units", false);  // it times steps
-  config.set("train.passes", 1.0);
-  config.set("train.epochs", 1e6);  // so that no schedule runs out
-  if (config.has("source")) throw InputError("a model with a source cannot be timed alone");
-  config.set("data.validation_patches", 1.0);
-  const DataSource source(train.data);
-  adapt_to_source(config, source);
+  if (config.has("train.split_units"))
+    config.replace("train.split_units", false);  // it times steps
+  config.replace("train.passes", 1.0);
+  config.replace("train.epochs", 1e6);  // so that no schedule runs out
+  if (takes_source(config)) throw InputError("a model with a source cannot be timed alone");
+  config.replace("data.validation_patches", 1.0);
+  const Data source = open_data(train.data);
+  adapt_to_data(config, source);
   const DeviceChoice choice = choose_device(train.compute.device, train.compute.threads);
   const Device& device = choice.devices.front();
   if (options.rates) return measure_rates(device);
@@ -245,21 +246,21 @@ Benchmark run_benchmark(const BenchOptions& options, const TrainOptions& train,
   const Precision precision = precision_to_time(*backend, config, device, options, observer);
   const std::vector<int> batches = batches_of(options, config);
   for (const int batch : batches) {
-    config.set("train.batch_size", static_cast<double>(batch));
+    config.replace("train.batch_size", static_cast<double>(batch));
     model_of(config).check(config);
   }
   observer.note("Device: " + describe(choice));
 
-  const Dataset data = load_dataset(config, source, device.threads);
-  const ResidentData resident(*backend, data);
+  const ResidentData resident(
+      *backend, std::make_shared<const Dataset>(load_dataset(config, source, device.threads)));
   const std::vector<int> usual = options.steps > 0 ? std::vector{1} : std::vector{1, 4, 36, 171};
   const std::vector<int>& grids = options.models.empty() ? usual : options.models;
-  Benchmark benchmark{describe({{device}, ""}), model_of(config).label(config),
-                      precision_name(precision), variant_of(options, config)};
+  Benchmark benchmark{describe(device), model_of(config).label(config), precision_name(precision),
+                      variant_of(options, config)};
   for (const int models : grids) {
     for (const int batch : batches) {
-      config.set("train.batch_size", static_cast<double>(batch));
-      Wave wave(config, models, device, resident.view(), options);
+      config.replace("train.batch_size", static_cast<double>(batch));
+      Wave wave(config, models, device, resident, options);
       if (options.steps > 0) {
         wave.run_steps(options.steps);
         continue;

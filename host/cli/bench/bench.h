@@ -6,6 +6,7 @@
 
 #include "evs/train.h"
 #include "host/fit/schedule.h"
+#include "host/io/files.h"
 
 namespace evs {
 

@@ -9,10 +9,17 @@
 namespace evs::selftest {
 namespace {
 
-constexpr RuleConstants kConstants{0.375F, 0.75F, -0.5F};
+/// first, 2 first, 3 first, ...
+Scalar rising(Trial& t, int models, float first) {
+  std::vector<float> values(models);
+  for (int m = 0; m < models; ++m) values[m] = first * static_cast<float>(m + 1);
+  return {.per_model = t.arena().copy_of(values)};
+}
 
-double expected_of(Rule rule, double a, double b, double c) {
-  const auto [p, q, r] = std::array<double, 3>{kConstants.p, kConstants.q, kConstants.r};
+double expected_of(Rule rule, int model, double a, double b, double c) {
+  const double p = 0.375;
+  const double q = 0.75 * (model + 1);
+  const double r = -0.5 * (model + 1);
   const double sum = a + b;
   switch (rule) {
     case Rule::kLinear:
@@ -45,6 +52,10 @@ double expected_of(Rule rule, double a, double b, double c) {
       return std::log(1 + p * a * a / b);
     case Rule::kPowerGain:
       return a * std::pow(q * std::abs(b), p);
+    case Rule::kFill:
+      return p;
+    case Rule::kCount:
+      break;
   }
   return NAN;
 }
@@ -57,17 +68,24 @@ void map(Trial& t, Size s) {
   for (int index = 0; index < kRules; ++index) {
     const auto rule = static_cast<Rule>(index);
     const Buffer out = t.output(s);
-    t.backend().run(Map{out, rule, a, b.repeated(s.rows), c, kConstants});
+    t.backend().run(Map{out,
+                        rule,
+                        a,
+                        b.repeated(s.rows),
+                        c,
+                        {0.375F},
+                        rising(t, s.models, 0.75F),
+                        rising(t, s.models, -0.5F)});
     for (int m = 0; m < s.models; ++m) {
       t.expect(fmt::format("rule {}", index), out, m,
                Mat::NullaryExpr(s.rows, s.cols, [&](auto i, auto j) {
-                 return expected_of(rule, a[m](i, j), b[m](0, j), c[m](i, j));
+                 return expected_of(rule, m, a[m](i, j), b[m](0, j), c[m](i, j));
                }));
     }
   }
 }
 
-void scaled_sparse_matmul(Trial& t, Size s, bool accumulate) {
+void scaled_matmul(Trial& t, Size s, bool accumulate, bool per_model) {
   const Buffer a = t.input({s.models, s.rows, 41}, -1, 1, /*zeros=*/0.85);
   const Buffer b = t.input({s.models, 41, s.cols});
   const Buffer c = accumulate ? t.input(s) : t.output(s);
@@ -75,13 +93,14 @@ void scaled_sparse_matmul(Trial& t, Size s, bool accumulate) {
                          .a = a,
                          .b = b,
                          .accumulate = accumulate,
-                         .scale = -0.5F,
-                         .keep = 0.75F,
-                         .sparse_a = true});
+                         .scale = per_model ? rising(t, s.models, -0.5F) : Scalar{-0.5F},
+                         .keep = per_model ? rising(t, s.models, 0.75F) : Scalar{0.75F},
+                         .sparse_a = !per_model || s.models == 2,
+                         .unscaled = t.output(s)});
   for (int m = 0; m < s.models; ++m) {
     Mat expected = -0.5 * a[m] * b[m];
     if (accumulate) expected += 0.75 * c[m];
-    t.expect("product", c, m, expected);
+    t.expect("product", c, m, (per_model ? m + 1 : 1) * expected);
   }
 }
 
@@ -129,14 +148,16 @@ void invert_channel(Trial& t, Size s) {
   const Buffer inverses = t.input({s.models, s.rows, n * signal.pitch}, 0, 0);
   const Buffer diagonals = t.output(s);
   const Buffer logs = t.output({s.models, s.rows, 1});
-  t.backend().run(InvertChannel{inverses, diagonals, logs, signal, gains, 1.5F});
+  t.backend().run(
+      InvertChannel{inverses, diagonals, logs, signal, gains, rising(t, s.models, 1.5F)});
   for (int m = 0; m < s.models; ++m) {
     Mat flat = Mat::Zero(s.rows, inverses.cols);
     Mat diagonal(s.rows, n);
     Mat log(s.rows, 1);
     for (int i = 0; i < s.rows; ++i) {
       const Mat g = gains[m].row(i).asDiagonal();
-      const Mat matrix = g * root[m] * root[m].transpose() * g + 1.5 * Mat::Identity(n, n);
+      const Mat matrix =
+          g * root[m] * root[m].transpose() * g + 1.5 * (m + 1) * Mat::Identity(n, n);
       const Mat inverse = matrix.inverse();
       const Mat scaled = g * inverse * g;
       for (int row = 0; row < n; ++row)
@@ -160,8 +181,10 @@ std::vector<Case> classic_cases() {
   };
   for (const Size s : {Size{1, 2, 1}, {2, 7, 5}, {1, 35, 301}, {3, 131, 19}}) {
     add("map", map, s);
-    add("matmul_sparse", scaled_sparse_matmul, s, false);
-    add("matmul_sparse_accumulating", scaled_sparse_matmul, s, true);
+    add("matmul_sparse", scaled_matmul, s, false, false);
+    add("matmul_sparse_accumulating", scaled_matmul, s, true, false);
+    add("matmul_scaled_per_model", scaled_matmul, s, false, true);
+    add("matmul_accumulating_per_model", scaled_matmul, s, true, true);
     add("add_up", add_up, s);
     add("normalize_rows", normalize_rows, s, 0.0F);
     add("normalize_rows_divisively", normalize_rows, s, 0.25F);

@@ -3,7 +3,7 @@
 #include <Eigen/Cholesky>
 
 #include "host/cli/selftest/trial.h"
-#include "host/models/resident_data.h"
+#include "host/models/model_type.h"
 
 namespace evs::selftest {
 namespace {
@@ -73,8 +73,8 @@ struct Setup {
   Setup(Trial& t, int batches, const Path& path)
       : configs(mixed_cohort(path)),
         data{random_patches(t, batches * kBatch + 5), random_patches(t, 2 * kBatch + 3), {}},
-        resident(t.backend(), data),
-        cohort(model_of(configs[0]).make_cohort(t.backend(), configs, resident.view())) {}
+        resident(t.backend(), std::make_shared<const Dataset>(data)),
+        cohort(model_of(configs[0]).make_cohort(t.backend(), configs, resident)) {}
 
   [[nodiscard]] int batches() const { return data.training.rows() / kBatch; }
 
@@ -112,12 +112,12 @@ void gradients(Trial& t, const Path& path) {
 
 // A hidden unit that is on for a whole batch has a bias whose gradient is exactly zero, and a fresh
 // Adam would scale the rounding error in it up to a full step. So the second moments start here.
-constexpr float kSecondMoment = 1e-4F;
+constexpr float kDamping = 1e-4F;
 
 void damp_adam(Cohort& cohort, int member) {
   Tensors state = cohort.state(member);
   for (auto& [name, tensor] : state) {
-    if (name.starts_with("adam.second_moment.")) std::ranges::fill(tensor.values, kSecondMoment);
+    if (name.starts_with("adam.second_moment.")) std::ranges::fill(tensor.values, kDamping);
   }
   cohort.restore(member, state);
 }
@@ -128,7 +128,7 @@ std::vector<double> reference_training(const Setup& s, int member, ref::Weights&
   const Config& config = s.configs[member];
   std::map<std::string, ref::AdamState> adam;
   for (const auto& [name, weight] : weights) {
-    adam[name] = {weight, 0 * weight, Mat::Constant(weight.rows(), weight.cols(), kSecondMoment)};
+    adam[name] = {weight, 0 * weight, Mat::Constant(weight.rows(), weight.cols(), kDamping)};
   }
   std::vector<double> losses(epochs);
   for (int step = 0; step < epochs * s.batches(); ++step) {
@@ -191,14 +191,13 @@ void encoding(Trial& t) {
   const Array patches = random_patches(t, 515);
   for (int m = 0; m < 2; ++m) {
     const Tensors weights = s.cohort->weights(m);
-    const auto encoder =
-        model_of(s.configs[m]).make_encoder(t.backend(), s.configs[m], weights, nullptr);
+    const Model model{s.configs[m], input_shape(s.configs[m]), weights};
+    const Responder respond = model_of(model.config).make_responder(t.backend(), model);
     const auto expected = ref::evsnet(s.configs[m], to_weights(weights), ref::to_mat(patches),
                                       ref::Mode::kEncoding, 0);
-    t.expect("retina", ref::to_mat(encoder->respond(patches, "retina")), expected.retina);
-    t.expect("v1", ref::to_mat(encoder->respond(patches, "v1")), expected.v1);
-    t.expect("reconstruction", ref::to_mat(encoder->respond(patches, "reconstruction")),
-             expected.estimate);
+    t.expect("retina", ref::to_mat(respond(patches, "retina")), expected.retina);
+    t.expect("v1", ref::to_mat(respond(patches, "v1")), expected.v1);
+    t.expect("reconstruction", ref::to_mat(respond(patches, "reconstruction")), expected.estimate);
   }
 }
 
@@ -229,8 +228,7 @@ void fields(Trial& t) {
 void resuming(Trial& t, const Path& path) {
   const Setup s(t, 3, path);
   s.cohort->advance(0, true);
-  const auto resumed =
-      model_of(s.configs[0]).make_cohort(t.backend(), s.configs, s.resident.view());
+  const auto resumed = model_of(s.configs[0]).make_cohort(t.backend(), s.configs, s.resident);
   for (int m = 0; m < 2; ++m) resumed->restore(m, s.cohort->state(m));
   s.cohort->fields();
   for (const CheckedState& state : s.cohort->begin_checkpoint(2).get())

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "host/cli/selftest/trial.h"
-#include "host/models/evsnet/guards.h"
+#include "host/models/evsnet/kernel_check.h"
 
 namespace evs::selftest {
 namespace {
@@ -61,12 +61,12 @@ void choices_change_no_bit(Trial& t, const Network& network) {
 void padding_stays_zero(Trial& t, const Network& network) {
   KernelCheck kernel_check = network.check(t, {});
   const Tensors state = kernel_check.replay(20).front();
-  evsnet::Learner& learner = kernel_check.learner();
+  const Weights& weights = kernel_check.workspace().weights;
   const auto slab = [&] {
-    return t.arena().read(learner.parameters.data, learner.parameters.cols);
+    return t.arena().read(weights.parameters.data, weights.parameters.cols);
   };
   const std::vector<float> trained = slab();
-  learner.restore(0, state);  // this writes zeros between the tensors
+  weights.restore(0, state);  // this writes zeros between the tensors
   t.expect_within("the padding", slab() == trained ? 0 : 1, 0);
 }
 

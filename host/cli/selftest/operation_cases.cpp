@@ -271,13 +271,17 @@ void adam(Trial& t, int models, int count, int penalized, int64_t step) {
 
 void orientedness(Trial& t, int units, int size) {
   const Buffer fields = t.input({1, units, size * size});
-  const Orientedness op{t.arena().array<double>(units), fields, size};
+  const Buffer amplitudes = t.output({1, units, size * size});
+  const Spectra op{amplitudes, t.arena().array<double>(units), fields, size};
   t.backend().run(op);
-  const std::vector<double> got = t.arena().read(op.result, units);
+  const std::vector<double> got = t.arena().read(op.orientedness, units);
+  Mat expected(units, size * size);
   for (int unit = 0; unit < units; ++unit) {
-    t.expect("orientedness", got[unit], ref::orientedness(fields[0].row(unit).reshaped(size, size)),
-             1e-9);
+    const Mat spectrum = ref::amplitude_spectrum(fields[0].row(unit).reshaped(size, size));
+    expected.row(unit) = spectrum.reshaped();
+    t.expect("orientedness", got[unit], ref::orientedness(spectrum), 1e-9);
   }
+  t.expect("amplitudes", amplitudes, 0, expected);
 }
 
 }  // namespace

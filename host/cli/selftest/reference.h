@@ -60,7 +60,8 @@ double penalty(const Mat& weights, double l2, double l1);
 Mat penalty_gradient(const Mat& weights, double l2, double l1);
 
 /// By a direct Fourier sum.
-double orientedness(const Mat& field);
+Mat amplitude_spectrum(const Mat& field);
+double orientedness(const Mat& spectrum);
 
 using Weights = std::map<std::string, Mat>;
 

@@ -103,23 +103,27 @@ Mat penalty_gradient(const Mat& weights, double l2, double l1) {
   return 2 * l2 * weights + l1 * weights.cwiseSign();
 }
 
-double orientedness(const Mat& field) {
+Mat amplitude_spectrum(const Mat& field) {
   const auto n = static_cast<int>(field.rows());
-  double xx = 0;
-  double xy = 0;
-  double yy = 0;
-  for (int v = -(n / 2); v < n - n / 2; ++v) {
-    for (int u = -(n / 2); u < n - n / 2; ++u) {
-      std::complex<double> sum = 0;
-      for (int y = 0; y < n; ++y) {
-        for (int x = 0; x < n; ++x)
-          sum += field(y, x) * std::polar(1.0, -2 * std::numbers::pi * (u * x + v * y) / n);
-      }
-      xx += std::abs(sum) * u * u;
-      xy += std::abs(sum) * u * v;
-      yy += std::abs(sum) * v * v;
+  return Mat::NullaryExpr(n, n, [&](Eigen::Index row, Eigen::Index col) {
+    const int v = static_cast<int>(row) - n / 2;
+    const int u = static_cast<int>(col) - n / 2;
+    std::complex<double> sum = 0;
+    for (int y = 0; y < n; ++y) {
+      for (int x = 0; x < n; ++x)
+        sum += field(y, x) * std::polar(1.0, -2 * std::numbers::pi * (u * x + v * y) / n);
     }
-  }
+    return std::abs(sum) / (n * n);
+  });
+}
+
+double orientedness(const Mat& spectrum) {
+  const auto n = static_cast<int>(spectrum.rows());
+  const int lowest = -(n / 2);
+  const Eigen::VectorXd f = Eigen::VectorXd::LinSpaced(n, lowest, lowest + n - 1);
+  const double xx = (spectrum * f.cwiseAbs2()).sum();
+  const double xy = f.dot(spectrum * f);
+  const double yy = (spectrum.transpose() * f.cwiseAbs2()).sum();
   const double root = std::sqrt((xx + yy) * (xx + yy) - 4 * (xx * yy - xy * xy));
   return (xx + yy + root) / (xx + yy - root);
 }

@@ -1,6 +1,7 @@
 #include "host/models/evsnet/layout.h"
 
 #include "host/base/random.h"
+#include "host/data/data_settings.h"
 
 namespace evs::evsnet {
 namespace {
@@ -9,9 +10,9 @@ StageLayout place_matrices(SlabLayout& slab, const StageShape& shape, int inputs
   StageLayout stage{shape, inputs};
   const int units = shape.units;
   const int skip_start = Stage::skip_start(units);
-  stage.stacked = slab.reserve(skip_start + units, inputs);
-  slab.name(shape.name + ".hidden.weight", stage.stacked.row_range(0, units));
-  slab.name(shape.name + ".skip.weight", stage.stacked.row_range(skip_start, units));
+  stage.stacked = slab.reserve(skip_start + units, inputs, pitch_for(inputs));
+  slab.add(shape.name + ".hidden.weight", stage.stacked.row_range(0, units));
+  slab.add(shape.name + ".skip.weight", stage.stacked.row_range(skip_start, units));
   stage.residual = slab.add_matrix(shape.name + ".residual.weight", units, units);
   return stage;
 }
@@ -24,22 +25,30 @@ void place_vectors(StageLayout& stage, SlabLayout& parameters, SlabLayout& stati
   stage.running_variance = statistics.add_vector(stage.name + ".norm.running_var", stage.units);
 }
 
+std::vector<StageShape> shapes_of(const Settings& settings) {
+  std::vector<StageShape> shapes;
+  shapes.reserve(settings.stages.size());
+  for (const StageOptions& stage : settings.stages)
+    shapes.push_back(
+        {stage.kind.name, stage.units, stage.kind.training_noise, stage.kind.validation_noise});
+  return shapes;
+}
+
 }  // namespace
 
 Layout::Layout(int patch_pixels, const std::vector<StageShape>& shapes) : pixels(patch_pixels) {
+  auto& [parameters, statistics] = storage;
   for (const StageShape& shape : shapes)
     stages.push_back(
         place_matrices(parameters, shape, stages.empty() ? pixels : stages.back().units));
   decoder = parameters.add_matrix("decoder.weight", pixels, stages.back().units);
-  penalized = parameters.size();
+  penalized = parameters.size;
   for (StageLayout& stage : stages) place_vectors(stage, parameters, statistics);
   decoder_bias = parameters.add_vector("decoder.bias", pixels);
 }
 
 Layout::Layout(const Config& config)
-    : Layout(config.integer("data.patch_size") * config.integer("data.patch_size"),
-             {{"retina", config.integer("retina.units"), Site::kRetina, Site::kValidationRetina},
-              {"v1", config.integer("v1.units"), Site::kV1, Site::kValidationV1}}) {}
+    : Layout(input_shape(config).size(), shapes_of(Settings{config})) {}
 
 Tensors Layout::initial_weights(uint64_t seed) const {
   Random random({seed, 0, Site::kInitialWeights});

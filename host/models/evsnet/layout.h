@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "evs/config.h"
-#include "host/engine/slab.h"
+#include "host/engine/weights.h"
+#include "host/models/evsnet/settings.h"
 
 namespace evs::evsnet {
 
@@ -22,7 +22,7 @@ struct StageLayout : StageShape {
   Slot bias;
   Slot gain;
   Slot shift;
-  Slot running_mean;  ///< these two lie in the slab of statistics
+  Slot running_mean;  ///< these two are no parameters
   Slot running_variance;
 };
 
@@ -43,8 +43,7 @@ struct Layout {
   Slot decoder;
   Slot decoder_bias;
 
-  SlabLayout parameters;
-  SlabLayout statistics;
+  Storage storage;
   int penalized = 0;  ///< the weight matrices come first in the slab, and end here
 };
 

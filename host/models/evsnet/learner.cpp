@@ -1,129 +1,161 @@
 #include "host/models/evsnet/learner.h"
 
-#include <array>
+#include "host/base/matrix.h"
+#include "host/models/evsnet/kernel_check.h"
+#include "host/models/evsnet/linear_decoder.h"
+#include "host/models/evsnet/splitting.h"
 
 namespace evs::evsnet {
 namespace {
 
-template <class T>
-std::unique_ptr<Download> download_later(Backend& backend, const View<T>& view, int models) {
-  return backend.download_later(view.data, models * view.stride * sizeof(T));
+/// The error grows with the square of the patches' contrast. The costs are made to grow alike, and
+/// the input noise in proportion, so that a dull set of scenes strikes the same balance as any
+/// other.
+std::vector<Settings> matched_to_contrast(const Members& members) {
+  std::vector<Settings> all = bind_each<Settings>(members.configs);
+  for (Settings& s : all) {
+    if (s.reference_contrast == 0 || members.data == nullptr ||
+        !(members.data->origin.contrast > 0))
+      continue;
+    const double ratio = members.data->origin.contrast / s.reference_contrast;
+    s.input_noise = std::min(s.input_noise * ratio, kNoise.highest);
+    const auto rescale = [&](double& cost) {
+      cost = std::min(cost * (ratio * ratio), kCost.highest);
+    };
+    for (StageOptions& stage : s.stages) rescale(stage.metabolic_weight);
+    rescale(s.l2);
+    rescale(s.l1);
+  }
+  return all;
 }
+
+std::vector<MemberSettings> for_kernels(const std::vector<Settings>& members, int pixels) {
+  std::vector<MemberSettings> all;
+  all.reserve(members.size());
+  for (const Settings& member : members) all.push_back(member_settings(member, pixels));
+  return all;
+}
+
+class EvsnetLearner final : public Learner {
+ public:
+  EvsnetLearner(Workspace& w, const Members& members)
+      : Learner(w),
+        members_(matched_to_contrast(members)),
+        epochs_(EpochSettings{members.configs[0]}.epochs),
+        precision_(w.trains() ? precision_on(w.backend, members.configs[0]).precision
+                              : Precision::kFp32),
+        net_(w, Layout(members.configs[0]), for_kernels(members_, w.input.cols),
+             precision_ == Precision::kFp16) {
+    net_.product = members_[0].stage_product;
+    if (precision_ == Precision::kFp16) fuse();
+  }
+
+  Program respond(Layers& layers) override {
+    for (size_t i = 0; i < net_.stages.size(); ++i)
+      layers[net_.layout.stages[i].name] = net_.stages[i].output;
+    layers["reconstruction"] = net_.estimate;
+    Program program = encode(net_, w_.trains() ? Pass::kTraining : Pass::kEncoding, w_.rows(),
+                             net_.stages.size());
+    return program += {decode(net_, w_.rows())};
+  }
+
+  Program measure() override { return {squared_error(net_, w_.rows())}; }
+  Program learn() override { return update(net_); }
+  void conclude(Averages& metrics, int member, const Tensors& /*weights*/) const override {
+    net_.weigh(metrics, member);
+  }
+
+  [[nodiscard]] std::vector<LayerFields> fields(const Tensors& weights) const override {
+    return {{net_.layout.stages.back().name,
+             to_array(to_matrix(weights.at("decoder.weight")).transpose())}};
+  }
+
+  /// An earlier stage has no decoder of its own, so one is fitted to its responses.
+  void add_measured_fields(std::vector<std::vector<LayerFields>>& fields) override {
+    // More patches would add nothing but rounding error to the single-precision sums.
+    constexpr int kMostPatches = 250'000;
+    constexpr double kRidge = 1e-4;
+    for (size_t stage = net_.stages.size() - 1; stage-- > 0;) {
+      LinearDecoderFit fit(w_.backend, net_.stages[stage].output, net_.clean);
+      Program step = response_step(net_, stage + 1);
+      w_.set_step(0);
+      GraphLoop loop(w_.backend, step += fit.accumulate());
+      loop.run(std::min(w_.batches(), kMostPatches / w_.rows()));
+      w_.clear_totals();  // or the stages' costs would count towards the next epoch
+      for (int member = 0; Array & decoder : fit.solve(kRidge)) {
+        auto& own = fields[member++];
+        own.insert(own.begin(), {net_.layout.stages[stage].name, std::move(decoder)});
+      }
+    }
+  }
+
+  Program prepare(int epoch) override {
+    if (splits_before(members_[0], epoch, epochs_) && split_units(net_, epoch)) weights_replaced();
+    return {};
+  }
+
+  [[nodiscard]] AdamSettings adam_settings(int member) const override {
+    const Settings& s = members_[member];
+    const double weights = s.over_weights == SumOrMean::kMean ? net_.layout.weight_count() : 1;
+    return {.l2 = static_cast<float>(s.l2 / weights),
+            .l1 = static_cast<float>(s.l1 / weights),
+            .encoder_share = static_cast<float>(s.encoder_rate),
+            .decoder_share = static_cast<float>(s.decoder_rate)};
+  }
+
+  [[nodiscard]] Precision precision() const override {
+    return fused_ ? Precision::kTf32 : precision_;
+  }
+
+  std::optional<Validation> own_validation() override {
+    if (!fused_) return net_.validation();
+    return Validation{.rest = {fused_->validation()}, .samples = net_.validation_patches.rows};
+  }
+
+  /// It stops at the layer that is asked for.
+  std::optional<Program> own_encoding(const std::string& layer, int rows) override {
+    const auto& stages = net_.layout.stages;
+    const size_t before = std::ranges::find(stages, layer, &StageLayout::name) - stages.begin();
+    Program program = encode(net_, Pass::kEncoding, rows, std::min(before + 1, stages.size()));
+    if (before < stages.size()) return program;
+    const Matrix estimate = net_.estimate.row_range(0, rows);
+    return program += {decode(net_, rows), add(estimate, estimate, net_.decoder_bias)};
+  }
+
+  [[nodiscard]] Program fused_step() const override {
+    return fused_ ? fused_->training_step() : Program{};
+  }
+
+  void weights_replaced() override {
+    if (fused_) w_.backend.run(fused_->load_weights());
+  }
+
+  std::future<std::vector<std::string>> find_faults() override {
+    return fused_ ? compare_losses(net_, *fused_, spare_statistics_) : Learner::find_faults();
+  }
+
+ private:
+  void fuse() {
+    FusionOptions fusion = w_.backend.fusion;
+    fusion.dependent_launch = members_[0].dependent_launch;
+    fused_ = w_.backend.fuse(net_, fusion);
+    require_sound_kernels(net_, *fused_);
+    spare_statistics_ = w_.like(w_.weights.state);
+    weights_replaced();
+  }
+
+  std::vector<Settings> members_;
+  int epochs_;
+  Precision precision_;
+  Network net_;
+  std::unique_ptr<FusedAutoencoder> fused_;  ///< null unless it trains in FP16
+  Matrix spare_statistics_;
+};
 
 }  // namespace
 
-Learner::Learner(Backend& device, const Layout& tensors, std::vector<ModelSettings> settings,
-                 int rows_in_batch, const DeviceData& data, bool for_fusing)
-    : Network(device, tensors, settings, rows_in_batch,
-              for_fusing
-                  ? columns_of_fused_totals(static_cast<int>(tensors.stages.size()), rows_in_batch)
-                  : 0),
-      settings_(std::move(settings)),
-      order_(arena.array<int32_t>(settings_.size() * data.training.rows)),
-      adam_settings_(arena.array<AdamSettings>(settings_.size())) {
-  const auto per_model = [&](const auto& of) {
-    return arena.copy_of(for_each_model(settings_, of));
-  };
-  training_patches = data.training;
-  validation_patches = data.validation;
-  order = order_;
-  clean = arena.matrix(rows_in_batch, layout.pixels);
-  step = arena.array<int64_t>(1);
-  seeds = per_model([](const ModelSettings& model) { return model.seed; });
-  input_noise = per_model([](const ModelSettings& model) { return model.input_noise; });
-  error_weights = per_model([](const ModelSettings& model) { return model.error_weight; });
-  loss_scales = per_model([](const ModelSettings& model) { return model.loss_scale; });
-  error = totals.row_range(totals.rows - 2, 1);
-  adam = {.parameters = parameters,
-          .first_moment = arena.matrix(1, parameters.cols),
-          .second_moment = arena.matrix(1, parameters.cols),
-          .penalty = totals.row_range(totals.rows - 1, 1),
-          .gradients = arena.matrix(1, parameters.cols),
-          .penalized = layout.penalized,
-          .settings = adam_settings_,
-          .step = step,
-          .decoder_from = layout.decoder.offset};
-  for (Stage& stage : stages) {
-    stage.d_stacked = arena.matrix(rows_in_batch, stage.stacked.cols);
-    stage.d_output = arena.matrix(rows_in_batch, stage.units());
-  }
-}
-
-void Learner::set_step(int64_t value) { backend.upload_later(step, &value, sizeof value); }
-
-void Learner::set_adam(const std::vector<AdamSettings>& settings) {
-  backend.upload_later(adam_settings_, settings.data(), settings.size() * sizeof(AdamSettings));
-}
-
-void Learner::set_order(int epoch) {
-  backend.run(Shuffle{order_, seeds, models(), training_patches.rows, epoch});
-}
-
-std::future<std::vector<Terms>> Learner::collect(int patches, int steps) {
-  auto copy = download_later(backend, totals, models());
-  clear_totals();
-  return std::async(std::launch::deferred, [this, patches, steps, copy = std::move(copy)] {
-    Totals sums = totals;
-    sums.data = static_cast<double*>(const_cast<void*>(copy->wait()));  // it is only read
-    std::vector<Terms> terms(models());
-    for (int model = 0; model < models(); ++model)
-      terms[model] = terms_of(sums, model, patches, steps);
-    return terms;
-  });
-}
-
-void Learner::clear_totals() {
-  backend.zero(totals.data, totals.models * totals.stride * sizeof(double));
-}
-
-Terms Learner::terms_of(const Totals& sums, int model, int patches, int steps) const {
-  const auto sum = [&](int row) {
-    return std::accumulate(sums.row(model, row), sums.row(model, row) + sums.cols, 0.0);
-  };
-  const ModelSettings& own = settings_[model];
-  Terms terms{.reconstruction = sum(sums.rows - 2) * own.error_weight / patches,
-              .penalty = sum(sums.rows - 1) / steps};
-  for (int row = 0; const StageSettings& stage : own.stages)
-    terms.costs.push_back(sum(row++) * stage.cost_weight / patches);
-  return terms;
-}
-
-std::future<std::vector<Tensors>> Learner::states(int count) {
-  struct Part {
-    const SlabLayout& names;
-    const char* prefix;
-    int64_t stride;
-    std::unique_ptr<Download> copy;
-  };
-  const auto part = [&](const SlabLayout& names, const char* prefix, const Matrix& slab) {
-    return Part{names, prefix, slab.stride, download_later(backend, slab, count)};
-  };
-  std::array parts{part(layout.parameters, "", parameters), part(layout.statistics, "", statistics),
-                   part(layout.parameters, kFirstMoment, adam.first_moment),
-                   part(layout.parameters, kSecondMoment, adam.second_moment)};
-  return std::async(std::launch::deferred, [count, parts = std::move(parts)] {
-    std::vector<Tensors> all(count);
-    for (const auto& [names, prefix, stride, copy] : parts) {
-      const auto* slabs = static_cast<const float*>(copy->wait());
-      for (int model = 0; model < count; ++model)
-        names.unpack(slabs + model * stride, all[model], prefix);
-    }
-    return all;
-  });
-}
-
-void Learner::restore(int member, const Tensors& state) {
-  load(member, state);
-  layout.parameters.put(backend, adam.first_moment.member(member), state, kFirstMoment);
-  layout.parameters.put(backend, adam.second_moment.member(member), state, kSecondMoment);
-}
-
-void validate_plainly(Learner& learner, const std::function<void(int)>& whole_batches) {
-  const int patches = learner.validation_patches.rows;
-  learner.set_step(0);
-  whole_batches(patches / learner.batch_size());
-  if (const int rest = patches % learner.batch_size(); rest > 0)
-    learner.backend.run_all(validation_step(learner, rest));
+std::unique_ptr<Learner> make_learner(Workspace& workspace, const Members& members) {
+  return std::make_unique<EvsnetLearner>(workspace, members);
 }
 
 }  // namespace evs::evsnet

@@ -3,21 +3,10 @@
 namespace evs::evsnet {
 namespace {
 
-StageSettings stage_settings(const Config& config, const std::string& stage) {
-  const bool sigmoid = config.text(stage + ".activation") == "sigmoid";
-  const float units = config.text("loss.over_units") == "mean" ? config.real(stage + ".units") : 1;
-  return {.activation = sigmoid ? Activation::kSigmoid : Activation::kLeakyRelu,
-          .learn_gain = config.flag(stage + ".learn_gain"),
-          .noise = config.real(stage + ".noise"),
-          .slope = config.real(stage + ".slope"),
-          .beta = config.real(stage + ".beta"),
-          .cost_weight = config.real(stage + ".metabolic_weight") / units};
-}
-
 /// Makes the gradient at the decoder's output about 32 times the error, whatever the batch and the
 /// loss's settings, or less where a metabolic cost's gradient is the larger. Typical gradients are
 /// then a hundred times or more from either end of FP16's range.
-float loss_scale(const ModelSettings& model, int batch_size) {
+float loss_scale(const MemberSettings& model, int batch_size) {
   float weight = model.error_weight;
   for (const StageSettings& stage : model.stages)
     weight = std::max(weight, stage.cost_weight * std::max(stage.beta, 1.0F));
@@ -26,66 +15,107 @@ float loss_scale(const ModelSettings& model, int batch_size) {
 
 }  // namespace
 
-ModelSettings model_settings(const Config& config) {
-  const float size = config.real("data.patch_size");
-  ModelSettings settings{config.seed("seed"), config.real("input_noise"),
-                         config.text("loss.over_pixels") == "mean" ? 1 / (size * size) : 1};
-  for (const StageLayout& stage : Layout(config).stages)
-    settings.stages.push_back(stage_settings(config, stage.name));
-  settings.loss_scale = loss_scale(settings, config.integer("train.batch_size"));
-  return settings;
+MemberSettings member_settings(const Settings& settings, int pixels) {
+  const auto single = [](double value) { return static_cast<float>(value); };
+  MemberSettings member{single(settings.input_noise),
+                        settings.over_pixels == SumOrMean::kMean ? 1 / single(pixels) : 1};
+  for (const StageOptions& stage : settings.stages) {
+    const float units = settings.over_units == MeanOrSum::kMean ? single(stage.units) : 1;
+    member.stages.push_back({.activation = stage.activation,
+                             .learn_gain = stage.learn_gain,
+                             .noise = single(stage.noise),
+                             .slope = single(stage.slope),
+                             .beta = single(stage.beta),
+                             .cost_weight = single(stage.metabolic_weight) / units});
+  }
+  member.loss_scale = loss_scale(member, settings.step.batch_size);
+  return member;
 }
 
-StageProduct stage_product(const Config& config) {
-  const std::string& name = config.text("train.stage_product");
-  if (name == "auto") return StageProduct::kAuto;
-  return name == "fused" ? StageProduct::kFused : StageProduct::kLibrary;
+template <class Of>
+const auto* Network::for_members(const Of& of) {
+  std::vector<std::decay_t<std::invoke_result_t<Of, const MemberSettings&>>> values;
+  values.reserve(members.size());
+  for (const MemberSettings& member : members) values.push_back(std::invoke(of, member));
+  return w.arena.copy_of(values);
 }
 
-Network::Network(Backend& device, Layout tensors, std::span<const ModelSettings> settings, int rows,
-                 int least_totals)
-    : backend(device),
-      arena(device, static_cast<int>(settings.size())),
-      layout(std::move(tensors)),
-      parameters(arena.matrix(1, layout.parameters.size())),
-      statistics(arena.matrix(1, layout.statistics.size())),
-      totals(arena.matrix<double>(
-          static_cast<int>(layout.stages.size()) + 2,
-          std::max({least_totals, layout.widest(), ceil_div(parameters.cols, Adam::kChunk)}))) {
-  input = arena.matrix(rows, layout.pixels);
+Network::Network(Workspace& workspace, Layout tensors, std::vector<MemberSettings> settings,
+                 bool for_fusing)
+    : w(workspace), layout(std::move(tensors)), members(std::move(settings)) {
+  const Matrix& parameters = w.weights.parameters;
+  std::vector<std::string> terms{"reconstruction", "penalty"};
+  for (const StageLayout& stage : layout.stages) terms.push_back(stage.name + "_cost");
+  const int if_fused =
+      for_fusing ? columns_of_fused_totals(static_cast<int>(layout.stages.size()), w.rows()) : 0;
+  const Totals totals = w.totals(
+      terms, std::max({if_fused, layout.widest(), ceil_div(parameters.cols, Adam::kChunk)}));
+  input = w.noisy_input(w.per_member([this](int i) { return members[i].input_noise; }));
   for (const StageLayout& slots : layout.stages) {
     const auto index = static_cast<int>(stages.size());
-    const auto own = [&](const ModelSettings& model) { return model.stages[index]; };
     stages.push_back({.stacked_weights = slots.stacked.in(parameters),
                       .residual_weights = slots.residual.in(parameters),
                       .bias = slots.bias.in(parameters),
                       .gain = slots.gain.in(parameters),
                       .shift = slots.shift.in(parameters),
-                      .running_mean = slots.running_mean.in(statistics),
-                      .running_variance = slots.running_variance.in(statistics),
-                      .settings = arena.copy_of(for_each_model(settings, own)),
+                      .running_mean = slots.running_mean.in(w.weights.state),
+                      .running_variance = slots.running_variance.in(w.weights.state),
+                      .settings = for_members(
+                          [&](const MemberSettings& member) { return member.stages[index]; }),
                       .training_noise = slots.training_noise,
                       .validation_noise = slots.validation_noise,
-                      .cost = totals.row_range(index, 1),
-                      .stacked = arena.matrix(rows, slots.stacked.rows),
-                      .output = arena.matrix(rows, slots.units),
-                      .inverse_deviation = arena.matrix(1, slots.units)});
+                      .cost = totals.row_range(2 + index, 1),
+                      .stacked = w.batch(slots.stacked.rows),
+                      .output = w.batch(slots.units),
+                      .inverse_deviation = w.matrix(1, slots.units)});
   }
   decoder = layout.decoder.in(parameters);
   decoder_bias = layout.decoder_bias.in(parameters);
-  estimate = arena.matrix(rows, layout.pixels);
+  estimate = w.batch(layout.pixels);
+  if (w.trains()) add_training(totals);
 }
 
-Tensors Network::weights(int member) const {
-  Tensors tensors;
-  layout.parameters.fetch(backend, parameters.member(member), tensors);
-  layout.statistics.fetch(backend, statistics.member(member), tensors);
-  return tensors;
+void Network::add_training(const Totals& totals) {
+  training_patches = w.feed.training;
+  validation_patches = w.feed.validation;
+  order = w.order;
+  clean = w.input;
+  step = w.step;
+  seeds = w.seeds;
+  input_noise = for_members(&MemberSettings::input_noise);
+  error_weights = for_members(&MemberSettings::error_weight);
+  loss_scales = for_members(&MemberSettings::loss_scale);
+  error = totals.row_range(0, 1);
+  adam = w.adam();
+  adam.penalty = totals.row_range(1, 1);
+  adam.penalized = layout.penalized;
+  adam.decoder_from = layout.decoder.offset;
+  for (Stage& stage : stages) {
+    stage.d_stacked = w.like(stage.stacked);
+    stage.d_output = w.like(stage.output);
+  }
 }
 
-void Network::load(int member, const Tensors& weights) const {
-  layout.parameters.put(backend, parameters.member(member), weights);
-  layout.statistics.put(backend, statistics.member(member), weights);
+void Network::weigh(Averages& terms, int member) const {
+  double loss = terms["reconstruction"] *= members[member].error_weight;
+  for (size_t i = 0; i < stages.size(); ++i)
+    loss += terms[layout.stages[i].name + "_cost"] *= members[member].stages[i].cost_weight;
+  terms["loss"] = loss + (terms["penalty"] *= batch_size());  // Adam adds it once a step
+}
+
+std::future<std::vector<Averages>> Network::collect(int patches) const {
+  return std::async(std::launch::deferred, [this, sums = w.collect(patches)]() mutable {
+    std::vector<Averages> all = sums.get();
+    for (int member = 0; member < models(); ++member) weigh(all[member], member);
+    return all;
+  });
+}
+
+Validation Network::validation() const {
+  const int patches = validation_patches.rows;
+  const int rest = patches % batch_size();
+  return {validation_step(*this, batch_size()), patches / batch_size(),
+          rest > 0 ? validation_step(*this, rest) : Program{}, patches};
 }
 
 }  // namespace evs::evsnet

@@ -6,7 +6,6 @@
 
 #include "host/base/random.h"
 #include "host/base/statistics.h"
-#include "host/models/steps.h"
 
 namespace evs::evsnet {
 namespace {
@@ -17,26 +16,26 @@ constexpr double kLastShare = 0.8;  ///< of the epochs; the copies need the rest
 constexpr size_t kFewestTurns = 8;  ///< at most an eighth of a stage is replaced at a time
 
 /// Some training patches' responses, by model and then stage, as [patches, units].
-std::vector<std::vector<Array>> sample_responses(Learner& learner) {
+std::vector<std::vector<Array>> sample_responses(const Network& net) {
   constexpr int kPatches = 1024;
-  const int rows = learner.batch_size();
-  const int batches = std::min(ceil_div(kPatches, rows), learner.batches());
-  std::vector<std::vector<Array>> responses(learner.models());
+  const int rows = net.batch_size();
+  const int batches = std::min(ceil_div(kPatches, rows), net.batches());
+  std::vector<std::vector<Array>> responses(net.models());
   for (auto& model : responses) {
-    for (const Stage& stage : learner.stages)
+    for (const Stage& stage : net.stages)
       model.emplace_back(Shape{int64_t{batches} * rows, stage.units()});
   }
-  learner.set_step(0);
+  net.w.set_step(0);
   for (int64_t batch = 0; batch < batches; ++batch) {
-    learner.backend.run_all(response_step(learner, learner.stages.size()));
-    for (int model = 0; model < learner.models(); ++model) {
-      for (size_t stage = 0; stage < learner.stages.size(); ++stage) {
-        download(learner.backend, responses[model][stage].row(batch * rows).data(),
-                 learner.stages[stage].output.member(model));
+    net.w.backend.run_all(response_step(net, net.stages.size()));
+    for (int model = 0; model < net.models(); ++model) {
+      for (size_t stage = 0; stage < net.stages.size(); ++stage) {
+        download(net.w.backend, responses[model][stage].row(batch * rows).data(),
+                 net.stages[stage].output.member(model));
       }
     }
   }
-  learner.clear_totals();  // or these costs would count towards the epoch
+  net.w.clear_totals();  // or these costs would count towards the epoch
   return responses;
 }
 
@@ -120,24 +119,23 @@ int split_stage(Tensors& state, const Layout& layout, size_t stage, const Values
 
 }  // namespace
 
-bool splits_before(const Config& config, int epoch) {
-  return config.flag("train.split_units") && !has_constant_rate(config) && epoch >= kFirstEpoch &&
-         epoch <= kLastShare * config.number("train.epochs");
+bool splits_before(const Settings& settings, int epoch, int epochs) {
+  return settings.split_units && !settings.step.has_constant_rate() && epoch >= kFirstEpoch &&
+         epoch <= kLastShare * epochs;
 }
 
-bool split_units(Learner& learner, int epoch) {
-  const auto responses = sample_responses(learner);
-  std::vector<Tensors> states = learner.states(learner.models()).get();
+bool split_units(const Network& net, int epoch) {
+  const auto responses = sample_responses(net);
+  std::vector<Tensors> states = net.w.weights.fetch_later(0, net.models(), true).get();
   bool changed = false;
-  for (int model = 0; model < learner.models(); ++model) {
-    Random random(
-        {learner.settings(model).seed, static_cast<uint64_t>(epoch), Site::kInitialWeights});
+  for (int model = 0; model < net.models(); ++model) {
+    Random random({net.w.feed.seeds[model], static_cast<uint64_t>(epoch), Site::kInitialWeights});
     int replaced = 0;
-    for (size_t stage = 0; stage < learner.stages.size(); ++stage) {
-      replaced += split_stage(states[model], learner.layout, stage,
+    for (size_t stage = 0; stage < net.stages.size(); ++stage) {
+      replaced += split_stage(states[model], net.layout, stage,
                               column_variances(responses[model][stage]), random);
     }
-    if (replaced > 0) learner.restore(model, states[model]);
+    if (replaced > 0) net.w.weights.restore(model, states[model]);
     changed = changed || replaced > 0;
   }
   return changed;

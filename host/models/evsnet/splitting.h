@@ -5,16 +5,15 @@
 // one is replaced by a copy of a busy unit. The two share that unit's outgoing weights, which
 // leaves the network's output as it was, and their separate noise then drives them apart.
 
-#include "evs/config.h"
-#include "host/models/evsnet/learner.h"
+#include "host/models/evsnet/network.h"
 
 namespace evs::evsnet {
 
 /// Whether units are split before this epoch, which counts from 0.
-bool splits_before(const Config& config, int epoch);
+bool splits_before(const Settings& settings, int epoch, int epochs);
 
 /// Replaces some silent units in each stage of each model. It waits for the device, and returns
 /// whether any weights changed.
-bool split_units(Learner& learner, int epoch);
+bool split_units(const Network& net, int epoch);
 
 }  // namespace evs::evsnet

@@ -42,20 +42,20 @@ bool looks_like_thesis_name(const std::string& text) {
   return text.size() > 4 && text[1] == '_' && text[3] == '_' && !text.ends_with(".json");
 }
 
-Branch parse_thesis_name(const std::string& name) {
+std::vector<std::pair<std::string, Value>> parse_thesis_name(const std::string& name) {
   if (std::ranges::count(name, '_') + 1 != std::ssize(kKeys)) {
     throw InputError(
         name + ": a thesis-style name has nine parts, as S_R_100_256_0.1_4.0_0.5_2.0_2.0 has");
   }
-  Branch branch{{"model", {std::string("evsnet")}, name}};
+  std::vector<std::pair<std::string, Value>> values{{"model", "evsnet"}};
   size_t at = 0;
   for (const std::string_view key : kKeys) {
     const size_t end = std::min(name.find('_', at), name.size());
     const auto part = std::string_view(name).substr(at, end - at);
-    branch.push_back({std::string(key), {parse_part(part, key, name)}, name});
+    values.emplace_back(key, parse_part(part, key, name));
     at = end + 1;
   }
-  return branch;
+  return values;
 }
 
 std::string thesis_name(const Config& config) {

@@ -5,14 +5,14 @@
 
 #include <string>
 
-#include "host/runs/request.h"
+#include "evs/config.h"
 
 namespace evs {
 
 bool looks_like_thesis_name(const std::string& text);
 
 /// Throws InputError, naming the part that is wrong.
-Branch parse_thesis_name(const std::string& name);
+std::vector<std::pair<std::string, Value>> parse_thesis_name(const std::string& name);
 
 std::string thesis_name(const Config& config);
 

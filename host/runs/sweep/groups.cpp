@@ -13,22 +13,16 @@ Cell setting_cell(const Config& config, const std::string& key) {
 
 }  // namespace
 
-Values SeedGroup::values(const std::string& measurement_name) const {
-  Values all;
-  for (const SweepRun* run : runs) all.push_back(run->measured(measurement_name));
-  return all;
-}
-
 std::vector<SeedGroup> group_by_seed(const std::vector<SweepRun>& runs) {
   std::vector<SeedGroup> groups;
   std::map<std::string, size_t> places;
   for (const SweepRun& run : runs) {
-    if (run.status() != "finished") continue;
+    if (!run.stored || !run.stored->finished()) continue;
     Config unseeded = run.config;
-    for (const char* key : {"seed", "data.seed"}) unseeded.set(key, 0.0);
+    for (const char* key : {"seed", "data.seed"}) unseeded.replace(key, 0.0);
     const auto [place, is_new] = places.try_emplace(unseeded.canonical(), groups.size());
     if (is_new) groups.push_back({run.config, {}});
-    groups[place->second].runs.push_back(&run);
+    groups[place->second].runs.push_back(&run.stored->measurements);
   }
   return groups;
 }
@@ -52,7 +46,7 @@ Table runs_table(const std::vector<SweepRun>& runs, const std::vector<std::strin
   table.columns.insert(table.columns.end(), measurements.begin(), measurements.end());
   table.columns.insert(table.columns.end(), {"precision", "failure"});
   for (const SweepRun& run : runs) {
-    auto& row = table.rows.emplace_back(std::vector<Cell>{run.name, run.status()});
+    auto& row = table.rows.emplace_back(std::vector<Cell>{run.name, name_of(run.status())});
     for (const std::string& key : keys) row.push_back(setting_cell(run.settings(), key));
     for (const std::string& name : measurements) row.emplace_back(run.measured(name));
     row.emplace_back(run.precision());

@@ -2,21 +2,10 @@
 
 // A sweep's runs as tables, one by one and pooled over seeds.
 
-#include "host/base/statistics.h"
-#include "host/io/csv.h"
+#include "host/report/bar_chart.h"
 #include "host/runs/sweep/sweep_folder.h"
 
 namespace evs {
-
-/// The finished runs that differ only in their seeds.
-struct SeedGroup {
-  Config config;  ///< of the first
-  std::vector<const SweepRun*> runs;
-
-  [[nodiscard]] Values values(const std::string& measurement_name) const;
-};
-
-inline bool is_seed(const std::string& key) { return key == "seed" || key == "data.seed"; }
 
 std::vector<SeedGroup> group_by_seed(const std::vector<SweepRun>& runs);
 

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
-#include "host/models/model.h"
+#include "host/analysis/measurements.h"
+#include "host/report/bar_chart.h"
 #include "host/report/page.h"
-#include "host/runs/sweep/bar_chart.h"
+#include "host/runs/results.h"
 
 namespace evs {
 namespace {
@@ -16,10 +17,11 @@ constexpr size_t kMostRows = 5000;
 
 std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
                                   std::vector<std::string> first) {
-  for (const ModelType& type : model_types()) {
-    if (std::ranges::none_of(runs, [&](auto& run) { return &run.config.schema() == &type.schema; }))
+  for (const ModelType* type : model_types()) {
+    if (std::ranges::none_of(runs,
+                             [&](auto& run) { return &run.config.schema() == &type->schema; }))
       continue;
-    for (const Setting& setting : type.schema) {
+    for (const Setting& setting : type->schema) {
       if (std::ranges::count(first, setting.key) == 0) first.push_back(setting.key);
     }
   }
@@ -29,7 +31,11 @@ std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
 /// The distances first.
 std::vector<std::string> headlines(const std::vector<std::string>& names) {
   std::vector<std::string> chosen;
-  for (const char* ending : {"chi_squared", "_round", "_centre_surround", "_oriented", "_dead"}) {
+  std::vector<std::string> endings{"chi_squared"};
+  for (const LayerMeasurement& row : measurement_table()) {
+    if (row.scope == Scope::kHeadline) endings.push_back("_" + row.name);
+  }
+  for (const std::string& ending : endings) {
     std::ranges::copy_if(names, std::back_inserter(chosen),
                          [&](auto& name) { return name.ends_with(ending); });
   }
@@ -55,19 +61,21 @@ bool lacks_surrounds(const SweepRun& run) {
 }
 
 std::string standing(const std::vector<SweepRun>& runs) {
-  const auto count = [&](const char* status) {
+  const auto count = [&](Status status) {
     return std::ranges::count(runs, status, &SweepRun::status);
   };
-  std::string text = fmt::format("{} of {} runs finished", count("finished"), runs.size());
-  if (count("failed") > 0) text += fmt::format(", and {} failed", count("failed"));
+  std::string text = fmt::format("{} of {} runs finished", count(Status::kFinished), runs.size());
+  if (count(Status::kFailed) > 0) text += fmt::format(", and {} failed", count(Status::kFailed));
   text += ".";
   const auto add = [&](int64_t number, const char* one, const char* several, const char* rest) {
     if (number > 0) text += fmt::format(" {} {} {}.", number, number == 1 ? one : several, rest);
   };
-  add(count("damaged"), "is", "are", "damaged");
-  add(std::ranges::count_if(
-          runs,
-          [](auto& run) { return run.status() == "finished" && !run.stored->caution.empty(); }),
+  add(count(Status::kDamaged), "is", "are", "damaged");
+  add(std::ranges::count_if(runs,
+                            [](auto& run) {
+                              return run.status() == Status::kFinished &&
+                                     !run.stored->caution.empty();
+                            }),
       "has", "have", "finished without learning anything");
   add(std::ranges::count_if(runs, has_dead_layer), "has", "have", "a layer that is mostly dead");
   add(std::ranges::count_if(runs, lacks_surrounds), "was", "were",
@@ -77,7 +85,7 @@ std::string standing(const std::vector<SweepRun>& runs) {
 
 std::string finding(const std::vector<SweepRun>& runs) {
   const auto typical = std::ranges::count_if(runs, [](const SweepRun& run) {
-    return run.status() == "finished" && run.measured("retina_round") > 0.5 &&
+    return run.status() == Status::kFinished && run.measured("retina_round") > 0.5 &&
            run.measured("v1_oriented") > 0.5;
   });
   const bool layered =
@@ -95,8 +103,8 @@ void add_thumbnail(Page& page, const RunFolder& folder, const SweepRun& run,
                    const std::vector<std::string>& keys) {
   constexpr int kUnits = 25;
   std::vector<Sheet> sheets;
-  for (const LayerInfo& layer : model_of(run.config).layers) {
-    if (!folder.has_fields(layer.fields) || run.config.integer("data.channels") > 0) continue;
+  for (const LayerInfo& layer : layers_of(run.config)) {
+    if (!folder.has_fields(layer.fields) || !input_shape(run.config).is_image()) continue;
     const Array fields = folder.read_fields(layer.fields);
     sheets.push_back(
         {.tiles = fields.take_rows(0, std::min(kUnits, fields.rows())), .tile_pixels = 16});
@@ -112,15 +120,6 @@ void add_thumbnail(Page& page, const RunFolder& folder, const SweepRun& run,
 
 Table first_rows(Table table) {
   table.rows.resize(std::min(table.rows.size(), kMostRows));
-  return table;
-}
-
-Table shared_settings(const Config& config, const std::vector<std::string>& varying) {
-  Table table{{"setting", "value", "meaning"}, {}};
-  for (const Setting& setting : config.schema()) {
-    if (std::ranges::count(varying, setting.key) > 0) continue;
-    table.rows.push_back({setting.key, to_text(config.get(setting.key)), setting.help});
-  }
   return table;
 }
 
@@ -145,7 +144,7 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
   std::erase_if(group_keys, is_seed);
   write_file(folder.path() / "groups.csv", to_csv(groups_table(groups, group_keys, names)));
 
-  Page page(folder.path(), configs.front().text("data.source") == "synthetic");
+  Page page(folder.path(), data_kind(configs.front()) == DataKind::kSynthetic);
   page.section("Across the grid",
                "Bars are means over seeds, and whiskers one standard deviation either way.");
   for (const std::string& name : headlines(names)) {
@@ -161,7 +160,7 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
           kMostThumbnails));
   std::string unreadable;
   for (size_t i = 0, shown = 0; i < runs.size() && shown < kMostThumbnails; ++i) {
-    if (runs[i].status() != "finished") continue;
+    if (runs[i].status() != Status::kFinished) continue;
     try {
       add_thumbnail(page, folder.run(runs[i].name), runs[i], keys);
       ++shown;
@@ -177,7 +176,7 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
                "Click a heading to sort. results.csv has every row, setting and measurement.");
   page.add_table(first_rows(runs_table(runs, keys, headlines(names))), links);
   page.section("Shared settings");
-  page.add_table(shared_settings(configs.front(), keys));
+  page.add_table(settings_table(configs.front(), keys));
   page.write(keys.empty() ? "A sweep" : fmt::format("A sweep over {}", fmt::join(keys, ", ")),
              finding(runs));
   return standing(runs) + unreadable;

@@ -8,7 +8,7 @@
 #include "host/base/hash.h"
 #include "host/config/schema.h"
 #include "host/fit/settle.h"
-#include "host/models/model.h"
+#include "host/models/model_type.h"
 #include "host/models/precision.h"
 #include "host/runs/open_run.h"
 #include "host/runs/resolve.h"
@@ -32,7 +32,7 @@ std::vector<Config> requested_grid(const TrainOptions& options, const SweepFolde
 /// A command that is given twice joins its twin, and one that began no run may be given again.
 void require_fresh(const SweepPlan& plan) {
   const bool begun =
-      std::ranges::any_of(plan.runs, [](auto& run) { return run.status() != "waiting"; });
+      std::ranges::any_of(plan.runs, [](auto& run) { return run.status() != Status::kWaiting; });
   const std::vector<Config> stored = plan.folder.read_grid();
   const bool same = stored.empty() || stored == plan.grid;
   if (!begun && (same || plan.shards > 1)) return;
@@ -70,20 +70,20 @@ std::vector<Config> joined(const std::vector<Config>& requested,
 /// The command that began a sweep in version 0.1.0 must still give its runs. That version refused
 /// no setting, and dropped those that a file of patches or a source decides.
 void settle_as_formerly(std::vector<Config>& grid, const std::vector<Config>& stored,
-                        const DataSource& source) {
+                        const Data& data) {
   for (Config& config : grid) {
     for (const Setting& setting : config.schema()) {
       if (config.given(setting.key) && !setting.added && setting.key != "source")
         config.set_origin(setting.key, Origin::kRecord);
     }
-    settle(config, source);
-    if (!config.has("source")) continue;
+    settle({&config, 1}, data, find_source_run);
+    if (!takes_source(config)) continue;
     const auto twin = std::ranges::find_if(stored, [&](const Config& c) {
-      return c.has("source") && c.get("source") == config.get("source");
+      return takes_source(c) && c.get("source") == config.get("source");
     });
     for (const Setting& setting : config.schema()) {
       if (twin != stored.end() && is_inherited(setting.key))
-        config.set(setting.key, twin->get(setting.key));
+        config.replace(setting.key, twin->get(setting.key));
     }
   }
 }
@@ -107,8 +107,8 @@ std::map<std::string, std::string> sample_data(const SweepPlan& plan, int thread
   std::map<std::string, std::string> hashes;
   for (const Config* config : configs) {
     const auto [entry, is_new] = hashes.try_emplace(data_key(*config));
-    if (!is_new || config->text("data.source") != kind_for(*config, plan.source)) continue;
-    const DataOrigin origin = load_dataset(*config, plan.source, threads).origin;
+    if (!is_new || data_kind(*config) != plan.data.contents(*config).kind) continue;
+    const DataOrigin origin = load_dataset(*config, plan.data, threads).origin;
     entry->second = origin.hash;
     for (const std::string& line : remarks(origin)) {
       if (std::ranges::count(said, line) == 0) said.push_back(line);
@@ -130,30 +130,30 @@ SweepRequest read_sweep_request(const SweepOptions& options) {
   std::vector<Config> grid = requested_grid(train, folder);
   const bool stored = folder.holds_sweep() && train.resume;
   const SweepRecord record = folder.holds_sweep() ? folder.read_record() : SweepRecord{};
-  const DataSource source = find_stored_data(
+  const Data data = find_stored_data(
       train.data, stored ? record.data_paths : std::vector<std::string>{}, record.defaults);
   if (std::ranges::any_of(grid, [](auto& config) {
-        return config.has("source") && config.text("source").empty();
+        return takes_source(config) && source_named_by(config).empty();
       })) {
     throw InputError(
         "a sweep's complex cells share their simple cells: train those first, and --set "
         "source=RUN");
   }
   if (train.configs.empty() && train.settings.empty()) {
-    for (Config& config : grid) config.set("data.source", kind_for(config, source));
+    for (Config& config : grid) config.replace("data.source", name_of(data.contents(config).kind));
   } else if (record.defaults == Defaults::kFormer) {
-    settle_as_formerly(grid, folder.read_grid(), source);
+    settle_as_formerly(grid, folder.read_grid(), data);
   } else {
-    settle(grid, source);
+    settle(grid, data, find_source_run);
   }
   for (const Config& config : grid) model_of(config).check(config);
-  return {folder, source, std::move(grid)};
+  return {folder, data, std::move(grid)};
 }
 
 SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
                      const std::string& automatic) {
   const SweepFolder& folder = request.folder;
-  SweepPlan plan{{folder, request.source, {}},
+  SweepPlan plan{{folder, request.data, {}},
                  folder.holds_sweep() ? folder.read_record().auto_precision : automatic,
                  options.shards};
   for (Config& config : request.grid) settle_precision(config, plan.auto_precision);
@@ -162,8 +162,8 @@ SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
     plan.grid.push_back(run.config);
     if (!ours) continue;
     const RunFolder own = folder.run(run.name);
-    run.lacks_results =
-        run.status() == "finished" && own.has_checkpoint() && !own.has_whole_results(run.config);
+    run.lacks_results = run.status() == Status::kFinished && own.has_checkpoint() &&
+                        !own.has_whole_results(run.config);
     plan.runs.push_back(std::move(run));
   }
   if (!options.train.resume) require_fresh(plan);
@@ -198,7 +198,7 @@ FolderLock register_sweep(const SweepPlan& plan, int shards, int threads, Observ
       require_same_data(folder, run.stored->data.hash, found->second);
   }
   const std::vector<Config> all = joined(plan.grid, folder.read_grid());
-  record.data_paths = plan.source.paths();
+  record.data_paths = plan.data.paths();
   FolderLock attendance = FolderLock::attend(folder.path());
   folder.write(record, all);
   for (const std::string& line : said) observer.note(line);

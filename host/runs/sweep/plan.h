@@ -8,7 +8,7 @@ namespace evs {
 /// What a command asks of a sweep, before any device is known.
 struct SweepRequest {
   SweepFolder folder;
-  DataSource source;
+  Data data;
   std::vector<Config> grid;  ///< of all shards
 };
 

@@ -4,38 +4,68 @@
 
 #include <set>
 
-#include "evs/error.h"
+#include "host/base/memory.h"
 #include "host/config/schema.h"
-#include "host/fit/trainer.h"
-#include "host/models/precision.h"
-#include "host/runs/results.h"
+#include "host/runs/runner.h"
 #include "host/runs/source_run.h"
-#include "host/runs/sweep/data_cache.h"
 #include "kernels/cpu/cores.h"
 
 namespace evs {
 namespace {
 
-using RunHandle = std::shared_ptr<OpenRun>;
-
-class Runner {
+/// Keeps one copy of each set of patches on the host and one on each device, while any cohort uses
+/// it.
+class DataCache {
  public:
-  Runner(const SweepPlan& plan, const Schedule& schedule, const std::vector<Device>& devices,
-         double checkpoint_seconds, Observer& observer)
+  DataCache(Data data, int threads) : data_(std::move(data)), threads_(threads) {}
+
+  std::shared_ptr<const ResidentData> get(const Config& config, const std::string& device,
+                                          Backend& backend) {
+    const std::scoped_lock lock(mutex_);
+    const std::string key = data_key(config);
+    auto resident = on_devices_[device + key].lock();
+    if (resident) return resident;
+    auto patches = on_host_[key].lock();
+    if (!patches) patches = std::make_shared<const Dataset>(load_dataset(config, data_, threads_));
+    on_host_[key] = patches;
+    on_devices_[device + key] = resident = std::make_shared<const ResidentData>(backend, patches);
+    return resident;
+  }
+
+ private:
+  Data data_;
+  int threads_;
+  std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<const Dataset>> on_host_;
+  std::map<std::string, std::weak_ptr<const ResidentData>> on_devices_;
+};
+
+int epochs_left(const PlannedRun& run) {
+  return EpochSettings{run.config}.epochs - run.epochs_done;
+}
+
+/// Trained models wait for their analysis in memory, and may take an eighth of it.
+size_t most_waiting(const Schedule& schedule) {
+  double largest = 1;
+  for (const CohortPlan& cohort : schedule.cohorts)
+    largest = std::max(largest, model_of(cohort.runs[0].config).memory(cohort.runs[0].config));
+  return static_cast<size_t>(std::clamp(host_memory() / 8 / largest, 1.0, 512.0));
+}
+
+class Streams {
+ public:
+  Streams(const SweepPlan& plan, const Schedule& schedule, const std::vector<Device>& devices,
+          double checkpoint_seconds, Observer& observer)
       : plan_(plan),
         schedule_(schedule),
         devices_(devices),
         checkpoint_seconds_(checkpoint_seconds),
         observer_(observer),
-        data_(plan.source, devices[0].threads),
-        // On the CPU every core is taken, so each writes and analyses its own runs.
-        analysts_(devices[0].is_cpu() ? 0 : devices[0].threads, kMostWaiting) {
+        data_(plan.data, devices[0].threads),
+        analysts_(devices[0].is_cpu() ? 0 : devices[0].threads, most_waiting(schedule)) {
     for (const CohortPlan& cohort : schedule.cohorts) {
-      for (const SweepRun* run : cohort.runs) {
-        epochs_wanted_ +=
-            run->config.integer("train.epochs") - (run->stored ? run->stored->epochs_done : 0);
-        ++runs_wanted_;
-      }
+      for (const PlannedRun& run : cohort.runs) epochs_wanted_ += epochs_left(run);
+      runs_wanted_ += static_cast<int>(cohort.runs.size());
     }
   }
 
@@ -45,7 +75,7 @@ class Runner {
     std::vector<std::jthread> threads;
     threads.reserve(workers);
     for (size_t i = 0; i < workers; ++i)
-      threads.emplace_back([this, i] { guarded([&] { work(i); }); });
+      threads.push_back(cpu::start_thread([this, i] { guarded([&] { work(i); }); }));
     threads.clear();
     analysts_.finish();
     if (failure_) std::rethrow_exception(failure_);
@@ -53,8 +83,6 @@ class Runner {
   }
 
  private:
-  static constexpr size_t kMostWaiting = 512;
-
   template <class Work>
   void guarded(const Work& body) {
     try {
@@ -67,35 +95,45 @@ class Runner {
   }
 
   void work(size_t worker) {
-    use_all_places();
     // One thread a model on the CPU, even with cores to spare, so that its neighbours never matter.
     const Device device = devices_[0].is_cpu() ? cpu_device(1) : devices_[worker % devices_.size()];
-    const auto backend = device.open();
-    // Each stream has its own, which keeps a run's files in order.
-    JobQueue writer(device.is_cpu() ? 0 : 1, kMostWaiting);
-    std::shared_ptr<const DataCache::Entry> data;
+    Runner runner(device, options_for(device));
+    std::shared_ptr<const ResidentData> data;
     std::string key;
     for (size_t i = worker; i < schedule_.cohorts.size() && !observer_.stop; i = next_++) {
       const CohortPlan& cohort = schedule_.cohorts[i];
-      const Config& config = cohort.runs.front()->config;
+      const Config& config = cohort.runs.front().config;
       if (key != data_key(config)) data.reset();  // before the next one is loaded
       key = data_key(config);
-      data = data_.get(config, device.name, *backend);
-      const PrecisionUsed precision = precision_on(*backend, config);
-      note_once(precision.note);
-      // A kill can fall between two members' checkpoints.
-      std::map<int, std::vector<RunHandle>> by_first_epoch;
-      for (const SweepRun* run : cohort.runs) {
-        if (auto opened = open(*run, *data->host, device, precision.precision)) {
-          by_first_epoch[opened->first_epoch()].push_back(std::move(opened));
-        }
+      data = data_.get(config, device.name, runner.backend());
+      std::vector<RunHandle> runs;
+      for (const PlannedRun& run : cohort.runs) {
+        if (RunHandle opened = open(run, *data->host, runner)) runs.push_back(std::move(opened));
       }
-      for (auto& [epoch, runs] : by_first_epoch) {
-        train_cohort(*backend, data->resident.view(), std::exchange(runs, {}),
-                     hooks(writer, cohort.width));
-      }
+      runner.train(runs, *data, cohort.width);
+      if (device.is_cpu()) runner.finish(!observer_.stop);  // else resuming will analyse it
     }
-    writer.finish();
+    runner.finish();
+  }
+
+  /// On the CPU every core is taken, so each analyses its own runs.
+  RunnerOptions options_for(const Device& device) {
+    RunnerOptions options{
+        .stop = observer_.stop,
+        .checkpoint_seconds = checkpoint_seconds_,
+        .on_epoch =
+            [this](const Progress& p) {
+              advance(std::ssize(p.metrics) - std::ranges::count(p.metrics, Measurements{}), 0);
+            },
+        .on_end = [this](const OpenRun& run, const auto& /*findings*/) { conclude(run); }};
+    if (device.is_cpu()) return options;
+    options.hand_over = [this](const std::function<void()>& analysis) {
+      // Guarded here, or one failed analysis would make a writer drop others' checkpoints.
+      analysts_.add([this, analysis] {
+        if (!observer_.stop) guarded(analysis);
+      });
+    };
+    return options;
   }
 
   void note_once(const std::string& note) {
@@ -104,17 +142,17 @@ class Runner {
   }
 
   /// Null if it cannot be trained, or if another process has finished it meanwhile.
-  RunHandle open(const SweepRun& run, const Dataset& data, const Device& device,
-                 Precision precision) {
+  RunHandle open(const PlannedRun& run, const Dataset& data, const Runner& runner) {
     const RunFolder folder = plan_.folder.run(run.name);
     try {
-      RunHandle opened = open_stored_or_new(folder, run.config, data);
+      RunHandle opened = open_run(folder, run.config, data, /*may_exist=*/true);
       if (identity_of(opened->summary.config) != identity_of(run.config)) {
         throw InputError(folder.path().string() + " holds a run with other settings");
       }
-      const bool to_rebuild = run.lacks_results && !folder.has_whole_results(run.config);
-      if (opened->summary.status != "unfinished" && !to_rebuild) return pass_over(run);
-      begin_training(*opened, run.config, data, describe({{device}, ""}), precision);
+      const bool to_rebuild = opened->summary.finished() && folder.has_checkpoint() &&
+                              !folder.has_whole_results(run.config);
+      if (opened->summary.status != Status::kUnfinished && !to_rebuild) return pass_over(run);
+      note_once(runner.begin(*opened, run.config, data).note);
       Observer silent;
       provide_source(folder, run.config, {}, {}, silent);
       return opened;
@@ -128,34 +166,16 @@ class Runner {
     return pass_over(run);
   }
 
-  RunHandle pass_over(const SweepRun& run) {
-    advance(run.config.integer("train.epochs") - (run.stored ? run.stored->epochs_done : 0), 1);
+  RunHandle pass_over(const PlannedRun& run) {
+    advance(epochs_left(run), 1);
     return nullptr;
   }
 
-  TrainingHooks hooks(JobQueue& writer, int width) {
-    return {.writer = writer,
-            .stop = observer_.stop,
-            .checkpoint_seconds = checkpoint_seconds_,
-            .width = width,
-            .on_epoch = [this](int, const auto& metrics) { advance(std::ssize(metrics), 0); },
-            .on_end =
-                [this](const RunHandle& run) {
-                  // Guarded here, or one failed analysis would make a writer drop others'
-                  // checkpoints.
-                  analysts_.add([this, run] { guarded([&] { conclude(*run); }); });
-                }};
-  }
-
-  void conclude(OpenRun& run) {
-    if (run.summary.status != "failed") {
-      if (observer_.stop) return;  // resuming will analyse it
-      finish_run(run.folder, run.summary, *cpu_device(1).open(), 1);
-    }
-    if (run.summary.status == "failed") {
+  void conclude(const OpenRun& run) {
+    if (run.summary.status == Status::kFailed) {
       const std::scoped_lock lock(mutex_);
       observer_.note(run.folder.path().filename().string() + " failed: " + run.summary.failure);
-      epochs_wanted_ -= run.summary.config.integer("train.epochs") - run.summary.epochs_done;
+      epochs_wanted_ -= EpochSettings{run.summary.config}.epochs - run.summary.epochs_done;
     }
     advance(0, 1);
   }
@@ -196,7 +216,7 @@ class Runner {
 Leftovers run_schedule(const SweepPlan& plan, const Schedule& schedule,
                        const std::vector<Device>& devices, double checkpoint_seconds,
                        Observer& observer) {
-  return Runner(plan, schedule, devices, checkpoint_seconds, observer).run();
+  return Streams(plan, schedule, devices, checkpoint_seconds, observer).run();
 }
 
 }  // namespace evs

@@ -7,8 +7,9 @@
 
 #include "host/base/memory.h"
 #include "host/base/parallel.h"
-#include "host/models/model.h"
+#include "host/models/model_type.h"
 #include "host/models/precision.h"
+#include "host/runs/resolve.h"
 #include "host/runs/results.h"
 #include "host/runs/sweep/overview.h"
 #include "host/runs/sweep/streams.h"
@@ -29,7 +30,7 @@ void require_new_precisions(const SweepPlan& plan, const Backend& backend, const
     accepted.insert(stored.canonical(kPrecisionKey));
   for (const SweepRun& run : plan.runs) {
     if (!run.is_over() && accepted.insert(run.config.canonical(kPrecisionKey)).second)
-      require_precision(backend, run.config, describe({{device}, ""}));
+      require_precision(backend, run.config, describe(device));
   }
 }
 
@@ -45,8 +46,12 @@ Work plan_work(const SweepOptions& options) {
   backend.reset();  // its memory is free for the streams
   double memory = INFINITY;
   for (const Device& device : choice.devices) memory = std::min(memory, device.free_memory());
+  std::vector<PlannedRun> runs;
+  runs.reserve(plan.runs.size());
+  for (const SweepRun& run : plan.runs)
+    runs.push_back({run.name, run.config, run.stored ? run.stored->epochs_done : 0, run.is_over()});
   Schedule schedule =
-      make_schedule(plan.runs, choice.devices, memory, {options.cohort, options.streams});
+      make_schedule(runs, choice.devices, memory, {options.cohort, options.streams});
   return {std::move(plan), std::move(choice), std::move(schedule)};
 }
 
@@ -84,13 +89,14 @@ std::vector<std::string> measure_stored_again(const SweepPlan& plan, int threads
   std::vector<std::string> problems(plan.runs.size());
   parallel_for(static_cast<int>(plan.runs.size()), threads, [&](int i) {
     const SweepRun& run = plan.runs[i];
-    if (observer.stop || run.status() != "finished" || run.stored->config == run.config) return;
+    if (observer.stop || run.status() != Status::kFinished || run.stored->config == run.config)
+      return;
     const RunFolder folder = plan.folder.run(run.name);
     try {
       const FolderLock lock = FolderLock::wait_for(folder.path());
       Summary summary = read_summary(folder);
       if (summary.config != run.config)
-        measure_again(folder, summary, run.config, *cpu_device(1).open(), 1);
+        measure_again(folder, summary, run.config, {*cpu_device(1).open()});
     } catch (const InputError& error) {
       problems[i] = error.what();
     }
@@ -102,7 +108,7 @@ std::vector<std::string> measure_stored_again(const SweepPlan& plan, int threads
 [[noreturn]] void report_stop(const SweepOptions& options) {
   const std::string shard =
       options.shards > 1 ? fmt::format(" --shard {}/{}", options.shard, options.shards) : "";
-  throw std::runtime_error(fmt::format(
+  throw Stopped(fmt::format(
       "stopped, with every run's progress kept. To continue: evs_cuda sweep --resume{} --out {}",
       shard, shell_word(options.train.out)));
 }
@@ -119,9 +125,9 @@ void require_all_finished(const SweepPlan& plan, const std::vector<std::string>&
     failures.push_back(run.name + ": " + run.failure() + advice);
   }
   if (failures.empty()) return;
-  throw std::runtime_error(fmt::format("{} of {} runs did not finish; {}{}", failures.size(),
-                                       plan.runs.size(), failures.size() > 1 ? "the first is " : "",
-                                       failures.front()));
+  throw TrainingFailed(fmt::format("{} of {} runs did not finish; {}{}", failures.size(),
+                                   plan.runs.size(), failures.size() > 1 ? "the first is " : "",
+                                   failures.front()));
 }
 
 }  // namespace
@@ -131,7 +137,7 @@ std::vector<std::string> describe_sweep(const SweepOptions& options) {
   std::vector<std::string> lines;
   lines.reserve(plan.runs.size() + 2);
   for (const SweepRun& run : plan.runs) {
-    lines.push_back(fmt::format("{}  {:<10}  model {}, patches {}", run.name, run.status(),
+    lines.push_back(fmt::format("{}  {:<10}  model {}, patches {}", run.name, name_of(run.status()),
                                 format_bytes(model_of(run.config).memory(run.config)),
                                 format_bytes(dataset_bytes(run.config))));
   }

@@ -10,14 +10,14 @@
 #include "host/config/schema.h"
 #include "host/data/ready_patches.h"
 #include "host/io/json.h"
-#include "host/models/model.h"
+#include "host/models/model_type.h"
 #include "host/runs/config_file.h"
 #include "host/runs/resolve.h"
 
 namespace evs {
 namespace {
 
-constexpr const char* kRecord = "sweep.json";
+constexpr const char* kSweepFile = "sweep.json";
 constexpr const char* kGrid = "config.json";
 
 Json dotted_settings(const Config& config, const std::vector<std::string>& keys, bool listed) {
@@ -104,28 +104,9 @@ std::string run_name(const Config& config) {
   return model_of(config).label(config) + "-" + hash_of({config.canonical()}).substr(0, 8);
 }
 
-std::vector<std::string> varying_keys(const std::vector<Config>& configs) {
-  std::vector<std::string> keys;
-  std::set<std::string> seen;
-  for (const ModelType& type : model_types()) {
-    const auto first =
-        std::ranges::find(configs, &type.schema, [](auto& c) { return &c.schema(); });
-    if (first == configs.end()) continue;
-    for (const Setting& setting : type.schema) {
-      if (!seen.insert(setting.key).second) continue;
-      const Value& value = first->get(setting.key);
-      const auto differs = [&](const Config& c) {
-        return !c.has(setting.key) || c.get(setting.key) != value;
-      };
-      if (std::ranges::any_of(configs, differs)) keys.push_back(setting.key);
-    }
-  }
-  return keys;
-}
-
 bool SweepFolder::holds_sweep() const {
   std::error_code unreachable;
-  return fs::exists(path_ / kRecord, unreachable);
+  return fs::exists(path_ / kSweepFile, unreachable);
 }
 
 void SweepFolder::require_unused() const {
@@ -140,7 +121,7 @@ void SweepFolder::require_unused() const {
 
 SweepRecord SweepFolder::read_record() const {
   if (!holds_sweep()) throw InputError(path_.string() + " holds no sweep: it has no sweep.json");
-  const std::string source = (path_ / kRecord).string();
+  const std::string source = (path_ / kSweepFile).string();
   try {
     const Json json = read_json(source);
     require_known_format(json.at("format_version"), source);
@@ -161,14 +142,14 @@ void SweepFolder::write(const SweepRecord& record, const std::vector<Config>& gr
             {"data_hashes", record.data_hashes},
             {"auto_precision", record.auto_precision}};
   if (record.defaults == Defaults::kFormer) head["begun_by"] = kFirstRelease;
-  write_file(path_ / kRecord, fmt::format("{},\n  \"grid\": {}}}\n", left_open(head), text));
+  write_file(path_ / kSweepFile, fmt::format("{},\n  \"grid\": {}}}\n", left_open(head), text));
   write_file(path_ / kGrid, text);
 }
 
 std::vector<Config> SweepFolder::read_grid() const {
   const bool separate = fs::exists(path_ / kGrid);
   if (!separate && !holds_sweep()) return {};
-  const fs::path path = path_ / (separate ? kGrid : kRecord);
+  const fs::path path = path_ / (separate ? kGrid : kSweepFile);
   const Json json = read_json(path);
   if (!separate && !json.contains("grid")) return {};  // version 0.1.0 was killed between the two
   std::vector<Config> grid =

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "host/config/schema.h"
 #include "host/runs/summary.h"
 
 namespace evs {
@@ -18,9 +19,9 @@ struct SweepRun {
   std::string damage;             ///< why its summary cannot be read
   bool lacks_results = false;  ///< it finished, but its files must be rebuilt from the checkpoint
 
-  [[nodiscard]] std::string status() const {
-    if (!damage.empty()) return "damaged";
-    return stored ? stored->status : "waiting";
+  [[nodiscard]] Status status() const {
+    if (!damage.empty()) return Status::kDamaged;
+    return stored ? stored->status : Status::kWaiting;
   }
   /// As it was measured, which may differ from what the grid now asks for.
   [[nodiscard]] const Config& settings() const { return stored ? stored->config : config; }
@@ -30,7 +31,7 @@ struct SweepRun {
     return stored ? measurement(stored->measurements, measurement_name) : NAN;
   }
   [[nodiscard]] bool is_over() const {
-    return status() != "waiting" && status() != "unfinished" && !lacks_results;
+    return status() != Status::kWaiting && status() != Status::kUnfinished && !lacks_results;
   }
 };
 
@@ -44,9 +45,6 @@ struct SweepRecord {
   std::string auto_precision;  ///< what train.precision=auto stands for in this sweep
   Defaults defaults = Defaults::kCurrent;
 };
-
-/// Equal for runs that have the same patches.
-inline std::string data_key(const Config& config) { return config.canonical("data."); }
 
 class SweepFolder {
  public:
@@ -77,8 +75,5 @@ class SweepFolder {
  private:
   fs::path path_;
 };
-
-/// The keys whose value is not the same in every configuration, in the order of their schemas.
-std::vector<std::string> varying_keys(const std::vector<Config>& configs);
 
 }  // namespace evs

@@ -1,0 +1,63 @@
+// What the public headers offer for a model in memory.
+
+#include "evs/analysis.h"
+#include "evs/error.h"
+#include "host/analysis/measurements.h"
+#include "host/analysis/unit_table.h"
+#include "host/base/text.h"
+#include "host/engine/device.h"
+#include "host/fit/loaded_model.h"
+
+namespace evs {
+namespace {
+
+Device device_for(const Compute& compute) {
+  return choose_device(compute.device, compute.threads).devices.front();
+}
+
+}  // namespace
+
+std::vector<std::string> Model::layers() const {
+  std::vector<std::string> names;
+  for (const LayerInfo& layer : layers_of(config)) names.push_back(layer.name);
+  return names;
+}
+
+std::vector<std::string> Model::metrics() const { return metrics_of(config); }
+
+Array Model::encode(Array inputs, const std::string& layer, const Compute& compute,
+                    Preparation preparation) const {
+  const auto backend = device_for(compute).open();
+  const LoadedModel loaded(*this, *backend);
+  loaded.require_input(inputs, layer);
+  const InputCheck check = prepare_inputs(inputs, *this);
+  if (preparation == Preparation::kChecked && !check.difference.empty())
+    throw InputError(check.difference + " Pass Preparation::kAsIs if that is meant");
+  return loaded.respond(inputs, layer);
+}
+
+Analysis analyze(const Model& model, const Compute& compute) {
+  const Device device = device_for(compute);
+  const auto backend = device.open();
+  const LoadedModel loaded(model, *backend);
+  if (!model.shape.is_image())
+    return {{}, activity_table(model.layers().front(), loaded.activity())};
+  const LayerAnalyses found = loaded.analyze(AnalysisSettings{model.config}, device.threads);
+  return {all_measurements(found), units_table(found, name_of(data_kind(model.config)))};
+}
+
+Analysis analyze(const Array& filters, const Compute& compute) {
+  const Shape& shape = filters.shape;
+  if (shape.size() != 3 || shape[0] < 1 || shape[1] < 2 || shape[1] != shape[2] ||
+      !filters.finite())
+    throw InputError("filters must be finite and [units, n, n], and these are " +
+                     format_shape(shape));
+  const Device device = device_for(compute);
+  const Config defaults(model_types().front()->schema);
+  const LayerAnalyses found =
+      analyze_layers({filter_layer(filters, "filters")}, AnalysisSettings{defaults}, *device.open(),
+                     device.threads);
+  return {all_measurements(found), units_table(found, "filters")};
+}
+
+}  // namespace evs

@@ -1,0 +1,56 @@
+#include "host/models/complex_cells/simple_cells.h"
+
+#include "host/base/matrix.h"
+
+namespace evs::models {
+namespace {
+
+std::string simple_layer(const Config& config) {
+  std::string last;
+  for (const LayerInfo& layer : layers_of(config)) {
+    if (!layer.fields.empty() && layer.pooling.empty()) last = layer.name;
+  }
+  return last;
+}
+
+}  // namespace
+
+SimpleCells::SimpleCells(Backend& backend, const Model& source)
+    : layer_(simple_layer(source.config)),
+      fields_(source.fields(layer_)),
+      respond_(model_of(source.config).make_responder(backend, source)) {
+  const Eigen::ArrayXXd responses = to_matrix(respond_(source.sample, layer_));
+  if (-responses.min(0).sum() > 0.25 * responses.max(0).sum()) signs_ = 2;
+}
+
+Array SimpleCells::fields() const {
+  Eigen::MatrixXd all = to_matrix(fields_).replicate(signs_, 1);
+  all.bottomRows(count() - fields_.rows()) *= -1;
+  return to_array(all);
+}
+
+Array SimpleCells::respond(const Array& patches) const {
+  const Eigen::MatrixXd code = to_matrix(respond_(patches, layer_));
+  Eigen::MatrixXd rates = code.replicate(1, signs_);
+  rates.rightCols(rates.cols() - code.cols()) *= -1;
+  return to_array(rates.cwiseMax(0));
+}
+
+Array SimpleCells::mean_responses(const Array& sequences, const InputShape& shape) const {
+  constexpr int kSequences = 384;
+  Array means({sequences.rows(), count()});
+  for (int first = 0; first < means.rows(); first += kSequences) {
+    Array frames = sequences.take_rows(first, std::min(kSequences, means.rows() - first));
+    frames.shape = shape.frame().rows(int64_t{frames.rows()} * shape.frames);
+    const Array rates = respond(frames);
+    for (int i = 0; i < rates.rows(); ++i) {
+      const auto sum = means.row(first + i / shape.frames);
+      std::ranges::transform(sum, rates.row(i), sum.begin(), [&](float s, float r) {
+        return s + r / static_cast<float>(shape.frames);
+      });
+    }
+  }
+  return means;
+}
+
+}  // namespace evs::models

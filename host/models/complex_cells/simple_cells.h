@@ -1,0 +1,27 @@
+#pragma once
+
+#include "host/models/model_type.h"
+
+namespace evs::models {
+
+/// A source's last layer that has fields and pools nothing, as firing rates. A unit that responds
+/// with either sign becomes two cells, one for each.
+class SimpleCells {
+ public:
+  /// The back end and the source must outlive it.
+  SimpleCells(Backend& backend, const Model& source);
+
+  [[nodiscard]] int count() const { return signs_ * fields_.rows(); }
+  [[nodiscard]] Array fields() const;
+  [[nodiscard]] Array respond(const Array& patches) const;
+  /// [sequences, cells]: the mean over each sequence's frames.
+  [[nodiscard]] Array mean_responses(const Array& sequences, const InputShape& shape) const;
+
+ private:
+  std::string layer_;
+  const Array& fields_;
+  Responder respond_;
+  int signs_ = 1;
+};
+
+}  // namespace evs::models

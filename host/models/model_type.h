@@ -1,0 +1,136 @@
+#pragma once
+
+// What a kind of model must offer to get training, resuming, grids, analysis and the report.
+
+#include "evs/model.h"
+#include "host/data/resident_data.h"
+#include "host/engine/cohort.h"
+
+namespace evs {
+
+struct LayerInfo {
+  std::string name;
+  std::string title;       ///< as a report names it
+  std::string field_kind;  ///< what its fields are
+  std::string fields;   ///< their name in Learner::fields and in fields/, or empty if it has none
+  std::string pooling;  ///< the weights, if any, with which it pools the layer before
+  std::string control;  ///< a layer, if any, whose tuning is shown beside its own
+};
+
+/// Settings that have no effect, each with the reason.
+using IdleSettings = std::map<std::string, std::string>;
+using DefaultValues = std::vector<std::pair<std::string, Value>>;
+/// A layer's responses as [count, units], from [count, values].
+using Responder = std::function<Array(const Array& inputs, const std::string& layer)>;
+
+/// What a learner is made for.
+struct Members {
+  std::span<const Config> configs;
+  const Dataset* data = nullptr;  ///< these two are null in an encoder
+  const Model* source = nullptr;
+};
+
+class TrainingSet;
+
+class ModelType {
+ public:
+  struct Definition {
+    std::string name;
+    Schema settings;         ///< its own, with StepSettings. It gets the common ones too
+    DefaultValues defaults;  ///< where its own differ from the common
+    /// These two hold unless it overrides layers() and own_metrics().
+    std::vector<LayerInfo> layers;
+    std::vector<std::string> metrics{"reconstruction"};
+    std::vector<std::string> for_adam;  ///< the tensors, if any, that Workspace::adam() trains
+    /// Whether training should lower the loss, to below a constant's. A local rule need not
+    /// descend anything.
+    bool descends = true;
+    bool needs_patches = false;  ///< it cannot learn from signals
+    double longest_epoch = 0;    ///< if positive, the most patches that an epoch has by default
+    int encoder_rows = 192;      ///< in one of an encoder's batches
+  };
+
+  explicit ModelType(Definition own);
+  virtual ~ModelType() = default;
+
+  [[nodiscard]] virtual std::vector<LayerInfo> layers(const Config& /*config*/) const {
+    return definition.layers;
+  }
+  /// Those that come after "loss". The first is validated too.
+  [[nodiscard]] virtual std::vector<std::string> own_metrics(const Config& /*config*/) const {
+    return definition.metrics;
+  }
+  virtual Tensors first_state(const Config& config, TrainingSet& data) const = 0;
+  virtual std::unique_ptr<Learner> make_learner(Workspace& workspace,
+                                                const Members& members) const = 0;
+
+  /// Throws InputError for settings of its own that are valid alone but not together.
+  virtual void check_own(const Config& /*config*/) const {}
+  /// Fills in the defaults that depend on other settings.
+  virtual void settle(Config& /*config*/) const {}
+  /// Those of its own that the others leave with nothing to do.
+  [[nodiscard]] virtual IdleSettings idle_settings(const Config& /*config*/) const { return {}; }
+  /// A short name that shows the main settings.
+  [[nodiscard]] virtual std::string label(const Config& config) const;
+  /// About how many bytes of device memory one member takes.
+  [[nodiscard]] virtual double memory(const Config& config) const;
+  /// The most values in its input or in a layer, for a model that can train in FP16.
+  [[nodiscard]] virtual int widest(const Config& /*config*/) const { return 0; }
+  /// The metric "reconstruction" is a sample's squared error times this.
+  [[nodiscard]] virtual double error_weight(const Config& /*config*/) const { return 1; }
+  /// Where its tensors lie, if that matters to its kernels.
+  [[nodiscard]] virtual Storage storage(const Config& /*config*/, const Tensors& tensors) const {
+    return storage_for(tensors, definition.for_adam);
+  }
+  /// A model that is built on another learns from that one's responses, and encodes through it.
+  virtual ResidentData inputs(Backend& /*backend*/, const ResidentData& data,
+                              const Model* /*source*/) const {
+    return data;
+  }
+  /// The back end and the model must outlive the result.
+  virtual Responder make_responder(Backend& backend, const Model& model) const {
+    return make_encoder(backend, model.config, model.weights, model.shape.size());
+  }
+
+  /// Throws InputError unless the settings suit the model, the data and each other.
+  void check(const Config& config) const;
+  /// "loss" first, and those of validation last.
+  [[nodiscard]] std::vector<std::string> metrics(const Config& config) const;
+  /// The back end and the source must outlive the result.
+  std::unique_ptr<Cohort> make_cohort(Backend& backend, std::span<const Config> configs,
+                                      const ResidentData& data,
+                                      const Model* source = nullptr) const;
+
+  Definition definition;
+  Schema schema;
+
+ protected:
+  Responder make_encoder(Backend& backend, const Config& config, const Tensors& weights,
+                         int inputs) const;
+};
+
+/// The first is the default.
+const std::vector<const ModelType*>& model_types();
+/// Throws InputError for an unknown name.
+const ModelType& model_type(const std::string& name);
+inline const ModelType& model_of(const Config& config) { return model_type(config.text("model")); }
+
+inline std::vector<LayerInfo> layers_of(const Config& config) {
+  return model_of(config).layers(config);
+}
+inline std::vector<std::string> metrics_of(const Config& config) {
+  return model_of(config).metrics(config);
+}
+/// Throws InputError, listing the layers, if there is none of that name.
+LayerInfo layer_named(const Config& config, const std::string& name);
+
+/// The keys whose value is not the same in every configuration, in the order of their schemas.
+std::vector<std::string> varying_keys(const std::vector<Config>& configs);
+
+/// Whether it is built on another model, and the folder, if any, that its settings name for that.
+inline bool takes_source(const Config& config) { return config.has("source"); }
+inline std::string source_named_by(const Config& config) {
+  return takes_source(config) ? config.text("source") : "";
+}
+
+}  // namespace evs

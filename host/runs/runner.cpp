@@ -1,0 +1,162 @@
+#include "host/runs/runner.h"
+
+#include <fmt/format.h>
+
+#include "host/base/stopwatch.h"
+#include "host/fit/trainer.h"
+#include "host/runs/results.h"
+#include "host/runs/stored_model.h"
+
+namespace evs {
+namespace {
+
+void add_if_changed(std::vector<std::string>& history, const std::string& entry) {
+  if (history.empty() || history.back() != entry) history.push_back(entry);
+}
+
+void save_checkpoint(OpenRun& run, const Checkpoint& checkpoint, double seconds) {
+  run.folder.write_checkpoint(run.summary.config, checkpoint);
+  run.summary.epochs_done = checkpoint.epochs_done();
+  run.summary.training_seconds = seconds;
+  write_summary(run.folder, run.summary);
+}
+
+void save_failure(OpenRun& run, const std::string& reason, const Array& history) {
+  run.summary.status = Status::kFailed;
+  run.summary.failure = reason;
+  run.folder.write_metrics(run.summary.config, history);
+  write_summary(run.folder, run.summary);
+}
+
+void save_model(OpenRun& run, const Model& model) {
+  if (std::exchange(run.summary.result_epochs, 0) >
+      0) {  // an earlier result is about to be replaced
+    run.summary.measurements.clear();
+    run.summary.caution.clear();
+    write_summary(run.folder, run.summary);
+  }
+  run.folder.write_weights(run.summary.config, model.weights);
+  run.folder.write_fields(model.stored_fields);
+}
+
+}  // namespace
+
+// A single core has nothing to gain from a second thread. A cohort's files all fall due at once.
+Runner::Runner(Device device, RunnerOptions options)
+    : device_(std::move(device)),
+      options_(std::move(options)),
+      writer_(device_.is_cpu() && device_.threads == 1 ? 0 : 1, options_.hand_over ? 512 : 4) {}
+
+PrecisionUsed Runner::begin(OpenRun& run, const Config& config, const Dataset& data) const {
+  const PrecisionUsed used = precision_on(*backend_, config);
+  Summary& summary = run.summary;
+  if (summary.data.hash != data.origin.hash) {
+    throw InputError(
+        fmt::format("the run in {} learned from other data: these patches differ from its own",
+                    run.folder.path().string()));
+  }
+  run.checkpoint = run.folder.read_checkpoint(config);
+  if (summary.result_epochs > 0 && !run.checkpoint) {
+    throw InputError(
+        fmt::format("the run in {} has no checkpoint.safetensors, so it cannot be continued",
+                    run.folder.path().string()));
+  }
+  summary.config = config;
+  summary.data = data.origin;  // the images may have moved
+  summary.status = Status::kUnfinished;
+  summary.failure.clear();
+  summary.epochs_done = run.first_epoch();
+  if (summary.epochs_done == 0) summary.precisions.clear();  // nothing is left of their work
+  add_if_changed(summary.devices, describe(device_));
+  add_if_changed(summary.precisions, precision_name(used.precision));
+  write_summary(run.folder, summary);
+  run.folder.write_config(config);
+  run.folder.write_sample(data.sample());
+  return used;
+}
+
+void Runner::train(const std::vector<RunHandle>& runs, const ResidentData& data, int width) {
+  std::map<int, std::vector<RunHandle>> by_first_epoch;  // a kill can fall between two checkpoints
+  for (const RunHandle& run : runs) by_first_epoch[run->first_epoch()].push_back(run);
+  for (const auto& [epoch, together] : by_first_epoch) train_cohort(together, data, width);
+}
+
+void Runner::train_cohort(const std::vector<RunHandle>& runs, const ResidentData& data, int width) {
+  std::vector<Config> configs;
+  std::vector<double> earlier_seconds;
+  for (const RunHandle& run : runs) {
+    configs.push_back(run->summary.config);
+    earlier_seconds.push_back(run->summary.training_seconds);
+  }
+  const Stopwatch since_start;
+  Stopwatch since_checkpoint;
+  const auto checkpoint_due = [&,
+                               interval = EpochSettings{configs[0]}.checkpoint_every](int epochs) {
+    if (interval == 0 || options_.checkpoint_seconds <= 0)
+      return interval > 0 && epochs % interval == 0;
+    const bool due = since_checkpoint.seconds() >= options_.checkpoint_seconds && writer_.idle();
+    if (due) since_checkpoint = {};
+    return due;
+  };
+  const TrainingHooks hooks{
+      .stopped = [&] { return options_.stop.load(); },
+      .checkpoint_due = checkpoint_due,
+      .on_epoch = options_.on_epoch,
+      .on_checkpoint =
+          [&](int member, Checkpoint state) {
+            writer_.add([run = runs[member], state = std::move(state),
+                         seconds = earlier_seconds[member] + since_start.seconds()] {
+              save_checkpoint(*run, state, seconds);
+            });
+          },
+      .on_snapshot =
+          [&](int member, int epoch, std::vector<LayerFields> fields) {
+            writer_.add([run = runs[member], epoch, fields = std::move(fields)] {
+              run->folder.write_snapshot(epoch, fields);
+            });
+          },
+      .on_failure =
+          [&](int member, const std::string& reason, const Array& history) {
+            writer_.add([this, run = runs[member], reason, history] {
+              save_failure(*run, reason, history);
+              options_.on_end(*run, {});
+            });
+          }};
+  Trainer trainer(*backend_, configs, data, own_source(runs[0]->folder, configs[0]), width, hooks);
+  for (int member = 0; member < std::ssize(runs); ++member) {
+    if (auto checkpoint = std::exchange(runs[member]->checkpoint, std::nullopt))
+      trainer.restore(member, std::move(*checkpoint));
+  }
+  trainer.train();
+  if (trainer.done())
+    trainer.with_models(
+        [&](int member, Model model) { save_result(runs[member], std::move(model)); });
+}
+
+void Runner::save_result(const RunHandle& run, Model trained) {
+  const auto model = std::make_shared<const Model>(std::move(trained));
+  if (!options_.hand_over) {
+    unmeasured_.emplace_back(run, model);
+    return writer_.add([run, model] { save_model(*run, *model); });
+  }
+  // The spectra are found here, where the device is. The job may outlive this runner.
+  const auto job = [run, model, spectra = spectra_of(*backend_, *model), on_end = options_.on_end] {
+    on_end(*run,
+           finish_run(run->folder, run->summary, *model, {*cpu_device(1).open(), 1, spectra}));
+  };
+  writer_.add([this, run, model, job] {
+    save_model(*run, *model);
+    options_.hand_over(job);
+  });
+}
+
+void Runner::finish(bool with_analysis) {
+  writer_.finish();
+  for (const auto& [run, model] : std::exchange(unmeasured_, {})) {
+    if (with_analysis)
+      options_.on_end(*run,
+                      finish_run(run->folder, run->summary, *model, {*backend_, device_.threads}));
+  }
+}
+
+}  // namespace evs

@@ -32,7 +32,7 @@ class BcmLearner final : public LearnerWith<BcmSettings> {
  public:
   BcmLearner(Workspace& w, const Members& members) : LearnerWith(w, members) {
     if (members.data == nullptr) return;
-    simple_fields_ = SimpleCells(w.backend, *members.source).fields();
+    simple_fields_ = simple_fields(*members.source, w.input.cols);
     const MatrixXd covariance = moments_of(members.data->validation).covariance;
     const Eigen::VectorXd scales = (covariance.diagonal().array() + 1e-30).rsqrt();
     correlations_ = scales.asDiagonal() * covariance * scales.asDiagonal();
@@ -202,8 +202,8 @@ class ComplexCells final : public ModelWith<BcmLearner> {
     return [simple, learned = pool(model.weights),
             control = pool(shuffled(model.weights, model.config))](const Array& patches,
                                                                    const std::string& layer) {
-      const Array rates = simple.respond(patches);
-      return layer == "simple" ? rates : (layer == "complex" ? learned : control)(rates, "complex");
+      if (layer == "simple") return simple.respond(patches);
+      return (layer == "complex" ? learned : control)(simple.respond(patches), "complex");
     };
   }
 };

@@ -1,5 +1,6 @@
 #include "host/models/complex_cells/simple_cells.h"
 
+#include "evs/error.h"
 #include "host/base/matrix.h"
 
 namespace evs::models {
@@ -17,15 +18,18 @@ std::string simple_layer(const Config& config) {
 
 SimpleCells::SimpleCells(Backend& backend, const Model& source)
     : layer_(simple_layer(source.config)),
-      fields_(source.fields(layer_)),
       respond_(model_of(source.config).make_responder(backend, source)) {
   const Eigen::ArrayXXd responses = to_matrix(respond_(source.sample, layer_));
+  units_ = static_cast<int>(responses.cols());
   if (-responses.min(0).sum() > 0.25 * responses.max(0).sum()) signs_ = 2;
 }
 
-Array SimpleCells::fields() const {
-  Eigen::MatrixXd all = to_matrix(fields_).replicate(signs_, 1);
-  all.bottomRows(count() - fields_.rows()) *= -1;
+Array simple_fields(const Model& source, int count) {
+  const Array& fields = source.fields(simple_layer(source.config));
+  if (count != fields.rows() && count != 2 * fields.rows())
+    throw InputError("the source's fields do not fit its weights");
+  Eigen::MatrixXd all = to_matrix(fields).replicate(count / fields.rows(), 1);
+  all.bottomRows(count - fields.rows()) *= -1;
   return to_array(all);
 }
 

@@ -11,17 +11,19 @@ class SimpleCells {
   /// The back end and the source must outlive it.
   SimpleCells(Backend& backend, const Model& source);
 
-  [[nodiscard]] int count() const { return signs_ * fields_.rows(); }
-  [[nodiscard]] Array fields() const;
+  [[nodiscard]] int count() const { return signs_ * units_; }
   [[nodiscard]] Array respond(const Array& patches) const;
   /// [sequences, cells]: the mean over each sequence's frames.
   [[nodiscard]] Array mean_responses(const Array& sequences, const InputShape& shape) const;
 
  private:
   std::string layer_;
-  const Array& fields_;
   Responder respond_;
+  int units_ = 0;
   int signs_ = 1;
 };
+
+/// The fields of those cells, given their count.
+Array simple_fields(const Model& source, int count);
 
 }  // namespace evs::models

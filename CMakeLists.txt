@@ -30,7 +30,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
-set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${EVS_WERROR}>:-Werror>)
+set(warnings -Wall -Wextra -Wshadow -Wno-missing-braces -Wno-missing-field-initializers
+  $<$<BOOL:${EVS_WERROR}>:-Werror>)
 list(APPEND warnings $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # GCC 12 sees overlaps in std::string
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 

@@ -28,9 +28,9 @@ evs::Array crossed_bars(int count) {
 int main() {
   const evs::Array patches = crossed_bars(4000);
   evs::Config config = evs::default_config("lca");
-  config.set("units", 24.0);
+  config.set("units", 24);
   config.set("threshold", "non_negative");
-  config.set("train.epochs", 20.0);
+  config.set("train.epochs", 20);
 
   evs::Fit fit(config, evs::Data::patches(patches));
   fit.train([](const evs::Progress& progress) {

@@ -26,6 +26,11 @@ void JobQueue::add(std::function<void()> job) {
   changed_.notify_all();
 }
 
+void JobQueue::wait_until_fewer_than(size_t waiting) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return waiting_.size() < waiting; });
+}
+
 void JobQueue::finish() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return waiting_.empty() && running_ == 0; });

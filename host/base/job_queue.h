@@ -22,6 +22,7 @@ class JobQueue {
 
   /// Waits while the queue is full, which bounds the memory that jobs hold.
   void add(std::function<void()> job);
+  void wait_until_fewer_than(size_t waiting);
   void finish();
   /// True if no job is waiting or running.
   [[nodiscard]] bool idle();

@@ -36,7 +36,6 @@ class Section {
   Section(Schema* schema) : schema_(schema) {}
   // NOLINTEND(google-explicit-constructor)
 
- protected:
   using Key = std::string_view;
   using Words = std::initializer_list<const char*>;
 

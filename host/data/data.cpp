@@ -12,8 +12,7 @@ namespace evs {
 namespace {
 
 void require(bool holds, const Array& array, const char* form) {
-  if (holds && !array.values.empty() &&
-      std::ssize(array.values) == int64_t{array.rows()} * array.cols()) {
+  if (holds && !array.values.empty() && array.is_whole()) {
     if (array.finite()) return;
     throw InputError("the array has values that are not finite");
   }

@@ -131,7 +131,7 @@ void adapt_to_data(Config& config, const Data& data) {
   const bool ready = contents.kind == DataKind::kPatches;
   // The record of a run on ready patches has no preparation, and images need the model's own.
   for (const auto& [key, none] : no_preparation()) {
-    if (!ready && data_kind(config) == DataKind::kPatches && config.origin(key) == Origin::kRecord)
+    if (!ready && data_kind(config) == DataKind::kPatches && !config.given(key))
       config.replace(key, config.setting(key).initial);
   }
   config.replace("data.source", name_of(contents.kind));

@@ -68,7 +68,7 @@ void Weights::put(const Slab& slab, int member, const Tensors& tensors) const {
   std::vector<float> host(slab.layout->size);
   for (const auto& [name, place] : slab.layout->tensors) {
     const auto found = tensors.find(slab.prefix + name);
-    if (found == tensors.end() || found->second.shape != place.shape) {
+    if (found == tensors.end() || found->second.shape != place.shape || !found->second.is_whole()) {
       throw InputError(
           fmt::format("the stored weights do not fit the settings: they need {}{} of shape {}",
                       slab.prefix, name, format_shape(place.shape)));

@@ -61,28 +61,22 @@ struct Fit::State {
         *backend, std::make_shared<const Dataset>(load_dataset(members[0], data, device.threads)));
     origin = resident.host->origin;
     last.epochs = EpochSettings{members[0]}.epochs;
-    metric_count = std::ssize(metrics_of(members[0]));
     trainer = std::make_unique<Trainer>(*backend, std::move(members), resident, std::move(source),
                                         1, hooks());
   }
 
   TrainingHooks hooks() {
-    return {.stopped = [this] { return stopped; },
-            .on_epoch =
-                [this](const Progress& progress) {
-                  last = progress;
-                  std::ranges::fill(models, std::nullopt);
-                  if (go_on && !go_on(progress)) stopped = true;
+    return {.on_epoch = [this](const Progress& progress) { last = progress; },
+            .on_checkpoint =
+                [this](int member, Checkpoint state) {
+                  (checkpoints[member] = std::move(state)).data_hash = origin.hash;
                 },
-            .on_checkpoint = [this](int member,
-                                    Checkpoint state) { checkpoints[member] = std::move(state); },
             .on_failure = [this](int member, const std::string& reason,
                                  const Array& /*history*/) { failures[member] = reason; }};
   }
 
-  void train(int until, std::function<bool(const Progress&)> asking) {
-    go_on = std::move(asking);
-    stopped = false;
+  void train(int until) {
+    std::ranges::fill(models, std::nullopt);
     trainer->train(until);
     if (std::ranges::count(failures, "") == 0) throw TrainingFailed(failures[0]);
   }
@@ -97,10 +91,7 @@ struct Fit::State {
   std::vector<std::string> failures;
   std::vector<std::optional<Model>> models;  ///< as they stand, once any has been asked for
   DataOrigin origin;
-  int64_t metric_count = 0;
   Progress last;
-  std::function<bool(const Progress&)> go_on;
-  bool stopped = false;
   std::unique_ptr<Backend> backend;
   std::unique_ptr<Trainer> trainer;
 };
@@ -116,14 +107,17 @@ Fit& Fit::operator=(Fit&&) noexcept = default;
 Fit::~Fit() = default;
 
 void Fit::train(const std::function<bool(const Progress&)>& go_on) {
-  state_->train(INT_MAX, go_on);
+  if (!go_on) return state_->train(INT_MAX);
+  while (!done() && go_on(epoch())) {
+  }
 }
 
 Progress Fit::epoch() {
-  state_->train(epochs_done() + 1, {});
+  state_->train(epochs_done() + 1);
   return state_->last;
 }
 
+std::vector<std::string> Fit::notes() const { return remarks(state_->origin); }
 int Fit::epochs_done() const { return state_->trainer->epochs_done(); }
 bool Fit::done() const { return state_->trainer->done(); }
 
@@ -145,16 +139,18 @@ const Checkpoint& Fit::checkpoint(int member) const {
 }
 
 void Fit::restore(std::vector<Checkpoint> checkpoints) {
-  const auto fits = [&](const Checkpoint& one) {
-    const int epochs = checkpoints[0].epochs_done();
-    return one.history.shape == Shape{epochs, state_->metric_count} &&
-           epochs <= state_->last.epochs;
+  const auto require = [](bool holds, const char* need) {
+    if (!holds) throw InputError(std::string("restore() needs ") + need);
   };
-  if (epochs_done() > 0 || checkpoints.size() != state_->models.size() ||
-      !std::ranges::all_of(checkpoints, fits)) {
-    throw InputError(
-        "restore() needs a Fit that has not begun, and a checkpoint of this model for each member, "
-        "all from one of its epochs");
+  require(epochs_done() == 0, "a Fit that has not begun");
+  require(checkpoints.size() == state_->models.size(), "one checkpoint for each member");
+  for (const Checkpoint& one : checkpoints) {
+    require(state_->trainer->can_restore(one),
+            "checkpoints of this model, with no more than its epochs");
+    require(one.epochs_done() == checkpoints[0].epochs_done(),
+            "checkpoints from one epoch, so a member that diverged must be left out");
+    require(one.data_hash.empty() || one.data_hash == state_->origin.hash,
+            "the data that the checkpoints learned from");
   }
   for (int member = 0; const Checkpoint& one : checkpoints) state_->trainer->restore(member++, one);
   state_->checkpoints = std::move(checkpoints);

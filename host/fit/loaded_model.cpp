@@ -32,6 +32,16 @@ bool need_factor(const Appearance& given, const Appearance& learned, double fact
          std::abs(miss + std::log(factor)) < std::abs(miss) / 3;
 }
 
+void require_sound(const Model& model) {
+  const Array& sample = model.sample;
+  if (model.shape != input_shape(model.config).frame() || sample.rows() == 0 ||
+      sample.shape != model.shape.rows(sample.rows()) || !sample.is_whole())
+    throw InputError("the model's sample of patches does not fit its settings");
+  for (const LayerFields& layer : model.stored_fields) {
+    if (!layer.fields.is_whole()) throw InputError("the model's fields are damaged");
+  }
+}
+
 }  // namespace
 
 InputCheck prepare_inputs(Array& inputs, const Model& model) {
@@ -65,8 +75,17 @@ SpectraByLayer spectra_of(Backend& backend, const Model& model) {
   return all;
 }
 
+LoadedModel::LoadedModel(const Model& model, Backend& backend) : model_(model), backend_(backend) {
+  if (takes_source(model.config) && !model.source) throw InputError("the model lacks its source");
+  require_sound(model);
+  if (model.source) require_sound(*model.source);
+  respond_ = model_of(model.config).make_responder(backend, model);
+}
+
 void LoadedModel::require_input(const Array& inputs, const std::string& layer) const {
   layer_named(model_.config, layer);
+  if (!inputs.is_whole())
+    throw InputError("the inputs have another number of values than their shape says");
   if (inputs.cols() == model_.shape.size()) return;
   throw InputError(fmt::format("the run learned from inputs of {} values each, but these have {}",
                                model_.shape.size(), inputs.cols()));

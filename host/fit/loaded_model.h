@@ -13,10 +13,8 @@ SpectraByLayer spectra_of(Backend& backend, const Model& model);
 /// A model on a device. The model and the back end must outlive it.
 class LoadedModel {
  public:
-  LoadedModel(const Model& model, Backend& backend)
-      : model_(model),
-        backend_(backend),
-        respond_(model_of(model.config).make_responder(backend, model)) {}
+  /// Throws InputError if the model lacks a part.
+  LoadedModel(const Model& model, Backend& backend);
 
   /// Throws InputError for a layer that it lacks, or inputs of another size.
   void require_input(const Array& inputs, const std::string& layer) const;

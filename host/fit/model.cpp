@@ -29,7 +29,14 @@ Array Model::encode(Array inputs, const std::string& layer, const Compute& compu
                     Preparation preparation) const {
   const auto backend = device_for(compute).open();
   const LoadedModel loaded(*this, *backend);
+  if (shape.is_image() && inputs.shape == Shape{shape.height, shape.width})
+    inputs.shape = shape.rows(1);
   loaded.require_input(inputs, layer);
+  if ((inputs.shape.size() > 2 && inputs.shape != shape.rows(inputs.rows())) || !inputs.finite()) {
+    throw InputError(fmt::format("the inputs must be finite, and flat or {}; these are {}",
+                                 format_shape(shape.rows(inputs.rows())),
+                                 format_shape(inputs.shape)));
+  }
   const InputCheck check = prepare_inputs(inputs, *this);
   if (preparation == Preparation::kChecked && !check.difference.empty())
     throw InputError(check.difference + " Pass Preparation::kAsIs if that is meant");
@@ -49,8 +56,8 @@ Analysis analyze(const Model& model, const Compute& compute) {
 Analysis analyze(const Array& filters, const Compute& compute) {
   const Shape& shape = filters.shape;
   if (shape.size() != 3 || shape[0] < 1 || shape[1] < 2 || shape[1] != shape[2] ||
-      !filters.finite())
-    throw InputError("filters must be finite and [units, n, n], and these are " +
+      !filters.is_whole() || !filters.finite())
+    throw InputError("filters must be whole, finite and [units, n, n], and these are " +
                      format_shape(shape));
   const Device device = device_for(compute);
   const Config defaults(model_types().front()->schema);

@@ -24,6 +24,16 @@ Trainer::Trainer(Backend& backend, std::vector<Config> configs, const ResidentDa
   cohort_ = model_of(filled[0]).make_cohort(backend, filled, data, source_.get());
 }
 
+bool Trainer::can_restore(const Checkpoint& checkpoint) const {
+  const auto alike = [](const auto& given, const auto& own) {
+    return given.first == own.first && given.second.shape == own.second.shape &&
+           given.second.is_whole();
+  };
+  return checkpoint.history.shape == Shape{checkpoint.epochs_done(), std::ssize(metrics_)} &&
+         checkpoint.history.is_whole() && checkpoint.epochs_done() <= length_.epochs &&
+         std::ranges::equal(checkpoint.state, cohort_->state(0), alike);
+}
+
 void Trainer::restore(int member, Checkpoint checkpoint) {
   cohort_->restore(member, checkpoint.state);
   done_ = begun_ = checkpoint.epochs_done();

@@ -29,6 +29,7 @@ class Trainer {
   Trainer(Backend& backend, std::vector<Config> configs, const ResidentData& data,
           std::shared_ptr<const Model> source, int width, TrainingHooks hooks);
 
+  [[nodiscard]] bool can_restore(const Checkpoint& checkpoint) const;
   /// Before any training. All members must be restored to the same epoch.
   void restore(int member, Checkpoint checkpoint);
   /// Until that many epochs are done, or all of them.

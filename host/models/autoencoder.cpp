@@ -19,7 +19,7 @@ class AutoencoderLearner final : public LearnerWith<AutoencoderSettings> {
 
   Program respond(Layers& layers) override {
     layers = {{"code", code_}, {"reconstruction", estimate_}};
-    return {product(code_, w_.noisy_input(each(&AutoencoderSettings::input_noise)),
+    return {product(code_, w_.noisy_input(each(&Settings::input_noise)),
                     transposed(w_["encoder.weight"])),
             activate(), product(estimate_, code_, transposed(w_["decoder.weight"])),
             add(estimate_, estimate_, w_["decoder.bias"])};

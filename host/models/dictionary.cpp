@@ -157,10 +157,11 @@ class LcaLearner final : public DictionaryLearner<LcaSettings> {
   [[nodiscard]] Program infer(int steps, float time_step) const override {
     Program program = overlaps();
     program += {affine(rest_, drive_, time_step - 1), threshold()};
-    for (int i = 1; i < steps; ++i)
+    for (int i = 1; i < steps; ++i) {
       program +=
           {product(rest_, sparse(code_), inhibition_, {.scale = time_step, .keep = 1 - time_step}),
            threshold()};
+    }
     return program;
   }
 
@@ -231,7 +232,7 @@ class CauchyLearner final : public DictionaryLearner<CauchySettings> {
   }
 
  private:
-  Coefficient sigma_squared_ = each(&CauchySettings::sigma) * each(&CauchySettings::sigma);
+  Coefficient sigma_squared_ = each(&Settings::sigma) * each(&Settings::sigma);
   Matrix squared_length_ = w_["squared_length"];
   Matrix scratch_ = w_.like(code_);
 };

@@ -26,7 +26,7 @@ class FoldiakLearner final : public LearnerWith<FoldiakSettings> {
 
   Program respond(Layers& layers) override {
     layers = {{"code", code_}, {"reconstruction", estimate_}};
-    const Coefficient gain = each(&FoldiakSettings::gain);
+    const Coefficient gain = each(&Settings::gain);
     const Matrix drive = w_.like(code_);
     const Matrix target = w_.like(code_);
     Program program{product(drive, w_.input, transposed(weight_)),
@@ -46,10 +46,10 @@ class FoldiakLearner final : public LearnerWith<FoldiakSettings> {
 
   /// The rules are summed over a batch, which is one pattern by default.
   Program learn() override {
-    const Coefficient p = each(&FoldiakSettings::firing_rate);
+    const Coefficient p = each(&Settings::firing_rate);
     const auto rows = static_cast<float>(w_.rows());
-    const Coefficient alpha = w_.rate * each(&FoldiakSettings::lateral_ratio);
-    const Coefficient gamma = w_.rate * each(&FoldiakSettings::threshold_ratio);
+    const Coefficient alpha = w_.rate * each(&Settings::lateral_ratio);
+    const Coefficient gamma = w_.rate * each(&Settings::threshold_ratio);
     const Matrix off_diagonal =
         w_.constant(to_array(1 - MatrixXd::Identity(weight_.rows, weight_.rows).array()));
     const Matrix ones = w_.ones(w_.rows(), weight_.cols);

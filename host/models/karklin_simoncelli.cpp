@@ -113,10 +113,9 @@ class InformationLearner final : public LearnerWith<InformationSettings> {
             w_.like(code_)};
   }
 
-  Coefficient input_noise_ = each(&InformationSettings::input_noise);
-  Coefficient output_variance_ =
-      each(&InformationSettings::output_noise) * each(&InformationSettings::output_noise);
-  Coefficient sharpening_ = each(&InformationSettings::sharpening);
+  Coefficient input_noise_ = each(&Settings::input_noise);
+  Coefficient output_variance_ = each(&Settings::output_noise) * each(&Settings::output_noise);
+  Coefficient sharpening_ = each(&Settings::sharpening);
   Matrix weight_ = w_["weight"];
   Matrix bias_ = w_["bias"];
   Matrix mean_response_ = w_["mean_response"];  ///< a running mean, which the gain divides by

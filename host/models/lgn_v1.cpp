@@ -43,9 +43,9 @@ class LgnLearner final : public LearnerWith<LgnSettings> {
   Program respond(Layers& layers) override {
     layers = {{"simple", simple_}};
     const auto h = static_cast<float>(shared_.time_step);
-    const Coefficient threshold = each(&LgnSettings::threshold);
-    const Coefficient most = each(&LgnSettings::highest_rate);
-    const Coefficient rest = each(&LgnSettings::resting_rate);
+    const Coefficient threshold = each(&Settings::threshold);
+    const Coefficient most = each(&Settings::highest_rate);
+    const Coefficient rest = each(&Settings::resting_rate);
     const Bounds lgn_rates{-rest, most - rest};
     const Matrix forward = w_.like(w_["forward.excitatory"]);
     const Matrix backward = w_.like(forward);
@@ -119,7 +119,7 @@ class LgnLearner final : public LearnerWith<LgnSettings> {
     const Matrix stimulus = w_.like(w_.input);
     MatrixXd both(pixels_, 2 * pixels_);
     both << MatrixXd::Identity(pixels_, pixels_), -MatrixXd::Identity(pixels_, pixels_);
-    return {mix(stimulus, 1, w_.noisy_input(each(&LgnSettings::input_noise)), -2, w_.input),
+    return {mix(stimulus, 1, w_.noisy_input(each(&Settings::input_noise)), -2, w_.input),
             multiply_add(stimulus, stimulus, noise_gate_, w_.input),
             product(channels, stimulus, w_.constant(to_array(both))),
             clamp(channels, channels, {.low = 0})};

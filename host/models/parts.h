@@ -27,9 +27,11 @@ struct ModelSection : Section {
 };
 
 /// A learner with its members' settings.
-template <class Settings>
+template <class Own>
 class LearnerWith : public Learner {
  public:
+  using Settings = Own;
+
   LearnerWith(Workspace& workspace, const Members& members)
       : Learner(workspace), members_(bind_each<Settings>(members.configs)) {}
 

@@ -29,13 +29,6 @@ std::map<std::string, std::string> metadata_for(const Config& config) {
           {"data", name_of(data_kind(config))}};
 }
 
-std::string checksum_of(const Tensors& tensors) {
-  std::vector<std::string_view> parts;
-  for (const auto& [name, tensor] : tensors)
-    parts.insert(parts.end(), {name, bytes_of(tensor.values)});
-  return hash_of(parts);
-}
-
 TensorFile read_checked(const fs::path& path) {
   TensorFile file = read_safetensors(path);
   if (file.metadata["checksum"] != checksum_of(file.tensors))
@@ -53,6 +46,13 @@ Array read_rows(const fs::path& path) {
 }
 
 }  // namespace
+
+std::string checksum_of(const Tensors& tensors) {
+  std::vector<std::string_view> parts;
+  for (const auto& [name, tensor] : tensors)
+    parts.insert(parts.end(), {name, bytes_of(tensor.values)});
+  return hash_of(parts);
+}
 
 void require_known_format(int version, const std::string& source) {
   if (version <= kFormatVersion) return;

@@ -22,6 +22,8 @@ constexpr const char* kFirstRelease = "0.1.0";
 /// Throws InputError, naming `source`, for a version newer than this program's.
 void require_known_format(int version, const std::string& source);
 
+std::string checksum_of(const Tensors& tensors);
+
 /// The fields after some epoch.
 struct Snapshot {
   int epoch = 0;

@@ -75,10 +75,16 @@ PrecisionUsed Runner::begin(OpenRun& run, const Config& config, const Dataset& d
   return used;
 }
 
+/// A kill can fall between two runs' checkpoints, and their source may have been trained again
+/// between the times at which they copied it.
 void Runner::train(const std::vector<RunHandle>& runs, const ResidentData& data, int width) {
-  std::map<int, std::vector<RunHandle>> by_first_epoch;  // a kill can fall between two checkpoints
-  for (const RunHandle& run : runs) by_first_epoch[run->first_epoch()].push_back(run);
-  for (const auto& [epoch, together] : by_first_epoch) train_cohort(together, data, width);
+  std::map<std::pair<int, std::string>, std::vector<RunHandle>> alike;
+  for (const RunHandle& run : runs) {
+    const bool has_source = takes_source(run->summary.config);
+    alike[{run->first_epoch(), has_source ? checksum_of(run->folder.source().read_weights()) : ""}]
+        .push_back(run);
+  }
+  for (const auto& [key, together] : alike) train_cohort(together, data, width);
 }
 
 void Runner::train_cohort(const std::vector<RunHandle>& runs, const ResidentData& data, int width) {

@@ -42,7 +42,7 @@ class Runner {
 
  private:
   void train_cohort(const std::vector<RunHandle>& runs, const ResidentData& data, int width);
-  void save_result(const RunHandle& run, Model model);
+  void save_result(const RunHandle& run, Model trained);
 
   Device device_;
   RunnerOptions options_;

@@ -54,6 +54,9 @@ struct Array {
     return chosen;
   }
 
+  /// Whether it has as many values as its shape says.
+  [[nodiscard]] bool is_whole() const { return std::ssize(values) == rows() * row_size(); }
+
   [[nodiscard]] bool finite() const {
     return std::ranges::all_of(values, [](float v) { return std::isfinite(v); });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -7,6 +8,8 @@
 #include <string_view>
 #include <variant>
 #include <vector>
+
+#include "evs/error.h"
 
 namespace evs {
 
@@ -57,6 +60,11 @@ class Config {
 
   /// Throws InputError for an unknown key, with the nearest known one, or a value out of range.
   void set(std::string_view key, const Value& value, Origin origin = Origin::kUser);
+  template <std::integral Whole>
+    requires(!std::same_as<Whole, bool>)
+  void set(std::string_view key, Whole value) {
+    set(key, static_cast<double>(value));
+  }
   /// The same, for a value that follows from the others: it leaves the origin as it is.
   void replace(std::string_view key, const Value& value);
   [[nodiscard]] Origin origin(std::string_view key) const { return origins_[index_of(key)]; }
@@ -65,16 +73,14 @@ class Config {
 
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] const Value& get(std::string_view key) const { return values_[index_of(key)]; }
-  [[nodiscard]] double number(std::string_view key) const { return std::get<double>(get(key)); }
+  [[nodiscard]] double number(std::string_view key) const { return as<double>(key); }
   [[nodiscard]] float real(std::string_view key) const { return static_cast<float>(number(key)); }
   [[nodiscard]] int integer(std::string_view key) const { return static_cast<int>(number(key)); }
-  [[nodiscard]] bool flag(std::string_view key) const { return std::get<bool>(get(key)); }
+  [[nodiscard]] bool flag(std::string_view key) const { return as<bool>(key); }
   [[nodiscard]] uint64_t seed(std::string_view key) const {
     return static_cast<uint64_t>(number(key));
   }
-  [[nodiscard]] const std::string& text(std::string_view key) const {
-    return std::get<std::string>(get(key));
-  }
+  [[nodiscard]] const std::string& text(std::string_view key) const { return as<std::string>(key); }
 
   [[nodiscard]] const Setting& setting(std::string_view key) const {
     return (*schema_)[index_of(key)];
@@ -90,6 +96,12 @@ class Config {
   }
 
  private:
+  template <class T>
+  [[nodiscard]] const T& as(std::string_view key) const {
+    if (const T* value = std::get_if<T>(&get(key))) return *value;
+    throw InputError(std::string(key) + " has another type than the one that was asked for");
+  }
+
   [[nodiscard]] size_t index_of(std::string_view key) const;
 
   const Schema* schema_;

@@ -21,7 +21,8 @@ struct Progress {
 /// Where one model stands, and all that it takes to go on.
 struct Checkpoint {
   Tensors state;
-  Array history;  ///< [epochs done, metrics]
+  Array history;          ///< [epochs done, metrics]
+  std::string data_hash;  ///< of the samples that it learned from, if that is known
 
   [[nodiscard]] int epochs_done() const { return history.rows(); }
 };
@@ -42,19 +43,21 @@ class Fit {
   Fit& operator=(Fit&&) noexcept;
   ~Fit();
 
-  /// Trains to the end, or until `go_on` returns false after an epoch; a GPU has begun the next one
-  /// by then, and finishes it. It can be called again. A member that diverges does not hold up the
-  /// others, and TrainingFailed is thrown only if none is left.
+  /// Trains to the end, or until `go_on` returns false. With `go_on`, training pauses after each
+  /// epoch to call it, so it may ask for a model or a checkpoint. A member that diverges does not
+  /// hold up the others, and TrainingFailed is thrown only if none is left.
   void train(const std::function<bool(const Progress&)>& go_on = {});
   /// Trains for one more epoch, if any is left.
   Progress epoch();
+  /// Sentences on how the data was taken, which the command line would print.
+  [[nodiscard]] std::vector<std::string> notes() const;
   [[nodiscard]] int epochs_done() const;
   [[nodiscard]] bool done() const;
 
   /// A member as it stands now. Throws TrainingFailed if it diverged, or ended without learning.
   [[nodiscard]] Model model(int member = 0);
 
-  /// A member's state after its last sound epoch with a pause, which is empty before the first.
+  /// A member's state when training last paused with it sound. It is empty before any training.
   [[nodiscard]] const Checkpoint& checkpoint(int member = 0) const;
   /// Lets a Fit that has not begun go on, exactly, from one checkpoint for each member.
   void restore(std::vector<Checkpoint> checkpoints);

@@ -108,7 +108,7 @@ class ThreadTeam {
     }
   };
 
-  enum State : int { kIdle, kOffered, kTaken, kClosed };
+  enum State : uint8_t { kIdle, kOffered, kTaken, kClosed };
 
   /// How a share passes to one thread and back. Each has a cache line to itself.
   struct alignas(64) Seat {

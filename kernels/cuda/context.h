@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <type_traits>
@@ -83,6 +84,9 @@ class Context {
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
   Scratch& scratch() { return scratch_; }
+  /// A place to keep cuFFT's plan for that many fields of that size. Making or destroying one may
+  /// wait for the whole device, and a sweep needs the same few for every run.
+  std::shared_ptr<void>& fft_plan(int size, int count) { return fft_plans_[{size, count}]; }
 
   /// Uninitialised. It may outlive the context. Any other stream must be done with it when it is
   /// freed.
@@ -96,6 +100,7 @@ class Context {
   std::shared_ptr<void> workspace_;
   Owner<cublasHandle_t, cublasDestroy> blas_;
   Scratch scratch_;
+  std::map<std::pair<int, int>, std::shared_ptr<void>> fft_plans_;
 };
 
 }  // namespace evs::cuda

@@ -35,21 +35,25 @@ __global__ void __launch_bounds__(kThreads) measure_spectra(Spectra op, double2*
 class FftPlan {
  public:
   FftPlan(int size, int count) {
+    const auto lock = lock_capture();
     std::array<int, 2> sizes{size, size};
     EVS_CHECK(cufftPlanMany(&handle_, 2, sizes.data(), nullptr, 1, size * size, nullptr, 1,
                             size * size, CUFFT_Z2Z, count));
   }
-  ~FftPlan() { cufftDestroy(handle_); }
+  ~FftPlan() {
+    const auto lock = lock_capture();
+    cufftDestroy(handle_);
+  }
   FftPlan(const FftPlan&) = delete;
   FftPlan& operator=(const FftPlan&) = delete;
 
   void forward(double2* values, cudaStream_t stream) const {
+    const auto lock = lock_capture();  // a first call may load its kernels
     EVS_CHECK(cufftSetStream(handle_, stream));
     EVS_CHECK(cufftExecZ2Z(handle_, values, values, CUFFT_FORWARD));
   }
 
  private:
-  std::unique_lock<std::recursive_mutex> lock_ = lock_capture();
   cufftHandle handle_ = 0;
 };
 
@@ -59,11 +63,11 @@ void run(const Spectra& op, Context& context) {
   const int units = op.fields.rows;
   const auto values =
       context.scratch().borrow<double2>(static_cast<size_t>(units) * op.fields.cols);
-  const FftPlan plan(op.size, units);
+  std::shared_ptr<void>& plan = context.fft_plan(op.size, units);
+  if (!plan) plan = std::make_shared<FftPlan>(op.size, units);
   launch(make_complex, {units, 1}, context, op.fields, values.get());
-  plan.forward(values.get(), context.stream());
+  static_cast<const FftPlan*>(plan.get())->forward(values.get(), context.stream());
   launch(measure_spectra, {ceil_div(units, kThreads), 1}, context, op, values.get());
-  EVS_CHECK(cudaStreamSynchronize(context.stream()));  // the plan must outlive its work
 }
 
 }  // namespace evs::cuda

@@ -280,3 +280,24 @@ def test_fewer_validation_patches_than_a_batch_are_still_used(rng):
     evs("encode", "run", "--input", "x.npy", "--layer", "reconstruction", "--out", "y.npy")
     error = np.square(np.load("x.npy") - np.load("y.npy"))[288:].sum(1).mean()
     assert summary("run")["measurements"]["validation_loss"] == pytest.approx(error, 1e-4)
+
+
+@needs_emulator
+def test_complex_cells_share_a_cohort_only_if_their_copies_of_the_source_agree(images):
+    evs("train", *small("lca", images), "--epochs", 1, "--out", "simple")
+    own = sets("source=simple", "units=3", "data.frames=2", "train.batch_size=32", "grid.seed=0,1")
+    words = ["complex-cells", *FEW_PATCHES, *BRIEF_ANALYSIS, *own, "--data", images, "--epochs", 1]
+    evs("sweep", *words, "--device", "emulated:0")
+    # As if a kill had come before one run's first checkpoint, and before the other began.
+    begun, waiting = sorted(Path("sweep/runs").iterdir())
+    shutil.rmtree(waiting)
+    (begun / "checkpoint.safetensors").unlink()
+    stored = json.loads((begun / "summary.json").read_text())
+    stored |= {"status": "unfinished", "epochs_done": 0, "result_epochs": 0}
+    (begun / "summary.json").write_text(json.dumps(stored))
+    evs("train", "--resume", "--epochs", 3, "--out", "simple")
+    evs("sweep", "--resume", "--device", "emulated:0", "--cohort", 2)
+    sources = [np.load(run / "source/fields/filters.npy") for run in (begun, waiting)]
+    assert not np.array_equal(*sources)
+    for run, source in zip((begun, waiting), sources, strict=True):
+        assert np.array_equal(np.load(run / "fields/simple.npy")[: len(source)], source)

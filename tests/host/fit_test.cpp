@@ -60,6 +60,60 @@ TEST(Fit, RefusesWhatCannotBeMeant) {
   EXPECT_THROW(fit.restore({Checkpoint{}}), InputError);
 }
 
+TEST(Fit, ARefusedRestoreChangesNothing) {
+  const std::vector members{tiny("pca"), tiny("pca", {"seed=1"})};
+  Fit first(members, two_images(), kOneCore);
+  std::vector<Checkpoint> saved;
+  first.train([&](const Progress& progress) {
+    saved = {first.checkpoint(0), first.checkpoint(1)};
+    EXPECT_EQ(first.model(1).history.rows(), progress.epochs_done);
+    return progress.epochs_done < 2;
+  });
+  std::vector<Checkpoint> damaged = saved;
+  damaged[1].state.at("weight").values.pop_back();
+  Fit second(members, two_images(), kOneCore);
+  EXPECT_THROW(second.restore(damaged), InputError);
+  EXPECT_EQ(second.epochs_done(), 0);
+  second.restore(saved);
+  second.train();
+  EXPECT_EQ(second.model(1).weights, trained(members[1], two_images()).weights);
+  EXPECT_THAT([&] { Fit(members, Data(), kOneCore).restore(saved); },
+              ThrowsMessage<InputError>(HasSubstr("the data that")));
+}
+
+TEST(Fit, SettingsFromReadyPatchesPrepareImagesAsTheModelDoes) {
+  Config config = default_config("lca");
+  config.set("train.epochs", 1);
+  config.set("units", 3);
+  EXPECT_THROW(std::ignore = config.flag("units"), InputError);
+  const Model first = trained(config, Data::patches(smooth_noise({300, 4, 4})));
+  EXPECT_EQ(first.config.text("data.filter"), "none");
+  EXPECT_EQ(trained(first.config, two_images()).config.text("data.filter"), "whiten");
+}
+
+TEST(Model, RefusesDamagedInputsAndParts) {
+  const auto source = std::make_shared<const Model>(trained(tiny("lca"), two_images()));
+  const Model model = trained(tiny("complex-cells", {"data.frames=2"}), two_images(), source);
+  const auto encodes = [](const Model& with, const Array& inputs) {
+    return with.encode(inputs, "complex", kOneCore).rows();
+  };
+  Array inputs({3, 5, 5});
+  EXPECT_EQ(encodes(model, inputs), 3);
+  EXPECT_EQ(encodes(model, Array({5, 5})), 1);
+  EXPECT_THROW(encodes(model, Array({3, 1, 25})), InputError);
+  Model broken = model;
+  broken.source = nullptr;
+  EXPECT_THROW(encodes(broken, inputs), InputError);
+  broken = model;
+  broken.sample = {};
+  EXPECT_THROW(analyze(broken, kOneCore), InputError);
+  inputs.values.back() = NAN;
+  EXPECT_THROW(encodes(model, inputs), InputError);
+  inputs.values.pop_back();
+  EXPECT_THROW(encodes(model, inputs), InputError);
+  EXPECT_THROW(analyze(inputs, kOneCore), InputError);
+}
+
 TEST(Model, ScalesItsInputsAsItDidItsOwnPatches) {
   Array patches = smooth_noise({900, 4, 4});
   const std::vector<std::string> few{"units=3", "train.epochs=2"};

@@ -73,7 +73,7 @@ class BcmLearner final : public LearnerWith<BcmSettings> {
     });
     return {subtract(scratch_, response_, threshold_), multiply(scratch_, scratch_, response_),
             product(pooling_, transposed(scratch_), scaled_,
-                    {.scale = w_.rate, .keep = 1 - rows * w_.rate * each(&BcmSettings::decay)}),
+                    {.scale = w_.rate, .keep = 1 - rows * w_.rate * each(&Settings::decay)}),
             clamp(pooling_, pooling_, {0, 1}),
             w_.column_sums(threshold_, squares_, {.scale = w_.per_sample(1 - kept), .keep = kept})};
   }
@@ -160,9 +160,9 @@ class ComplexCells final : public ModelWith<BcmLearner> {
 
   void check_own(const Config& config) const override {
     const DataSettings data{config};
-    if (data.npy == SmallSquares::kFrames && data.built_in == BuiltIn::kEllipses &&
-        !data.are_ready())
-      return;
+    if (data.are_ready())
+      throw InputError("complex-cells learns from images or movies, and not from ready patches");
+    if (data.npy == SmallSquares::kFrames && data.built_in == BuiltIn::kEllipses) return;
     throw InputError(
         "complex-cells learns from images or movies: data.npy must be frames, and data.built_in "
         "ellipses");
@@ -171,6 +171,14 @@ class ComplexCells final : public ModelWith<BcmLearner> {
   [[nodiscard]] IdleSettings idle_settings(const Config& config) const override {
     if (BcmSettings{config}.source.empty()) return {};
     return {{"source_epochs", "the source is trained already"}};
+  }
+
+  /// The settings do not say how wide the source is. This allows for its mean responses, which a
+  /// cohort holds once, from 512 cells for each member.
+  [[nodiscard]] double memory(const Config& config) const override {
+    const DataSettings data{config};
+    return ModelType::memory(config) +
+           sizeof(float) * 512.0 * (data.patches + data.validation_patches);
   }
 
   ResidentData inputs(Backend& backend, const ResidentData& data,

@@ -7,6 +7,7 @@
 #include "host/report/bar_chart.h"
 #include "host/report/page.h"
 #include "host/runs/results.h"
+#include "host/runs/sweep/groups.h"
 
 namespace evs {
 namespace {

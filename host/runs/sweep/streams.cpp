@@ -44,7 +44,8 @@ int epochs_left(const PlannedRun& run) {
   return EpochSettings{run.config}.epochs - run.epochs_done;
 }
 
-/// Trained models wait for their analysis in memory, and may take an eighth of it.
+/// Trained models wait for their analysis in memory, and no cohort begins while they take more
+/// than about an eighth of it. That holds up training, and never the writing of a checkpoint.
 size_t most_waiting(const Schedule& schedule) {
   double largest = 1;
   for (const CohortPlan& cohort : schedule.cohorts)
@@ -62,7 +63,7 @@ class Streams {
         checkpoint_seconds_(checkpoint_seconds),
         observer_(observer),
         data_(plan.data, devices[0].threads),
-        analysts_(devices[0].is_cpu() ? 0 : devices[0].threads, most_waiting(schedule)) {
+        analysts_(devices[0].is_cpu() ? 0 : devices[0].threads, SIZE_MAX) {
     for (const CohortPlan& cohort : schedule.cohorts) {
       for (const PlannedRun& run : cohort.runs) epochs_wanted_ += epochs_left(run);
       runs_wanted_ += static_cast<int>(cohort.runs.size());
@@ -101,6 +102,7 @@ class Streams {
     std::shared_ptr<const ResidentData> data;
     std::string key;
     for (size_t i = worker; i < schedule_.cohorts.size() && !observer_.stop; i = next_++) {
+      analysts_.wait_until_fewer_than(most_waiting_);
       const CohortPlan& cohort = schedule_.cohorts[i];
       const Config& config = cohort.runs.front().config;
       if (key != data_key(config)) data.reset();  // before the next one is loaded
@@ -196,6 +198,7 @@ class Streams {
   const std::vector<Device>& devices_;
   double checkpoint_seconds_;
   Observer& observer_;
+  size_t most_waiting_ = most_waiting(schedule_);
   DataCache data_;
   std::atomic<size_t> next_ = 0;
 

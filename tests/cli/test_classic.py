@@ -81,7 +81,9 @@ def test_the_cuda_code_learns_what_the_cpu_does(model, images):
 @needs_emulator
 @pytest.mark.parametrize("model", [m for m in SMALL if m != "energy-model"])
 def test_a_cohort_on_the_gpu_learns_what_each_run_does_on_the_cpu(model, images):
-    grid = sets("train.schedule=linear_decay", "grid.seed=0,1", "grid.train.learning_rate=0.01,0.03")
+    grid = sets(
+        "train.schedule=linear_decay", "grid.seed=0,1", "grid.train.learning_rate=0.01,0.03"
+    )
     for device in ("cpu", "emulated:0"):
         words = [*small(model, images), *grid, "--epochs", 4, "--cohort", 4, "--device", device]
         done = evs("sweep", *words, "--out", device)

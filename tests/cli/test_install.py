@@ -42,7 +42,9 @@ def test_the_core_goes_whole_into_a_shared_library_with_no_codecs_output_or_hand
     whole = ["-Wl,--whole-archive", BUILD / "libevs_core.a", "-Wl,--no-whole-archive"]
     needs = ["-lfmt", "-ldnnl", "-lgomp", "-lxxhash"]
     run("c++", "-shared", "-Wl,--no-undefined", *whole, *needs, "-o", "core.so")
-    output = r"\b(f?open(64)?|f?puts|f?printf|fwrite|write|signal|sigaction|exec\w+)@|cout|cerr|ofstream"
+    output = (
+        r"\b(f?open(64)?|f?puts|f?printf|fwrite|write|signal|sigaction|exec\w+)@|cout|cerr|ofstream"
+    )
     assert not re.findall(output, run("nm", "--undefined-only", "core.so"))
     assert re.findall(output, run("nm", "--undefined-only", BUILD / "evs_cuda"))
 

@@ -97,6 +97,7 @@ INSTANTIATE_TEST_SUITE_P(InMemory, EveryModel, testing::ValuesIn(model_names()))
 /// The seeds' first atoms overlap by different amounts, so a long step is cut in two for only some.
 TEST(Lca, MembersThatNeedDifferentSubstepsDoNotAffectEachOther) {
   std::vector<Config> members;
+  members.reserve(8);
   for (int seed = 0; seed < 8; ++seed)
     members.push_back(tiny("lca", {"time_step=0.75", "seed=" + std::to_string(seed)}));
   Fit together(members, two_images(), kOneCore);

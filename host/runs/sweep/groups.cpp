@@ -18,11 +18,12 @@ std::vector<SeedGroup> group_by_seed(const std::vector<SweepRun>& runs) {
   std::map<std::string, size_t> places;
   for (const SweepRun& run : runs) {
     if (!run.stored || !run.stored->finished()) continue;
+    const Measurements& measured = run.stored->measurements;
     Config unseeded = run.config;
     for (const char* key : {"seed", "data.seed"}) unseeded.replace(key, 0.0);
     const auto [place, is_new] = places.try_emplace(unseeded.canonical(), groups.size());
     if (is_new) groups.push_back({run.config, {}});
-    groups[place->second].runs.push_back(&run.stored->measurements);
+    groups[place->second].runs.push_back(&measured);
   }
   return groups;
 }

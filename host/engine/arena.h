@@ -35,14 +35,9 @@ class Arena {
   template <class T>
   T* copy_of(const std::vector<T>& values) {
     T* data = array<T>(values.size());
-    write(data, values);
-    return data;
-  }
-
-  template <class T>
-  void write(T* to, const std::vector<T>& values) {
     const size_t bytes = values.size() * sizeof(T);
-    backend_.upload({to, bytes, values.data(), bytes, bytes, 1});
+    backend_.upload({data, bytes, values.data(), bytes, bytes, 1});
+    return data;
   }
 
   template <class T>

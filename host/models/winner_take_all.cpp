@@ -1,5 +1,6 @@
 // Competitive learning: only the unit nearest to an input responds, and it moves towards it.
 
+#include "host/data/appearance.h"
 #include "host/models/parts.h"
 
 namespace evs::models {
@@ -55,9 +56,8 @@ class WinnerTakeAll final : public ModelWith<CompetitiveLearner> {
   /// next unit is the one that helps most. So no two start in one cluster while another has none.
   Tensors first_state(const Config& config, TrainingSet& data) const override {
     constexpr int kCandidates = 8;
-    const int count = std::min(data.samples.rows(), 2048);
-    const MatrixXd sample =
-        to_matrix(data.samples.take_rows(0, count, data.samples.rows() / count)).transpose();
+    const MatrixXd sample = to_matrix(spaced_rows(data.samples, 2048)).transpose();
+    const auto count = sample.cols();
     Random random = first_random(config);
     MatrixXd weight(CompetitiveSettings{config}.units, data.inputs());
     Eigen::ArrayXd gaps = (sample.colwise() - sample.col(0)).colwise().squaredNorm().array() +

@@ -29,8 +29,8 @@ void save_failure(OpenRun& run, const std::string& reason, const Array& history)
 }
 
 void save_model(OpenRun& run, const Model& model) {
-  if (std::exchange(run.summary.result_epochs, 0) >
-      0) {  // an earlier result is about to be replaced
+  const bool replaces_a_result = std::exchange(run.summary.result_epochs, 0) > 0;
+  if (replaces_a_result) {
     run.summary.measurements.clear();
     run.summary.caution.clear();
     write_summary(run.folder, run.summary);

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "host/base/statistics.h"
+#include "host/data/appearance.h"
 
 namespace evs::models {
 namespace {
@@ -66,8 +67,8 @@ Program ExtendedInfomax::revise_score(const Matrix& score, const Matrix& code) c
 
 Array without_outliers(const Array& data) {
   constexpr int kJudged = 8192;
-  const int count = std::min(data.rows(), kJudged);
-  const Array some = data.take_rows(0, count, data.rows() / count);
+  const Array some = spaced_rows(data, kJudged);
+  const int count = some.rows();
   Values middles;
   Values limits;
   for (int channel = 0; channel < data.cols(); ++channel) {

@@ -2,9 +2,17 @@ cmake_minimum_required(VERSION 3.25)
 
 file(STRINGS include/evs/version.h version_line REGEX "kVersion")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-project(evs_cuda VERSION ${version} LANGUAGES C CXX)
+project(evs_cuda VERSION ${version} LANGUAGES NONE)
+include(CheckLanguage)
+check_language(CXX)
+if(NOT CMAKE_CXX_COMPILER)
+  unset(CMAKE_CXX_COMPILER CACHE)
+  message(FATAL_ERROR "evs_cuda needs a C++ compiler. On Debian or Ubuntu: sudo apt install g++")
+endif()
+enable_language(C CXX)
 
 option(EVS_CUDA "Build the CUDA module if the toolkit is found" ON)
+option(EVS_PYTHON "Build the Python package, for which Python_EXECUTABLE must have nanobind" OFF)
 option(EVS_TESTS "Build the tests and the CUDA emulator" OFF)
 option(EVS_UNITY "Compile each folder as one file: faster at first, slower after an edit" ON)
 option(EVS_WERROR "Treat warnings and register spills as errors" OFF)
@@ -36,7 +44,6 @@ list(APPEND warnings $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # GCC 12 sees ove
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
 include(tools/cmake/dependencies.cmake)
-find_package(CLI11 REQUIRED)
 
 # Our own threads share the work; Eigen's would multiply them and change the order of sums.
 add_compile_definitions(EIGEN_DONT_PARALLELIZE)
@@ -83,7 +90,12 @@ target_link_libraries(evs_cuda PRIVATE evs_cli evs_internal CLI11::CLI11)
 target_compile_definitions(evs_cuda PRIVATE EVS_CUDA_BUILD="${cuda_build}")
 set_target_properties(evs_cuda PROPERTIES UNITY_BUILD ${EVS_UNITY})
 
-include(tools/cmake/install.cmake)
+if(EVS_PYTHON)
+  include(tools/cmake/python.cmake)
+endif()
+if(NOT SKBUILD)
+  include(tools/cmake/install.cmake)
+endif()
 
 if(EVS_TESTS)
   add_subdirectory(tests)

@@ -56,7 +56,7 @@ struct Autoencoder {
   Matrix estimate;  ///< without the decoder's bias, which the loss adds
   StageProduct product = StageProduct::kAuto;
 
-  // The rest is empty in a network that only encodes.
+  // The rest is empty in a network that only encodes, but for the step and seeds of any noise.
   Matrix training_patches;
   Matrix validation_patches;
   const int32_t* order = nullptr;  ///< [models][training patches]

@@ -1,5 +1,6 @@
 #include "host/analysis/analysis.h"
 
+#include "host/base/matrix.h"
 #include "host/base/parallel.h"
 
 namespace evs {
@@ -13,20 +14,53 @@ void mark_faint(std::vector<Unit>& units, const Values& spreads) {
   }
 }
 
+/// A unit that stays below zero is off, however its leak varies.
+Values response_spreads(const LayerActivity& activity) {
+  Values spreads;
+  for (const Activity& unit : activity.units)
+    spreads.push_back(unit.peak <= 0 ? 0 : unit.deviation);
+  return spreads;
+}
+
 void mark_dead(LayerAnalysis& layer) {
   Values field_spreads;
   for (int i = 0; i < layer.fields.rows(); ++i) {
     field_spreads.push_back(deviation(to_values(layer.fields.row(i))));
   }
   mark_faint(layer.units, field_spreads);
-  if (layer.activity.units.empty()) return;
-  // A unit that never responds can still have a large field. One that stays below zero is off,
-  // however its leak varies.
-  Values response_spreads;
-  for (const Activity& unit : layer.activity.units) {
-    response_spreads.push_back(unit.peak <= 0 ? 0 : unit.deviation);
+  // A unit that never responds can still have a large field.
+  if (!layer.activity.units.empty()) mark_faint(layer.units, response_spreads(layer.activity));
+}
+
+/// A complex cell responds alike to a pattern and its negative, so its average holds nothing but
+/// rounding or the cell's own noise. Such an average is emptied, so that nothing is fitted to it.
+void empty_faint_averages(Array& averages, const Array& noise_responses, int stimuli) {
+  const LayerActivity activity = measure_activity(noise_responses);
+  for (int i = 0; i < averages.rows(); ++i) {
+    const double chance = static_cast<double>(averages.cols()) / stimuli;
+    const double explained =
+        as_vector(averages.row(i)).squaredNorm() / std::pow(activity.units[i].deviation, 2);
+    if (!(explained > 0.01 + 1.5 * chance)) std::ranges::fill(averages.row(i), 0.0F);
   }
-  mark_faint(layer.units, response_spreads);
+}
+
+/// Returns how much each unit's response varies, since such fields do not show which are dead.
+Values take_averages_as_fields(LayerAnalysis& layer, const Subject& subject,
+                               const AnalysisSettings& settings) {
+  const Array responses = survey(subject);
+  layer.averages = spike_triggered_averages(subject, settings.noise_stimuli);
+  layer.fields = layer.averages;
+  empty_faint_averages(layer.fields, responses.take_rows(0, kSurveyNoise), settings.noise_stimuli);
+  Values spreads;
+  for (const Activity& unit :
+       (layer.activity.units.empty() ? measure_activity(responses) : layer.activity).units)
+    spreads.push_back(unit.deviation);
+  return spreads;
+}
+
+void mark_unresponsive(LayerAnalysis& layer, const Values& spreads) {
+  for (Unit& unit : layer.units) unit.kind = unit.kind == Kind::kDead ? Kind::kOther : unit.kind;
+  mark_faint(layer.units, spreads);
 }
 
 void measure_fields(LayerAnalysis& layer, FieldSpectra spectra, int threads) {
@@ -51,13 +85,15 @@ void measure_population(LayerAnalysis& layer) {
 
 void probe(LayerAnalysis& layer, const Subject& subject, const AnalysisSettings& settings) {
   layer.tuning = measure_tuning(subject);
-  layer.averages = spike_triggered_averages(subject, settings.noise_stimuli);
+  if (layer.averages.rows() == 0)
+    layer.averages = spike_triggered_averages(subject, settings.noise_stimuli);
   for (int i = 0; i < layer.fields.rows(); ++i) {
     layer.average_match.push_back(
         correlation(to_values(layer.averages.row(i)), to_values(layer.fields.row(i))));
   }
   layer.curvature.resize(layer.units.size());
   for (const int unit : layer.live_sample(settings.curvature_units)) {
+    if (as_vector(layer.fields.row(unit)).isZero(0)) continue;
     layer.curvature[unit] =
         measure_curvature(subject, layer.fields, unit, settings.curvature_planes);
   }
@@ -102,6 +138,13 @@ double LayerAnalysis::centre_surround_share() const {
   return static_cast<double>(
              std::ranges::count_if(units, [](auto& unit) { return unit.surround.significant; })) /
          static_cast<double>(units.size());
+}
+
+double LayerAnalysis::share_without_field() const {
+  double count = 0;
+  for (const int unit : live_sample(units.size()))
+    count += as_vector(fields.row(unit)).isZero(0) ? 1 : 0;
+  return count / static_cast<double>(units.size());
 }
 
 std::vector<int> LayerAnalysis::live_sample(size_t count) const {
@@ -155,10 +198,13 @@ LayerAnalyses analyze_layers(std::vector<LayerInput> layers, const AnalysisSetti
   for (LayerInput& input : layers) {
     LayerAnalysis layer{input.name, input.title, input.field_kind, std::move(input.fields)};
     if (input.responses.rows() > 1) layer.activity = measure_activity(input.responses);
+    const Values spreads = layer.fields.rows() == 0
+                               ? take_averages_as_fields(layer, input.subject, settings)
+                               : Values{};
     measure_fields(layer,
                    input.spectra ? std::move(*input.spectra) : spectra_of(backend, layer.fields),
                    threads);
-    mark_dead(layer);
+    spreads.empty() ? mark_dead(layer) : mark_unresponsive(layer, spreads);
     probe(layer, input.subject, settings);
     if (!input.fields_are_receptive) doubt_small_spots(layer);
     measure_population(layer);

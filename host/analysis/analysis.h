@@ -20,7 +20,7 @@ struct LayerInput {
   std::string name;
   std::string title;
   std::string field_kind;  ///< completes "The fields are ..."
-  Array fields;
+  Array fields;            ///< if empty, the spike-triggered averages stand in
   Subject subject;
   Array responses;  ///< to natural patches, as [count, units]; empty if there are none
   Array pooling;    ///< [units, units of the layer before], or empty
@@ -59,6 +59,8 @@ struct LayerAnalysis {
   [[nodiscard]] double round_share() const { return share(Kind::kOn) + share(Kind::kOff); }
   /// Of all units, those that are round and have a surround.
   [[nodiscard]] double centre_surround_share() const;
+  /// Of all units, those that respond although their field is empty.
+  [[nodiscard]] double share_without_field() const;
   /// Up to `count` live units, evenly spaced.
   [[nodiscard]] std::vector<int> live_sample(size_t count) const;
 

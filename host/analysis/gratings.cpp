@@ -8,28 +8,6 @@ namespace {
 
 constexpr double kDegree = std::numbers::pi / 180;
 
-/// Every frequency and phase at one orientation, with a standard deviation of 1.
-Array gratings(double orientation, int size) {
-  Array all({int64_t{kGratingFrequencies.count} * kGratingPhases.count, size, size});
-  const std::complex<double> direction = std::polar(1.0, orientation * kDegree);
-  const double middle = (size - 1) / 2.0;
-  auto pixel = all.values.begin();
-  for (const double frequency : kGratingFrequencies.centres()) {
-    std::vector<std::complex<double>> wave;
-    for (int y = 0; y < size; ++y) {
-      for (int x = 0; x < size; ++x) {
-        const double u = (x - middle) * direction.real() + (y - middle) * direction.imag();
-        wave.push_back(std::polar(std::numbers::sqrt2, 360 * kDegree * frequency * u));
-      }
-    }
-    for (const double phase : kGratingPhases.centres()) {
-      const std::complex<double> turn = std::polar(1.0, phase * kDegree);
-      for (const auto& z : wave) *pixel++ = static_cast<float>((z * turn).real());
-    }
-  }
-  return all;
-}
-
 /// One unit's responses so far.
 struct Record {
   std::vector<Values> means;  ///< by orientation, then frequency
@@ -98,6 +76,27 @@ Tuning summarise(const Record& record) {
 }
 
 }  // namespace
+
+Array gratings(double orientation, int size) {
+  Array all({int64_t{kGratingFrequencies.count} * kGratingPhases.count, size, size});
+  const std::complex<double> direction = std::polar(1.0, orientation * kDegree);
+  const double middle = (size - 1) / 2.0;
+  auto pixel = all.values.begin();
+  for (const double frequency : kGratingFrequencies.centres()) {
+    std::vector<std::complex<double>> wave;
+    for (int y = 0; y < size; ++y) {
+      for (int x = 0; x < size; ++x) {
+        const double u = (x - middle) * direction.real() + (y - middle) * direction.imag();
+        wave.push_back(std::polar(std::numbers::sqrt2, 360 * kDegree * frequency * u));
+      }
+    }
+    for (const double phase : kGratingPhases.centres()) {
+      const std::complex<double> turn = std::polar(1.0, phase * kDegree);
+      for (const auto& z : wave) *pixel++ = static_cast<float>((z * turn).real());
+    }
+  }
+  return all;
+}
 
 std::vector<Tuning> measure_tuning(const Subject& subject) {
   const Array blank = subject.show(Array({1, subject.size, subject.size}));

@@ -35,6 +35,14 @@ Subject rectified_filters(const Array& fields);
 /// The covariance of each unit's response with white noise, as [units, n, n].
 Array spike_triggered_averages(const Subject& subject, int stimuli);
 
+/// The responses to some white noise and some gratings, as [count, units]. They show which units
+/// are alive where no natural patches do. The noise comes first.
+constexpr int kSurveyNoise = 1024;
+Array survey(const Subject& subject);
+
+/// Every frequency and phase of grating at one orientation, with a standard deviation of 1.
+Array gratings(double orientation, int size);
+
 /// The gratings shown: each is the centre of a bin.
 constexpr Bins kGratingOrientations{-3.75, 176.25, 24};  ///< degrees, across the stripes
 constexpr Bins kGratingFrequencies{0.0125, 0.4625, 18};  ///< cycles per pixel

@@ -1,10 +1,12 @@
 #include "host/analysis/probes.h"
+#include "host/base/interruption.h"
 #include "host/base/matrix.h"
 #include "kernels/cpu/noise.h"
 
 namespace evs {
 
 Array Subject::show(Array patterns) const {
+  Interruption::check();
   for (float& value : patterns.values) value = background + contrast * value;
   if (!window.empty()) {
     as_matrix(patterns).array().rowwise() *=
@@ -30,6 +32,20 @@ Subject rectified_filters(const Array& fields) {
     return responses;
   };
   return {respond, static_cast<int>(fields.shape[1])};
+}
+
+Array survey(const Subject& subject) {
+  constexpr int kPhaseStep = 8;
+  Array stimuli({kSurveyNoise, subject.size, subject.size});
+  cpu::fill_normals(stimuli.values.data(), {3, 0, Site::kAnalysis}, 0,
+                    kSurveyNoise / 4 * stimuli.cols());
+  for (const double orientation : Bins{-7.5, 172.5, 12}.centres()) {
+    const Array all = gratings(orientation, subject.size);
+    const Array some = all.take_rows(0, all.rows() / kPhaseStep, kPhaseStep);
+    stimuli.values.insert(stimuli.values.end(), some.values.begin(), some.values.end());
+    stimuli.shape[0] += some.rows();
+  }
+  return subject.show(std::move(stimuli));
 }
 
 Array spike_triggered_averages(const Subject& subject, int stimuli) {

@@ -6,9 +6,9 @@
 
 namespace evs {
 
-template <class T>
-std::string_view bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+template <class Range>
+std::string_view bytes_of(const Range& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0])};
 }
 
 /// 16 hexadecimal digits of XXH3, chained over the parts. It detects accidents, not tampering.

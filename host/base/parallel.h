@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "host/base/interruption.h"
 #include "kernels/cpu/cores.h"
 
 namespace evs {
@@ -18,9 +19,11 @@ void parallel_for(int count, int threads, const Body& body) {
   std::exception_ptr failure;
   std::atomic<int> next = 0;
   std::atomic<int> failed_at = count;
-  const auto work = [&] {
+  const auto work = [&, stop = Interruption::flag()] {
+    const Interruption interruption(stop);
     for (int i = next++; i < failed_at; i = next++) {
       try {
+        Interruption::check();
         body(i);
       } catch (...) {
         const std::scoped_lock lock(mutex);

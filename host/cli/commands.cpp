@@ -4,15 +4,18 @@
 
 #include "evs/analyze.h"
 #include "evs/error.h"
+#include "host/base/memory.h"
 #include "host/cli/console.h"
 #include "host/cli/selftest/cases.h"
 #include "host/config/schema.h"
 #include "host/engine/device.h"
 #include "host/io/npy.h"
 #include "host/runs/encoding.h"
+#include "host/runs/init_run.h"
 #include "host/runs/resolve.h"
-#include "host/runs/source_run.h"
+#include "host/runs/stored_model.h"
 #include "host/runs/sweep/sweep_folder.h"
+#include "host/runs/train_run.h"
 
 namespace evs::cli {
 namespace {
@@ -52,6 +55,44 @@ void prepare_output(const Arguments& args, const std::string& extension,
   if (!args.force && fs::exists(out))
     throw InputError(out.string() +
                      " exists already: add --force to replace it, or choose another --out");
+}
+
+/// Writes the values as they come.
+class NpySink final : public ArraySink {
+ public:
+  explicit NpySink(const fs::path& path) : folder_(fs::absolute(path).parent_path()), file_(path) {}
+
+  void begin(const Shape& shape) override {
+    const double bytes = value_count(shape) * sizeof(float);
+    if (const auto room = static_cast<double>(fs::space(folder_).available); bytes > room) {
+      throw InputError(fmt::format("responses of {} would take {}, and the disk has {} free{}",
+                                   format_shape(shape), format_bytes(bytes), format_bytes(room),
+                                   shape.size() == 3 ? "; a larger --stride gives fewer" : ""));
+    }
+    shape_ = shape;
+    file_.add(npy_header(shape));
+  }
+  void add(std::span<const float> values) override { file_.add(bytes_of(values)); }
+  void finish() { file_.finish(); }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+ private:
+  fs::path folder_;
+  FileWriter file_;
+  Shape shape_;
+};
+
+EncodeOptions encode_options(const Arguments& args, const Config& config) {
+  EncodeOptions options = args.encode;
+  if (args.noise) options.noise_seed = args.noise_seed;
+  if (args.as_is) options.preparation = Preparation::kAsIs;
+  options.advice =
+      data_kind(config) == DataKind::kPatches
+          ? "Prepare them as you did the file that the run learned from"
+          : fmt::format("`evs_cuda patches {} --data IMAGES --out FILE.npy` prepares them",
+                        shell_word(fs::path(args.run) / "config.json"));
+  options.advice += "; add --as-is if that is meant";
+  return options;
 }
 
 DeviceChoice chosen_device(const Arguments& args) {
@@ -119,33 +160,39 @@ int bench(const Arguments& args) {
 }
 
 int patches(const Arguments& args) {
-  Config config = resolve_config(args.train.configs, args.train.settings);
-  const Data source = open_data(args.train.data);
-  settle({&config, 1}, source, find_source_run);
   prepare_output(args, ".npy", args.train.data);
-  Dataset data = load_dataset(config, source, cpu_device(args.train.compute.threads).threads);
-  data.training.shape = data.shape.frame().rows(int64_t{data.training.rows()} * data.shape.frames);
-  write_npy(args.out, data.training);
+  const Dataset data = samples_for(args.train, {});
+  const SharedArray frames = training_frames(data);
+  write_npy(args.out, frames);
 
   Console console(args.quiet);
   for (const std::string& line : remarks(data.origin)) console.note(line);
-  console.note(fmt::format("Wrote {} patches from {} to {}", format_shape(data.training.shape),
+  console.note(fmt::format("Wrote {} patches from {} to {}", format_shape(frames.shape),
                            describe(data.origin), args.out));
   return 0;
 }
 
 int encode(const Arguments& args) {
   const RunFolder folder(args.run);
-  Array patches = read_inputs(args.input, read_finished_summary(folder).config);
+  const Summary summary = read_finished_summary(folder);
+  const EncodeOptions options = encode_options(args, summary.config);
+  const OpenInput input =
+      open_for_encoding({args.input}, summary.config,
+                        args.picture ? InputIs::kPicture : InputIs::kEither, options.preparation);
   prepare_output(args, ".npy", {args.input});
-  const Encoding encoding =
-      encode_with_notes(folder, std::move(patches), args.layer, args.train.compute,
-                        args.as_is ? Preparation::kAsIs : Preparation::kChecked);
-  write_npy(args.out, encoding.responses);
+  const Model model = read_encoder(folder, summary);
+  ModelEncoder encoder(model, args.train.compute);
+  NpySink out(args.out);
+  const std::vector<std::string> notes = encode_input(encoder, input, options, out);
+  out.finish();
+
   Console console(args.quiet);
-  for (const std::string& note : encoding.notes) console.note(note);
-  console.note(
-      fmt::format("Wrote {} responses to {}", format_shape(encoding.responses.shape), args.out));
+  console.note("Device: " + describe(encoder.device()));
+  console.note("Model: learned from " + describe(summary.data));
+  for (const auto& lines : {remarks_on_result(summary), notes}) {
+    for (const std::string& line : lines) console.note(line);
+  }
+  console.note(fmt::format("Wrote {} responses to {}", format_shape(out.shape()), args.out));
   return 0;
 }
 
@@ -168,7 +215,8 @@ int presets(const Arguments& /*args*/) {
 }
 
 int settings(const Arguments& args) {
-  const Config config = resolve_config(args.train.configs, args.train.settings);
+  const Config config = resolve_one(
+      with_inherited_settings(read_request(args.train.configs, args.train.settings), {}));
   for (const Setting& setting : config.schema()) {
     fmt::print("{} = {}\n    {} ({})\n", setting.key, to_text(config.get(setting.key)),
                setting.help, allowed_values(setting));

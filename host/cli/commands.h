@@ -6,6 +6,7 @@
 
 #include "evs/sweep.h"
 #include "host/cli/bench/bench.h"
+#include "host/fit/model_encoder.h"
 
 namespace evs::cli {
 
@@ -13,6 +14,10 @@ struct Arguments {
   TrainOptions train;  ///< also the options that other commands share with it
   SweepOptions sweep;  ///< but for its `train`
   BenchOptions bench;
+  EncodeOptions encode;
+  uint64_t noise_seed = 0;
+  bool noise = false;
+  bool picture = false;
   bool dry_run = false;
   bool quiet = false;
   bool force = false;
@@ -20,7 +25,6 @@ struct Arguments {
   std::vector<std::string> inputs;
   std::string run;
   std::string input;
-  std::string layer;
   std::string only;
   std::string out;
 };

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <csignal>
 
 namespace evs {
@@ -24,13 +23,6 @@ void request_stop(int /*signal*/) {
 
 /// A closed terminal or pipe must not end a run, so failures are ignored.
 void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
-
-std::string format_duration(double seconds) {
-  const auto whole = std::llround(seconds);
-  if (whole < 60) return fmt::format("{} s", whole);
-  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
-  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
-}
 
 size_t terminal_width() {
   winsize size{};
@@ -64,33 +56,19 @@ void Console::note(const std::string& message) {
 }
 
 void Console::progress(double share, const std::string& status) {
-  const bool first = first_share_ < 0;
-  const double pause = terminal_ ? 0.1 : 5;
-  if (quiet_ || (!first && share < 1 && since_shown_.seconds() < pause)) return;
-  since_shown_ = {};
-  const std::string line = status + time_left(share);
-  if (!terminal_) return show(line + "\n");
+  const std::optional<std::string> line = lines_.next(share, status);
+  if (quiet_ || !line) return;
+  if (!terminal_) return show(*line + "\n");
 
   constexpr size_t kWidth = 24;
   const std::string bar(static_cast<size_t>(std::clamp(share, 0.0, 1.0) * kWidth), '#');
-  show("\r" + fmt::format("[{:.<{}}] {}", bar, kWidth, line).substr(0, terminal_width() - 1) +
+  show("\r" + fmt::format("[{:.<{}}] {}", bar, kWidth, *line).substr(0, terminal_width() - 1) +
        "\033[K");
   bar_shown_ = true;
 }
 
 void Console::clear_bar() {
   if (std::exchange(bar_shown_, false)) std::fputs("\r\033[K", stderr);
-}
-
-/// Timed from the first report, so that start-up and resumed work do not count.
-std::string Console::time_left(double share) {
-  if (first_share_ < 0) {
-    first_share_ = share;
-    since_first_ = {};
-  }
-  if (share <= first_share_ || share >= 1) return "";
-  return fmt::format(
-      "  {} left", format_duration(since_first_.seconds() * (1 - share) / (share - first_share_)));
 }
 
 }  // namespace evs

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "evs/train.h"
-#include "host/base/stopwatch.h"
+#include "host/report/progress.h"
 
 namespace evs {
 
@@ -24,14 +24,11 @@ class Console final : public Observer {
 
  private:
   void clear_bar();
-  [[nodiscard]] std::string time_left(double share);
 
   bool quiet_;
   bool terminal_;
   bool bar_shown_ = false;
-  double first_share_ = -1;
-  Stopwatch since_first_;
-  Stopwatch since_shown_;
+  ProgressLines lines_{terminal_};
 };
 
 }  // namespace evs

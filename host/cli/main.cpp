@@ -252,19 +252,31 @@ class CommandLine {
   }
 
   void add_encode() {
-    CLI::App& app =
-        command("encode", encode, "Write a trained layer's responses to patches, with noise off",
-                "encode run --input patches.npy --layer v1 --out responses.npy");
+    CLI::App& app = command("encode", encode,
+                            "Write a trained layer's responses to patches or to a whole picture",
+                            "encode run --input patches.npy --layer v1 --out responses.npy");
     app.add_option("RUN", args_.run, "A finished run's folder")->required();
-    app.add_option("--input", args_.input, "Patches, as `patches` writes them")
+    app.add_option("--input", args_.input, "Patches, as `patches` writes them, or a picture")
+        ->type_name("FILE")
+        ->required();
+    app.add_option("--layer", args_.encode.layer,
+                   "Such as retina, v1, code or reconstruction (default: the last that has fields)")
+        ->type_name("NAME");
+    app.add_option("--out", args_.out,
+                   "Where to write [count, units]; for a picture, [rows, columns, units] or its "
+                   "reconstruction")
         ->type_name("FILE.npy")
         ->required();
-    app.add_option("--layer", args_.layer, "Such as retina, v1, reconstruction or code")
-        ->type_name("NAME")
-        ->required();
-    app.add_option("--out", args_.out, "Where to write [count, units]")
-        ->type_name("FILE.npy")
-        ->required();
+    CLI::Option* noise =
+        app.add_flag("--noise", args_.noise, "Add the noise that the model learned with");
+    app.add_option("--seed", args_.noise_seed, "Drives that noise (default: 0)")
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->type_name("N")
+        ->needs(noise);
+    app.add_flag("--picture", args_.picture,
+                 "Take an array as one picture, even if it could be patches");
+    add_count(app, "--stride", args_.encode.stride, 65536,
+              "Pixels between the patches of a picture (default: 1)");
     app.add_flag("--as-is", args_.as_is,
                  "Accept natural patches that were not prepared as the run's own were");
     add_force(app);
@@ -289,7 +301,9 @@ class CommandLine {
   void add_compare() {
     CLI::App& app = command("compare", compare, "Set runs of any models side by side on one page",
                             "compare evsnet lca ica");
-    list(app, "INPUT", args_.inputs, "Finished runs' folders, or files of filters as for analyze")
+    list(app, "INPUT", args_.inputs,
+         "Folders of finished runs or of models probed in Python, or files of filters as for "
+         "analyze")
         ->required();
     app.add_option("--out", args_.out, "Where to write (default: comparison)")->type_name("DIR");
     add_set(app);

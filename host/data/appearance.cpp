@@ -98,12 +98,12 @@ bool look_natural(const Array& patches) {
 
 }  // namespace
 
-Array spaced_rows(const Array& patches, int most) {
+Array spaced_rows(const SharedArray& patches, int most) {
   const int rows = std::min(patches.rows(), most);
   return patches.take_rows(0, rows, patches.rows() / rows);
 }
 
-double contrast_of(const Array& patches) {
+double contrast_of(const SharedArray& patches) {
   double squares = 0;
   for (int i = 0; i < patches.rows(); ++i) {
     const Eigen::Map<const Eigen::ArrayXf> patch(patches.row(i).data(), patches.cols());

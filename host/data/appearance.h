@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "evs/array.h"
+#include "host/base/shared_array.h"
 
 namespace evs {
 
@@ -29,11 +29,11 @@ struct Appearance {
 };
 
 /// Up to `most` rows, evenly spaced.
-Array spaced_rows(const Array& patches, int most);
+Array spaced_rows(const SharedArray& patches, int most);
 
 /// The root mean square of all of the patches about their own means. Rows of channels have no such
 /// mean, and are taken about zero.
-double contrast_of(const Array& patches);
+double contrast_of(const SharedArray& patches);
 
 /// Of [count, n, n], judged from a few thousand of them.
 Appearance appearance_of(const Array& patches);

@@ -52,6 +52,8 @@ struct Contents {
 
   /// Ready patches as [count, n, n], or signals as [count, channels]. They are finite.
   std::function<Array()> rows;
+  /// The same with no copy, where a caller holds them as float32 in C order. It may be empty.
+  std::function<SharedArray()> rows_in_place;
   Shape rows_shape;
   Array sample;           ///< of the patches: enough to tell how they were prepared
   Appearance appearance;  ///< of that sample

@@ -30,7 +30,9 @@ Data of_rows(Array rows) {
   Contents contents{
       .kind = DataKind::kPatches, .rows_shape = rows.shape, .sample = spaced_rows(rows, 2048)};
   contents.appearance = appearance_of(contents.sample);
-  contents.rows = [held = std::make_shared<const Array>(std::move(rows))] { return *held; };
+  const SharedArray held = std::move(rows);
+  contents.rows = [held] { return held.copy(); };
+  contents.rows_in_place = [held] { return held; };
   return holding(std::move(contents));
 }
 

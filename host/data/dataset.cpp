@@ -14,9 +14,15 @@
 namespace evs {
 namespace {
 
+Array transformed(Array patches, const DataSettings& settings) {
+  transform_patches(patches, settings);
+  return patches;
+}
+
 Dataset from_bars(const DataSettings& settings) {
   const auto draw = [&](int count, Site site) {
-    return bar_patterns(count, settings.patch_size, Random({settings.seed, 0, site}));
+    return transformed(bar_patterns(count, settings.patch_size, Random({settings.seed, 0, site})),
+                       settings);
   };
   return {draw(settings.patches, Site::kTrainingPatches),
           draw(settings.validation_patches, Site::kValidationPatches)};
@@ -85,7 +91,7 @@ Dataset from_images(const DataSettings& settings, const Contents& contents, int 
   const ImageSet image_set(settings, contents);
   SampledPatches sampled = sample_patches(settings, image_set, threads);
 
-  Dataset data{std::move(sampled.training), std::move(sampled.validation), {}};
+  Dataset data;
   data.origin.images = image_set.pictures();
   if (!contents.account.empty()) account_for_light(data.origin, sampled, image_set.is_movie());
   if (settings.frames > 1) {
@@ -95,15 +101,17 @@ Dataset from_images(const DataSettings& settings, const Contents& contents, int 
                                          "images, as in small eye movements");
   }
   if (settings.shuffle_frames) {
-    shuffle_rows(data.training, Random({settings.seed, 0, Site::kOrder}));
+    shuffle_rows(sampled.training, Random({settings.seed, 0, Site::kOrder}));
     data.origin.notes.emplace_back("as a control, the frames are shuffled in time");
   }
   note_exceptions(data.origin, sampled, settings);
+  data.training = transformed(std::move(sampled.training), settings);
+  data.validation = transformed(std::move(sampled.validation), settings);
   return data;
 }
 
 void measure(Dataset& data) {
-  const Array& patches = data.training;
+  const SharedArray& patches = data.training;
   Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(patches.cols());
   double squares = 0;
   for (int i = 0; i < patches.rows(); ++i) {
@@ -118,7 +126,7 @@ void measure(Dataset& data) {
 
 }  // namespace
 
-Array Dataset::first_frames(const Array& samples) const {
+Array Dataset::first_frames(const SharedArray& samples) const {
   constexpr int kPatches = 2048;
   Array first(shape.frame().rows(std::min(kPatches, samples.rows())));
   for (int i = 0; i < first.rows(); ++i)
@@ -156,16 +164,15 @@ Dataset load_dataset(const Config& config, const Data& data, int threads) {
   } else {
     set = from_images(settings, contents, threads);
   }
-  const std::vector<float>& values = set.training.values;
+  const std::span<const float> values = set.training.values;
   if (set.training.rows() > 1 &&
       std::equal(values.begin() + set.training.cols(), values.end(), values.begin()))
     throw InputError("the data has too little contrast: it is constant");
-  for (Array* patches : {&set.training, &set.validation}) transform_patches(*patches, settings);
   measure(set);
   set.shape = settings.shape();
   if (set.training.rows() != int64_t{settings.patches} * settings.frames)
     set.shape.frames = 1;  // only images give sequences
-  for (Array* frames : {&set.training, &set.validation})
+  for (SharedArray* frames : {&set.training, &set.validation})
     frames->shape = set.shape.rows(frames->rows() / set.shape.frames);
   set.origin.kind = contents.kind;
   set.origin.paths = data.paths();
@@ -173,6 +180,12 @@ Dataset load_dataset(const Config& config, const Data& data, int threads) {
                             contents.account.end());
   set.origin.hash = hash_of({bytes_of(set.training.values), bytes_of(set.validation.values)});
   return set;
+}
+
+SharedArray training_frames(const Dataset& data) {
+  SharedArray frames = data.training;
+  frames.shape = data.shape.frame().rows(int64_t{frames.rows()} * data.shape.frames);
+  return frames;
 }
 
 double dataset_bytes(const Config& config) {
@@ -189,7 +202,8 @@ std::vector<std::string> remarks(const DataOrigin& origin) {
 
 std::string describe(const DataOrigin& origin) {
   if (origin.synthetic()) return "the built-in synthetic images";
-  if (origin.kind == DataKind::kPatches) return "a file of ready patches";
+  if (origin.kind == DataKind::kPatches)
+    return origin.paths.empty() ? "an array of ready patches" : "a file of ready patches";
   return fmt::format("{} image{}", origin.images, origin.images == 1 ? "" : "s");
 }
 

@@ -29,13 +29,13 @@ struct DataOrigin {
 
 /// The samples that a run learns from, with one whole sample in each row.
 struct Dataset {
-  Array training;
-  Array validation;
+  SharedArray training;
+  SharedArray validation;
   DataOrigin origin;
   InputShape shape;
 
   /// Of the first 2,048 of these samples.
-  [[nodiscard]] Array first_frames(const Array& samples) const;
+  [[nodiscard]] Array first_frames(const SharedArray& samples) const;
   /// What lets a model be probed without its data. Sampled patches take the images in turn, so
   /// these come from all of them.
   [[nodiscard]] Array sample() const { return first_frames(validation); }
@@ -46,6 +46,9 @@ void adapt_to_data(Config& config, const Data& data);
 
 /// The settings must have been through adapt_to_data.
 Dataset load_dataset(const Config& config, const Data& data, int threads);
+
+/// Its training samples, as one patch or signal in each row.
+SharedArray training_frames(const Dataset& data);
 
 double dataset_bytes(const Config& config);
 

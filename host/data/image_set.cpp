@@ -72,6 +72,18 @@ double likeness(const Array& first, const Array& second) {
 
 }  // namespace
 
+void require_light_if_needed(const Clip& clip, const DataSettings& settings) {
+  if (clip.level != Level::kLight && settings.needs_light()) {
+    throw InputError(fmt::format(
+        "the images {}, and this model needs amounts of light. Give the images as they were "
+        "before, or "
+        "choose a model such as lca or ica",
+        settings.whitened == Switch::kYes ? "are whitened, as data.whitened says"
+                                          : "have many negative values, as they do when "
+                                            "they are whitened or have lost their mean"));
+  }
+}
+
 ImageSet::ImageSet(const DataSettings& settings, const Contents& contents)
     : settings_(settings), contents_(contents) {
   if (contents.kind == DataKind::kImages) read_ = contents.open_images();

@@ -16,6 +16,9 @@ struct Clip {
   Level level = Level::kLight;
 };
 
+/// Throws InputError if the settings divide patches by a level, and the clip has none.
+void require_light_if_needed(const Clip& clip, const DataSettings& settings);
+
 /// The pictures of the data, as clips that are loaded when they are asked for.
 class ImageSet {
  public:

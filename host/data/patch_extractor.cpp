@@ -2,9 +2,7 @@
 
 namespace evs {
 
-std::vector<float> patch_window(const DataSettings& settings) {
-  const int size = settings.patch_size;
-  const double sigma = settings.window;
+std::vector<float> gaussian_window(int size, double sigma) {
   std::vector<float> window;
   for (int y = 0; y < size; ++y) {
     for (int x = 0; x < size; ++x) {
@@ -24,13 +22,10 @@ PatchExtractor::PatchExtractor(const DataSettings& settings)
       standardized_(settings.normalization == Normalization::kStandardized),
       window_(patch_window(settings)) {}
 
-bool PatchExtractor::cut(std::span<float> patch, const Array& image, int x, int y,
-                         bool first) const {
-  const int64_t width = image.shape[1];
-  if (x < 0 || y < 0 || x + size_ > width || y + size_ > image.rows()) return false;
-  for (int64_t row = 0; row < size_; ++row) {
-    std::copy_n(&image.values[(y + row) * width + x], size_, &patch[row * size_]);
-  }
+PatchExtractor::Moments PatchExtractor::copy_out(std::span<float> patch, const Array& image, int x,
+                                                 int y) const {
+  for (int64_t row = 0; row < size_; ++row)
+    std::copy_n(&image.values[(y + row) * image.shape[1] + x], size_, &patch[row * size_]);
   double sum = 0;
   double squares = 0;
   float peak = 0;
@@ -43,17 +38,37 @@ bool PatchExtractor::cut(std::span<float> patch, const Array& image, int x, int 
   }
   const auto count = static_cast<double>(patch.size());
   const double mean = sum / count;
-  const double deviation = std::sqrt(std::max(squares / count - mean * mean, 0.0));
-  const double level = standardized_ ? deviation : peak;
-  const bool usable = divided_
-                          ? peak > 0 && level > 0 && (!first || deviation >= min_contrast_ * peak)
-                          : varies || !first;
-  if (!usable || !std::isfinite(sum)) return false;
-  for (size_t i = 0; i < patch.size(); ++i) {
-    patch[i] = window_[i] *
-               static_cast<float>((patch[i] - (centred_ ? mean : 0)) / (divided_ ? level : 1));
-  }
+  return {mean, std::sqrt(std::max(squares / count - mean * mean, 0.0)), peak, varies};
+}
+
+PatchExtractor::Levels PatchExtractor::levels_of(const Moments& moments) const {
+  const double level = standardized_ ? moments.deviation : moments.peak;
+  return {centred_ ? moments.mean : 0, divided_ ? level : 1};
+}
+
+void PatchExtractor::normalize(std::span<float> patch, const Levels& levels) const {
+  for (size_t i = 0; i < patch.size(); ++i)
+    patch[i] = window_[i] * static_cast<float>((patch[i] - levels.offset) / levels.divisor);
+}
+
+bool PatchExtractor::cut(std::span<float> patch, const Array& image, int x, int y,
+                         bool first) const {
+  if (x < 0 || y < 0 || x + size_ > image.shape[1] || y + size_ > image.rows()) return false;
+  const Moments m = copy_out(patch, image, x, y);
+  const Levels levels = levels_of(m);
+  const bool usable = divided_ ? m.peak > 0 && levels.divisor > 0 &&
+                                     (!first || m.deviation >= min_contrast_ * m.peak)
+                               : m.varies || !first;
+  if (!usable || !std::isfinite(m.mean)) return false;
+  normalize(patch, levels);
   return true;
+}
+
+PatchExtractor::Levels PatchExtractor::cut_anyway(std::span<float> patch, const Array& image, int x,
+                                                  int y) const {
+  const Levels levels = levels_of(copy_out(patch, image, x, y));
+  normalize(patch, {levels.offset, levels.divisor > 0 ? levels.divisor : INFINITY});
+  return levels;
 }
 
 }  // namespace evs

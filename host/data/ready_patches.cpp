@@ -9,7 +9,7 @@ namespace evs {
 namespace {
 
 /// The noise levels and costs are absolute, so patches on another scale would train to rubbish.
-void require_usable_scale(const Array& patches, double scale, const std::string& path) {
+void require_usable_scale(const SharedArray& patches, double scale, const std::string& path) {
   constexpr double kLeastContrast = 0.02;
   constexpr double kLargestRms = 5;
   double squares = 0;
@@ -125,7 +125,9 @@ void forget_preparation(Config& config) {
 Dataset read_patches(const Config& config, const Contents& contents) {
   const DataSettings settings{config};
   const InputShape shape = settings.shape().frame();
-  Array all = contents.rows();
+  const bool in_place = contents.rows_in_place && !transforms_patches(settings);
+  Array own = in_place ? Array() : contents.rows();
+  SharedArray all = in_place ? contents.rows_in_place() : SharedArray(own);
   const int training = settings.patches;
   const int held_out = settings.validation_patches;
   if (training + held_out > all.rows() || all.shape != shape.rows(all.rows())) {
@@ -135,10 +137,15 @@ Dataset read_patches(const Config& config, const Contents& contents) {
   }
   const bool whitens = settings.whiten_patches == Switch::kYes;
   if (settings.check_scale && !whitens) require_usable_scale(all, settings.scale, contents.name);
-  Array validation = all.take_rows(all.rows() - held_out, held_out);
-  all.values.resize(int64_t{training} * all.cols());
-  all.shape[0] = training;
-  Dataset data{std::move(all), std::move(validation), {}};
+  if (!in_place) {
+    const int unused = own.rows() - training - held_out;
+    const auto first_unused = own.values.begin() + int64_t{training} * own.cols();
+    own.values.erase(first_unused, first_unused + int64_t{unused} * own.cols());
+    own.shape[0] -= unused;
+    transform_patches(own, settings);
+    all = std::move(own);
+  }
+  Dataset data{all.row_range(0, training), all.row_range(all.rows() - held_out, held_out), {}};
   if (config.given("data.patches") && settings.all_rows) {
     data.origin.notes.push_back(
         fmt::format("the file holds only {} patches, so all are used, and the last tenth validates",
@@ -150,6 +157,11 @@ Dataset read_patches(const Config& config, const Contents& contents) {
         "keeps them as they are");
   }
   return data;
+}
+
+bool transforms_patches(const DataSettings& settings) {
+  return settings.whiten_patches == Switch::kYes || settings.scale != 1 ||
+         settings.whitening_gain != 1;
 }
 
 void transform_patches(Array& patches, const DataSettings& settings) {

@@ -23,10 +23,12 @@ inline bool is_count(const std::string& key) {
 /// Whether a setting is a step of preparation, or gives the size or a count of the patches.
 bool is_decided_by_file(const std::string& key);
 
-/// The file's rows as they are, split into training and validation.
+/// The file's rows, transformed and split into training and validation.
 Dataset read_patches(const Config& config, const Contents& contents);
 
 /// Applies data.whiten_patches and data.scale, which are the last steps before the model.
 void transform_patches(Array& patches, const DataSettings& settings);
+/// Whether that changes them.
+bool transforms_patches(const DataSettings& settings);
 
 }  // namespace evs

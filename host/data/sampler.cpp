@@ -122,18 +122,6 @@ class PatchSet {
   double drift_;
 };
 
-void require_light_if_needed(const Clip& clip, const DataSettings& settings) {
-  if (clip.level != Level::kLight && settings.needs_light()) {
-    throw InputError(fmt::format(
-        "the images {}, and this model needs amounts of light. Give the images as they were "
-        "before, or "
-        "choose a model such as lca or ica",
-        settings.whitened == Switch::kYes ? "are whitened, as data.whitened says"
-                                          : "have many negative values, as they do when "
-                                            "they are whitened or have lost their mean"));
-  }
-}
-
 [[noreturn]] void refuse(const DataSettings& settings, int images, int small_images) {
   const int size = settings.patch_size;
   if (small_images == images) {

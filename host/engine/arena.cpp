@@ -14,7 +14,7 @@ void download(Backend& backend, float* to, const Matrix& from) {
       {to, dense, from.data, from.pitch * sizeof(float), dense, static_cast<size_t>(from.rows)});
 }
 
-Resident make_resident(Backend& backend, const Array& array) {
+Resident make_resident(Backend& backend, const SharedArray& array) {
   Matrix matrix{nullptr, 1, array.rows(), array.cols(), array.cols(), 0};
   if (backend.reads_host_memory()) {
     matrix.data = const_cast<float*>(array.values.data());  // operations only read it

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "evs/array.h"
+#include "host/base/shared_array.h"
 #include "kernels/backend.h"
 
 namespace evs {
@@ -79,6 +79,6 @@ struct Resident {
 };
 
 /// The array must outlive the result.
-Resident make_resident(Backend& backend, const Array& array);
+Resident make_resident(Backend& backend, const SharedArray& array);
 
 }  // namespace evs

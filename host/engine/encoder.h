@@ -1,25 +1,29 @@
 #pragma once
 
+#include "host/engine/circuit.h"
 #include "host/engine/learner.h"
 
 namespace evs {
 
-/// A trained model on a device, frozen and free of noise.
+/// A trained model on a device, frozen. If its workspace draws noise, each batch gets new noise.
 class Encoder {
  public:
-  Encoder(std::unique_ptr<Workspace> workspace, std::unique_ptr<Learner> learner)
-      : w_(std::move(workspace)),
-        learner_(std::move(learner)),
-        program_(learner_->respond(layers_)) {}
+  Encoder(std::unique_ptr<Workspace> workspace, std::unique_ptr<Learner> learner);
 
   /// [count, units] from [count, values].
   Array respond(const Array& inputs, const std::string& layer);
+
+  /// Adds the layer to a circuit, and returns its node. It must be on the CPU, with batches of one
+  /// row.
+  int trace(Circuit& circuit, int input, const std::string& layer);
 
  private:
   std::unique_ptr<Workspace> w_;
   std::unique_ptr<Learner> learner_;
   Layers layers_;
   Program program_;
+  Program before_;  ///< these two draw the input's noise, and move on to the next batch's
+  Program after_;
 };
 
 }  // namespace evs

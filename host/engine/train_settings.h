@@ -9,6 +9,13 @@ struct SeedSetting : Section {
       seed_number("seed", Role::kPerMember, "drives the first weights, the noise and the order");
 };
 
+struct InitSetting : Section {
+  std::string run = text("init", Role::kShape,
+                         "a finished run whose weights this one starts from, and whose settings it "
+                         "takes unless you give others",
+                         added(""));
+};
+
 enum class RateSchedule : uint8_t { kLinearDecay, kConstant };
 
 /// Each model lists these among its own settings.

@@ -29,6 +29,23 @@ Matrix Workspace::ones(int rows, int cols) {
   return constant(values);
 }
 
+void Workspace::encode_with_noise(uint64_t seed) {
+  noisy = like(input);
+  step = arena.array<int64_t>(1);
+  seeds = arena.copy_of(std::vector{seed});
+}
+
+GatherBatch Workspace::add_noise(const Matrix& out, const Matrix& values,
+                                 const Coefficient& deviation, Site site) {
+  return {.clean = like(values),
+          .noisy = out,
+          .patches = values,
+          .batch_size = rows(),
+          .batches = 1,
+          .noise_levels = arena.copy_of(std::vector{deviation.of(0)}),
+          .noise = {seeds, step, site}};
+}
+
 Matrix Workspace::noisy_input(const Coefficient& deviation) {
   input_noise_ = per_member([deviation](int member) { return deviation.of(member); });
   return noisy;

@@ -50,8 +50,18 @@ class Workspace {
     return x / static_cast<float>(rows());
   }
 
-  /// The input with Gaussian noise of this standard deviation added, unless it only encodes.
+  /// Lets a workspace that only encodes draw noise. It must come before any program is built.
+  void encode_with_noise(uint64_t seed);
+  [[nodiscard]] bool encodes_with_noise() const { return !trains() && seeds != nullptr; }
+  /// The input with Gaussian noise of this standard deviation added, unless it encodes without.
   Matrix noisy_input(const Coefficient& deviation);
+  /// For a workspace that encodes with noise: out = values + Gaussian noise.
+  GatherBatch add_noise(const Matrix& out, const Matrix& values, const Coefficient& deviation,
+                        Site site);
+  /// The same, from `input` to `noisy`.
+  GatherBatch add_input_noise() {
+    return add_noise(noisy, input, input_noise_, Site::kValidationInput);
+  }
 
   /// out = scale (the sum of a batch's rows) + keep out
   Matmul column_sums(const Matrix& out, const Matrix& values, const Scaling& scaling = {});
@@ -83,7 +93,7 @@ class Workspace {
   Weights weights;
   Matrix input;
   Matrix noisy;             ///< see noisy_input()
-  int64_t* step = nullptr;  ///< these three are null unless it trains
+  int64_t* step = nullptr;  ///< these three are null unless it trains or draws noise
   int32_t* order = nullptr;
   const uint64_t* seeds = nullptr;
 

@@ -25,8 +25,14 @@ void require_one_cohort(const std::vector<Config>& members) {
   }
 }
 
-std::vector<Config> settled(std::vector<Config> members, const Data& data, const Model* source) {
+std::vector<Config> settled(std::vector<Config> members, const Data& data, const Model* source,
+                            const Model* init) {
   if (members.empty()) throw InputError("a Fit needs at least one member");
+  for (Config& config : members) {
+    if (init == nullptr && config.given("init"))
+      throw InputError("a Fit opens no runs: pass it the model to start from, in place of init");
+    config.replace("init", init != nullptr ? "a model in memory" : "");
+  }
   settle(members, data, [&](Config& config) -> std::optional<Config> {
     if (source == nullptr)
       throw InputError(model_of(config).definition.name +
@@ -37,15 +43,17 @@ std::vector<Config> settled(std::vector<Config> members, const Data& data, const
   });
   if (source != nullptr && !takes_source(members[0]))
     throw InputError(model_of(members[0]).definition.name + " is built on no source");
-  for (const Config& config : members) model_of(config).check(config);
+  for (const Config& config : members) {
+    model_of(config).check(config);
+    if (init != nullptr) require_same_network(config, init->config);
+  }
   return members;
 }
 
 }  // namespace
 
 struct Fit::State {
-  State(std::vector<Config> members, const Data& data, const Compute& compute,
-        std::shared_ptr<const Model> source)
+  State(std::vector<Config> members, const Data& data, const Compute& compute, Basis basis)
       : checkpoints(members.size()), failures(members.size()), models(members.size()) {
     const double bytes = cohort_bytes(members[0], static_cast<int>(members.size()));
     const Device device = choose_device(compute.device, compute.threads, bytes).devices.front();
@@ -61,8 +69,8 @@ struct Fit::State {
         *backend, std::make_shared<const Dataset>(load_dataset(members[0], data, device.threads)));
     origin = resident.host->origin;
     last.epochs = EpochSettings{members[0]}.epochs;
-    trainer = std::make_unique<Trainer>(*backend, std::move(members), resident, std::move(source),
-                                        1, hooks());
+    trainer = std::make_unique<Trainer>(*backend, std::move(members), resident, std::move(basis), 1,
+                                        hooks());
   }
 
   TrainingHooks hooks() {
@@ -97,9 +105,11 @@ struct Fit::State {
 };
 
 Fit::Fit(std::vector<Config> members, const Data& data, const Compute& compute,
-         std::shared_ptr<const Model> source) {
-  members = settled(std::move(members), data, source.get());
-  state_ = std::make_unique<State>(std::move(members), data, compute, std::move(source));
+         std::shared_ptr<const Model> source, const Model* init) {
+  members = settled(std::move(members), data, source.get(), init);
+  state_ = std::make_unique<State>(
+      std::move(members), data, compute,
+      Basis{std::move(source), init != nullptr ? init->weights : Tensors{}});
 }
 
 Fit::Fit(Fit&&) noexcept = default;

@@ -4,33 +4,9 @@
 
 #include "evs/error.h"
 #include "host/data/patch_extractor.h"
-#include "host/data/ready_patches.h"
 
 namespace evs {
 namespace {
-
-/// The rows of a model's sample have been through its transform already.
-bool are_from_sample(const Array& patches, const Array& sample) {
-  const auto is_sampled = [&](int row) {
-    for (int i = 0; i < sample.rows(); ++i) {
-      if (std::ranges::equal(patches.row(row), sample.row(i))) return true;
-    }
-    return false;
-  };
-  const auto varies = [&](int row) {
-    return std::ranges::min(patches.row(row)) < std::ranges::max(patches.row(row));
-  };
-  const int last = patches.rows() - 1;
-  return varies(0) && varies(last) && is_sampled(0) && is_sampled(last / 2) && is_sampled(last);
-}
-
-/// Whether they would match the model's own patches with that factor, and plainly do not without
-/// it.
-bool need_factor(const Appearance& given, const Appearance& learned, double factor) {
-  const double miss = std::log(given.contrast / learned.contrast);
-  return given.natural && given.count >= 32 && std::abs(miss) > 0.3 &&
-         std::abs(miss + std::log(factor)) < std::abs(miss) / 3;
-}
 
 void require_sound(const Model& model) {
   const Array& sample = model.sample;
@@ -44,28 +20,6 @@ void require_sound(const Model& model) {
 
 }  // namespace
 
-InputCheck prepare_inputs(Array& inputs, const Model& model) {
-  if (inputs.rows() == 0) return {};
-  const DataSettings data{model.config};
-  inputs.shape = model.shape.rows(inputs.rows());
-  const bool transforms = data.are_ready() && !are_from_sample(inputs, model.sample);
-  const Appearance raw = appearance_of(inputs);
-  if (transforms) transform_patches(inputs, data);
-  const Appearance given = transforms ? appearance_of(inputs) : raw;
-  const Appearance learned = appearance_of(model.sample);
-  std::string difference = plain_difference(given, learned);
-  if (need_factor(given, learned, transforms ? 1 / data.scale : data.scale))
-    difference = transforms ? "have been multiplied by its data.scale already"
-                            : "have not been multiplied by its data.scale";
-  if (transforms && data.whiten_patches == Switch::kYes && raw.natural && raw.count >= 32 &&
-      raw.is_whitened())
-    difference = "are whitened already";
-  if (!difference.empty())
-    difference =
-        "these natural patches were not prepared as the run's own were: they " + difference + ".";
-  return {difference, scale_gap(given, learned) > 10};
-}
-
 SpectraByLayer spectra_of(Backend& backend, const Model& model) {
   SpectraByLayer all;
   for (const LayerInfo& layer : layers_of(model.config)) {
@@ -75,24 +29,22 @@ SpectraByLayer spectra_of(Backend& backend, const Model& model) {
   return all;
 }
 
-LoadedModel::LoadedModel(const Model& model, Backend& backend) : model_(model), backend_(backend) {
+LoadedModel::LoadedModel(const Model& model, Backend& backend, const EncoderOptions& options)
+    : model_(model), backend_(backend) {
   if (takes_source(model.config) && !model.source) throw InputError("the model lacks its source");
   require_sound(model);
   if (model.source) require_sound(*model.source);
-  respond_ = model_of(model.config).make_responder(backend, model);
+  respond_ = model_of(model.config).make_responder(backend, model, options);
 }
 
-void LoadedModel::require_input(const Array& inputs, const std::string& layer) const {
-  layer_named(model_.config, layer);
-  if (!inputs.is_whole())
-    throw InputError("the inputs have another number of values than their shape says");
-  if (inputs.cols() == model_.shape.size()) return;
+void LoadedModel::require_size(int values) const {
+  if (values == model_.shape.size()) return;
   throw InputError(fmt::format("the run learned from inputs of {} values each, but these have {}",
-                               model_.shape.size(), inputs.cols()));
+                               model_.shape.size(), values));
 }
 
 Array LoadedModel::respond(const Array& inputs, const std::string& layer) const {
-  require_input(inputs, layer);
+  require_size(inputs.cols());
   return respond_(inputs, layer);
 }
 

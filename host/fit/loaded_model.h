@@ -14,10 +14,10 @@ SpectraByLayer spectra_of(Backend& backend, const Model& model);
 class LoadedModel {
  public:
   /// Throws InputError if the model lacks a part.
-  LoadedModel(const Model& model, Backend& backend);
+  LoadedModel(const Model& model, Backend& backend, const EncoderOptions& options = {});
 
-  /// Throws InputError for a layer that it lacks, or inputs of another size.
-  void require_input(const Array& inputs, const std::string& layer) const;
+  /// Throws InputError unless it takes inputs of that many values.
+  void require_size(int values) const;
   [[nodiscard]] Array respond(const Array& inputs, const std::string& layer) const;
 
   /// Measures the layers that have fields. It finds any spectra that it is not given.
@@ -33,15 +33,5 @@ class LoadedModel {
   Backend& backend_;
   Responder respond_;
 };
-
-/// How inputs compare with those that a model learned from.
-struct InputCheck {
-  std::string difference;  ///< a sentence on how they plainly differ, or empty
-  bool far_in_scale = false;
-};
-
-/// Takes inputs through the steps that the model's own went through after they left their array.
-/// Patches that were cut from images have had every step done.
-InputCheck prepare_inputs(Array& inputs, const Model& model);
 
 }  // namespace evs

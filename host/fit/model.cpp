@@ -6,7 +6,7 @@
 #include "host/analysis/unit_table.h"
 #include "host/base/text.h"
 #include "host/engine/device.h"
-#include "host/fit/loaded_model.h"
+#include "host/fit/model_encoder.h"
 
 namespace evs {
 namespace {
@@ -26,21 +26,24 @@ std::vector<std::string> Model::layers() const {
 std::vector<std::string> Model::metrics() const { return metrics_of(config); }
 
 Array Model::encode(Array inputs, const std::string& layer, const Compute& compute,
-                    Preparation preparation) const {
-  const auto backend = device_for(compute).open();
-  const LoadedModel loaded(*this, *backend);
+                    Preparation preparation, std::optional<uint64_t> noise_seed) const {
+  ModelEncoder encoder(*this, compute);
   if (shape.is_image() && inputs.shape == Shape{shape.height, shape.width})
     inputs.shape = shape.rows(1);
-  loaded.require_input(inputs, layer);
-  if ((inputs.shape.size() > 2 && inputs.shape != shape.rows(inputs.rows())) || !inputs.finite()) {
+  if (!inputs.is_whole())
+    throw InputError("the inputs have another number of values than their shape says");
+  if ((inputs.shape.size() > 2 && inputs.cols() == shape.size() &&
+       inputs.shape != shape.rows(inputs.rows())) ||
+      !inputs.finite()) {
     throw InputError(fmt::format("the inputs must be finite, and flat or {}; these are {}",
                                  format_shape(shape.rows(inputs.rows())),
                                  format_shape(inputs.shape)));
   }
-  const InputCheck check = prepare_inputs(inputs, *this);
-  if (preparation == Preparation::kChecked && !check.difference.empty())
-    throw InputError(check.difference + " Pass Preparation::kAsIs if that is meant");
-  return loaded.respond(inputs, layer);
+  ArrayCollector responses;
+  encoder.encode({inputs.rows(), inputs.cols(), std::bind_front(&Array::take_rows, &inputs)},
+                 {layer, noise_seed, preparation, "Pass Preparation::kAsIs if that is meant"},
+                 responses);
+  return std::move(responses.array);
 }
 
 Analysis analyze(const Model& model, const Compute& compute) {

@@ -32,9 +32,10 @@ IdleSettings idle_for_data(const Config& config, const Data& data) {
   add(ready || bars, {"data.motion", "data.drift", "data.shuffle_frames"}, uncut);
   add(ready, {"data.seed", "data.transfer"}, uncut);
   add(kind == DataKind::kSynthetic, {"data.transfer"}, "the built-in images are linear");
-  add(data.paths().empty(), {"data.transfer"}, "images in memory are taken as linear");
   add(kind != DataKind::kSynthetic, {"data.built_in"}, "--data was given");
   const Contents& found = data.contents(config);
+  add(data.paths().empty() && !found.has_arrays, {"data.transfer"},
+      "images in memory are taken as linear");
   add(!found.is_one_array_file, {"data.npy"}, "--data is not one file of arrays");
   add(!found.has_folders, {"data.files"}, "--data names no folder");
   add(!found.has_variables, {"data.variable"}, "no file that is read has an array of that name");
@@ -141,6 +142,19 @@ void settle(std::span<Config> configs, const Data& data, const FindSource& find_
     if (!outcome.used.contains(key))
       refuse(key, reason);  // in a grid, it may matter to some runs only
   }
+}
+
+void require_same_network(const Config& config, const Config& init) {
+  const auto require_same = [&](const std::string& key) {
+    if (!config.has(key) || config.get(key) == init.get(key)) return;
+    throw InputError(fmt::format(
+        "the weights of init are for {} = {}, so they cannot start a run in which it is {}", key,
+        to_text(init.get(key)), to_text(config.get(key))));
+  };
+  require_same("model");
+  require_same("data.channels");
+  if (input_shape(config).is_image()) require_same("data.patch_size");
+  for (const std::string& key : model_of(config).definition.sizes) require_same(key);
 }
 
 void require_simple_cells(const Config& source, const std::string& name) {

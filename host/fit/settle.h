@@ -24,6 +24,10 @@ inline constexpr std::array kInherited{
     "data.min_contrast", "data.normalization", "data.window",   "data.scale",  "data.transfer"};
 inline bool is_inherited(const std::string& key) { return std::ranges::count(kInherited, key) > 0; }
 
+/// Throws InputError unless a run with these settings has tensors like those of the run that it
+/// starts from.
+void require_same_network(const Config& config, const Config& init);
+
 /// Throws InputError, with that name for the model, unless it can be a source.
 void require_simple_cells(const Config& source, const std::string& name);
 

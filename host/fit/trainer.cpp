@@ -9,11 +9,12 @@
 namespace evs {
 
 Trainer::Trainer(Backend& backend, std::vector<Config> configs, const ResidentData& data,
-                 std::shared_ptr<const Model> source, int width, TrainingHooks hooks)
+                 Basis basis, int width, TrainingHooks hooks)
     : configs_(std::move(configs)),
       hooks_(std::move(hooks)),
-      source_(std::move(source)),
+      source_(std::move(basis.source)),
       sample_(data.host->sample()),
+      contrast_(data.host->origin.contrast),
       lead_(backend.reads_host_memory() ? 0 : 1),
       in_fp16_(precision_on(backend, configs_.front()).precision == Precision::kFp16),
       healthy_(configs_.size()),
@@ -21,7 +22,7 @@ Trainer::Trainer(Backend& backend, std::vector<Config> configs, const ResidentDa
   std::iota(healthy_.begin(), healthy_.end(), 0);
   std::vector<Config> filled = configs_;
   filled.resize(std::max<size_t>(width, filled.size()), configs_.front());
-  cohort_ = model_of(filled[0]).make_cohort(backend, filled, data, source_.get());
+  cohort_ = model_of(filled[0]).make_cohort(backend, filled, data, source_.get(), basis.start);
 }
 
 bool Trainer::can_restore(const Checkpoint& checkpoint) const {
@@ -69,7 +70,8 @@ void Trainer::with_models(const std::function<void(int, Model)>& use) {
                  .sample = sample_,
                  .source = source_,
                  .stored_fields = std::move(fields),
-                 .history = histories_[member]});
+                 .history = histories_[member],
+                 .contrast = contrast_});
   });
 }
 

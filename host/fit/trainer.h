@@ -22,12 +22,18 @@ struct TrainingHooks {
   std::function<void(int member, const std::string& reason, const Array& history)> on_failure;
 };
 
+/// What a cohort takes from other models. Either may be empty.
+struct Basis {
+  std::shared_ptr<const Model> source;
+  Tensors start;  ///< the weights that it begins from
+};
+
 /// Takes a cohort through its epochs.
 class Trainer {
  public:
   /// Copies of the first member, whose results are dropped, fill the cohort up to `width`.
-  Trainer(Backend& backend, std::vector<Config> configs, const ResidentData& data,
-          std::shared_ptr<const Model> source, int width, TrainingHooks hooks);
+  Trainer(Backend& backend, std::vector<Config> configs, const ResidentData& data, Basis basis,
+          int width, TrainingHooks hooks);
 
   [[nodiscard]] bool can_restore(const Checkpoint& checkpoint) const;
   /// Before any training. All members must be restored to the same epoch.
@@ -63,6 +69,7 @@ class Trainer {
   std::vector<std::string> metrics_ = metrics_of(configs_.front());
   std::shared_ptr<const Model> source_;
   Array sample_;
+  double contrast_;
   int lead_;  ///< a GPU is kept an epoch ahead of the host, so that it never waits for it
   bool in_fp16_;
   int done_ = 0;   ///< epochs whose results the host has seen

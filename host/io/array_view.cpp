@@ -83,6 +83,17 @@ ArrayView::ArrayView(SharedBytes data, Element element, Shape shape, Order order
   }
 }
 
+ArrayView::ArrayView(std::shared_ptr<const void> owner, const void* first, Element element,
+                     Shape shape, Shape strides)
+    : owner_(std::move(owner)),
+      first_(static_cast<const char*>(first)),
+      element_(element),
+      shape_(std::move(shape)),
+      strides_(std::move(strides)) {
+  if (value_count(shape_) == 0)
+    throw InputError("the array is empty: its shape is " + format_shape(shape_));
+}
+
 ArrayView ArrayView::slice(int axis, int64_t first, int64_t count, int64_t step) const {
   ArrayView part = *this;
   part.first_ += first * strides_[axis];
@@ -142,6 +153,16 @@ void ArrayView::read_line(std::initializer_list<int64_t> places, std::span<float
 
 void ArrayView::read_line(std::initializer_list<int64_t> places, std::span<double> line) const {
   convert(address(places), strides_.back(), line);
+}
+
+std::optional<SharedArray> ArrayView::in_place() const {
+  if (element_ != Element::kFloat || big_endian_) return std::nullopt;
+  size_t count = 1;
+  for (int axis = rank() - 1; axis >= 0; count *= shape_[axis--]) {
+    if (shape_[axis] > 1 && std::cmp_not_equal(strides_[axis], count * sizeof(float)))
+      return std::nullopt;
+  }
+  return SharedArray{shape_, {reinterpret_cast<const float*>(first_), count}, owner_};
 }
 
 Array ArrayView::to_array() const {

@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
-#include "evs/array.h"
 #include "host/base/shapes.h"
+#include "host/base/shared_array.h"
 #include "host/base/text.h"
 #include "host/io/files.h"
 
@@ -45,6 +45,10 @@ class ArrayView {
   ArrayView(SharedBytes data, Element element, Shape shape, Order order = Order::kRowMajor,
             bool big_endian = false);
 
+  /// Of memory that `owner` keeps alive, with strides in bytes. Throws InputError if it is empty.
+  ArrayView(std::shared_ptr<const void> owner, const void* first, Element element, Shape shape,
+            Shape strides);
+
   /// Takes over a decoder's row-major buffer.
   template <class T>
   static ArrayView of(std::vector<T> buffer, Element element, Shape shape) {
@@ -78,6 +82,8 @@ class ArrayView {
   void read_line(std::initializer_list<int64_t> places, std::span<double> line) const;
   /// Throws InputError, before anything is allocated, if the copy cannot fit in memory.
   [[nodiscard]] Array to_array() const;
+  /// The values where they lie, if they are float32 in C order.
+  [[nodiscard]] std::optional<SharedArray> in_place() const;
 
  private:
   template <class Out>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "evs/table.h"
@@ -9,7 +10,9 @@ namespace evs {
 /// Whole numbers in full, others to 7 digits, and nothing for NaN.
 std::string format_number(double value);
 
-/// Text that a spreadsheet would run as a formula gets an apostrophe in front.
-std::string to_csv(const Table& table);
+enum class CsvFor : uint8_t { kSpreadsheets, kPrograms };
+
+/// For spreadsheets, text that they would run as a formula gets an apostrophe in front.
+std::string to_csv(const Table& table, CsvFor reader = CsvFor::kSpreadsheets);
 
 }  // namespace evs

@@ -6,6 +6,7 @@
 
 #include "evs/run.h"
 #include "host/io/image_arrays.h"
+#include "host/io/input.h"
 #include "host/io/npy.h"
 #include "host/io/pictures/light.h"
 #include "host/io/search.h"
@@ -32,7 +33,9 @@ class Collector {
   Collector(const Reading& reading, bool alone)
       : reading_(reading), alone_(alone), chooser_(reading, alone) {}
 
-  void add_path(const fs::path& path) {
+  void add(const Input& input) {
+    const fs::path path = input.name;
+    if (input.array) return naming_the_file(path, [&] { add_arrays(input); });
     if (!fs::is_directory(path)) return add_file({path, kind_of_file(path)});
     found_.has_folders = true;
     for (const DataFile& file : search_folder(path, reading_, passed_)) add_file(file);
@@ -64,7 +67,7 @@ class Collector {
  private:
   void add_file(const DataFile& file) {
     naming_the_file(file.path, [&] {
-      if (holds_arrays(file.kind)) return add_arrays(file.path);
+      if (holds_arrays(file.kind)) return add_arrays({file.path});
       ImageStack stack = open_pictures(file.path, file.kind, reading_.as_formerly);
       if (reading_.as_formerly) read_as_formerly(stack, file.kind);
       const std::string format = name_of(file.kind);
@@ -94,8 +97,9 @@ class Collector {
     stacks_.push_back(std::move(stack));
   }
 
-  void add_arrays(const fs::path& path) {
-    std::vector<Variable> variables = list_variables(path);
+  void add_arrays(const Input& input) {
+    const fs::path path = input.name;
+    std::vector<Variable> variables = input.variables();
     const std::vector<ImageArray> arrays = chooser_.choose(variables);
     const std::string file = path.filename().string();
     found_.has_arrays = true;
@@ -104,12 +108,12 @@ class Collector {
     std::set<std::string> used;
     for (const ImageArray& array : arrays) {
       used.insert(array.variable.name);
-      const std::string first = describe(array.variable) + " in " + file;
+      const std::string first = input.describe(array.variable);
       const Axes& axes = array.axes.front();
       if (doubt_.empty() && !axes.doubt.empty())
         doubt_ = fmt::format("Warning: {} may be misread: {}", first, axes.doubt);
       if (alone_ && arrays.size() == 1 && is_ready(array, reading_)) {
-        add_rows(path, array, first);
+        add_rows(input, array, first);
         continue;
       }
       add_stack(
@@ -125,16 +129,23 @@ class Collector {
                           counted(std::ssize(variables), "other array"), file, describe(variables));
   }
 
-  void add_rows(const fs::path& path, const ImageArray& array, const std::string& name) {
+  void add_rows(const Input& input, const ImageArray& array, const std::string& name) {
     const Axes& axes = array.axes.front();
     found_.kind = DataKind::kPatches;
-    found_.name = fs::absolute(path).string();
+    found_.name = input.array ? input.name : fs::absolute(input.name).string();
     const auto rows = [array] {
       return rows_of(array.variable.load().front(), array.axes.front(), array.variable.order);
     };
     found_.rows = [rows, file = found_.name] {
       return naming_the_file(file, [&] { return finite_values(rows()); });
     };
+    // A file's own bytes are not used so, since it may be overwritten during training.
+    if (const auto in_place = input.array ? rows().in_place() : std::nullopt) {
+      found_.rows_in_place = [all = *in_place, file = found_.name] {
+        naming_the_file(file, [&] { require_finite(all); });
+        return all;
+      };
+    }
     const int64_t count = axes.size('n');
     if (axes.are_signals()) {
       found_.rows_shape = {count, axes.size('c')};
@@ -172,18 +183,24 @@ class Collector {
 
 }  // namespace
 
-Data open_data(const std::vector<std::string>& paths, Defaults defaults) {
+Data open_inputs(const std::vector<Input>& inputs, Defaults defaults) {
   std::vector<std::string> absolute;
-  for (const fs::path path : paths) {
+  for (const auto& [path, array] : inputs) {
+    if (array) continue;
     if (!fs::is_directory(path)) open_for_reading(path);
     absolute.push_back(fs::absolute(path).string());
   }
-  const auto read = [paths](const Reading& reading) {
-    Collector collector(reading, paths.size() == 1 && !fs::is_directory(paths.front()));
-    for (const std::string& path : paths) collector.add_path(path);
+  const auto read = [inputs](const Reading& reading) {
+    Collector collector(
+        reading, inputs.size() == 1 && (inputs[0].array || !fs::is_directory(inputs[0].name)));
+    for (const Input& input : inputs) collector.add(input);
     return collector.finish();
   };
   return {read, absolute, defaults};
+}
+
+Data open_data(const std::vector<std::string>& paths, Defaults defaults) {
+  return open_inputs(inputs_at(paths), defaults);
 }
 
 }  // namespace evs

@@ -26,15 +26,6 @@ std::string failure(std::string_view action, const fs::path& path, int code = er
                      std::generic_category().message(code));
 }
 
-bool write_and_sync(const fs::path& path, const std::vector<std::string_view>& parts) {
-  const File file(std::fopen(path.c_str(), "wbe"));
-  const auto put = [&](std::string_view part) {
-    return part.empty() || std::fwrite(part.data(), part.size(), 1, file.get()) == 1;
-  };
-  return file && std::ranges::all_of(parts, put) && std::fflush(file.get()) == 0 &&
-         fsync(fileno(file.get())) == 0;
-}
-
 }  // namespace
 
 File open_for_reading(const fs::path& path) {
@@ -87,13 +78,36 @@ void require_absent(const fs::path& folder, const std::vector<std::string>& name
   }
 }
 
+// The name is fixed, so the next write clears up after a process that was killed.
+FileWriter::FileWriter(fs::path path)
+    : path_(std::move(path)),
+      partial_(path_.parent_path() / ("." + path_.filename().string() + ".partial")),
+      file_(std::fopen(partial_.c_str(), "wbe")) {
+  require(file_ != nullptr);
+}
+
+FileWriter::~FileWriter() {
+  if (file_) std::remove(partial_.c_str());
+}
+
+void FileWriter::require(bool succeeded) const {
+  if (!succeeded) throw std::runtime_error(failure("write", path_));
+}
+
+void FileWriter::add(std::string_view bytes) {
+  require(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file_.get()) == 1);
+}
+
+void FileWriter::finish() {
+  require(std::fflush(file_.get()) == 0 && fsync(fileno(file_.get())) == 0 &&
+          std::rename(partial_.c_str(), path_.c_str()) == 0);
+  file_.reset();
+}
+
 void write_file(const fs::path& path, const std::vector<std::string_view>& parts) {
-  // A fixed name, so the next write clears up after a process that was killed.
-  const fs::path partial = path.parent_path() / ("." + path.filename().string() + ".partial");
-  if (write_and_sync(partial, parts) && std::rename(partial.c_str(), path.c_str()) == 0) return;
-  const std::string message = failure("write", path);
-  std::remove(partial.c_str());
-  throw std::runtime_error(message);
+  FileWriter file(path);
+  for (const std::string_view part : parts) file.add(part);
+  file.finish();
 }
 
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }

@@ -58,7 +58,26 @@ auto naming_the_file(const fs::path& path, const Read& read) {
 /// Throws InputError if the output folder has any of these, since they would be replaced.
 void require_absent(const fs::path& folder, const std::vector<std::string>& names);
 
-/// Replaces the file atomically: after a crash or a full disk it is the old one or the new one.
+/// Replaces a file atomically: after a crash or a full disk it is the old one or the new one.
+class FileWriter {
+ public:
+  explicit FileWriter(fs::path path);
+  /// Unless it was finished, it leaves nothing behind.
+  ~FileWriter();
+  FileWriter(const FileWriter&) = delete;
+  FileWriter& operator=(const FileWriter&) = delete;
+
+  void add(std::string_view bytes);
+  void finish();
+
+ private:
+  void require(bool succeeded) const;
+
+  fs::path path_;
+  fs::path partial_;
+  File file_;
+};
+
 void write_file(const fs::path& path, const std::vector<std::string_view>& parts);
 inline void write_file(const fs::path& path, std::string_view content) {
   write_file(path, std::vector{content});

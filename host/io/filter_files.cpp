@@ -100,10 +100,11 @@ Array grey_squares(const Array& filters) {
   return fields;
 }
 
-FilterSet read_set(const fs::path& path, const Variable& variable, const FilterSettings& settings) {
+FilterSet read_set(const Input& input, const Variable& variable, const FilterSettings& settings) {
+  const fs::path path = input.name;
   const FilterLayout layout = choose_layout(load_filters(variable), variable.order, settings);
   const Shape& sizes = layout.filters.shape();
-  const std::string what = fmt::format("{} in {}", describe(variable), path.filename().string());
+  const std::string what = input.describe(variable);
   return {.file = path.string(),
           .name = path.stem().string(),
           .fields = grey_squares(finite_values(layout.filters)),
@@ -119,13 +120,13 @@ FilterSet read_set(const fs::path& path, const Variable& variable, const FilterS
 
 }  // namespace
 
-std::vector<FilterSet> read_filters(const std::string& path, const FilterSettings& settings) {
-  return naming_the_file(path, [&] {
-    const std::vector<Variable> all = list_variables(path);
+std::vector<FilterSet> read_filters(const Input& input, const FilterSettings& settings) {
+  return naming_the_file(input.name, [&] {
+    const std::vector<Variable> all = input.variables();
     const std::vector<Variable> chosen = choose_variables(all, settings.variable);
     std::vector<FilterSet> sets;
     for (const Variable& variable : chosen) {
-      FilterSet& set = sets.emplace_back(read_set(path, variable, settings));
+      FilterSet& set = sets.emplace_back(read_set(input, variable, settings));
       if (chosen.size() > 1) set.name += "_" + variable.name;
     }
     if (all.size() > chosen.size())

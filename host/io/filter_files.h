@@ -3,6 +3,7 @@
 // Filters that other programs saved, for `analyze` and `compare`.
 
 #include "host/io/filter_layout.h"
+#include "host/io/input.h"
 
 namespace evs {
 
@@ -16,6 +17,6 @@ struct FilterSet {
 
 /// One set, or one for each array that analysis.variable names.
 /// Throws InputError, naming the file.
-std::vector<FilterSet> read_filters(const std::string& path, const FilterSettings& settings);
+std::vector<FilterSet> read_filters(const Input& input, const FilterSettings& settings);
 
 }  // namespace evs

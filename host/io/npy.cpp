@@ -88,23 +88,31 @@ Array read_npy(const fs::path& path) {
                          [&] { return finite_values(parse_npy_header(file.bytes).view(file)); });
 }
 
-Array finite_values(const ArrayView& view) {
-  Array array = view.to_array();
+void require_finite(const SharedArray& array, int64_t first_row, int64_t row_step) {
   const auto bad = std::ranges::find_if(array.values, [](float v) { return !std::isfinite(v); });
-  if (bad == array.values.end()) return array;
-  throw InputError(fmt::format("it holds {} (first in row {})",
-                               std::isnan(*bad) ? "NaN" : "an infinite value",
-                               (bad - array.values.begin()) / std::max(array.cols(), 1)));
+  if (bad == array.values.end()) return;
+  throw InputError(
+      fmt::format("it holds {} (first in row {})", std::isnan(*bad) ? "NaN" : "an infinite value",
+                  first_row + (bad - array.values.begin()) / std::max(array.cols(), 1) * row_step));
 }
 
-void write_npy(const fs::path& path, const Array& array) {
-  std::string header =
-      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
-                  fmt::join(array.shape, ", "), array.shape.size() == 1 ? "," : "");
+Array finite_values(const ArrayView& view) {
+  Array array = view.to_array();
+  require_finite(array);
+  return array;
+}
+
+std::string npy_header(const Shape& shape) {
+  std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   const size_t prefix = kMagic.size() + 4;
   header.append(63 - (prefix + header.size()) % 64, ' ').push_back('\n');  // aligns the data
   const std::vector<uint16_t> version_and_length{1, static_cast<uint16_t>(header.size())};
-  write_file(path, {kMagic, bytes_of(version_and_length), header, bytes_of(array.values)});
+  return fmt::format("{}{}{}", kMagic, bytes_of(version_and_length), header);
+}
+
+void write_npy(const fs::path& path, const SharedArray& array) {
+  write_file(path, {npy_header(array.shape), bytes_of(array.values)});
 }
 
 }  // namespace evs

@@ -24,9 +24,13 @@ Variable npy_variable(const fs::path& path);
 /// Throws InputError for a damaged file, and for NaN or infinity.
 Array read_npy(const fs::path& path);
 
-void write_npy(const fs::path& path, const Array& array);
+void write_npy(const fs::path& path, const SharedArray& array);
+/// All that comes before the values, in a file of float32 in C order.
+std::string npy_header(const Shape& shape);
 
-/// A copy of the view. Throws InputError for NaN or infinity, with the row but not the file's name.
+/// Throws InputError for NaN or infinity. It names the row, counted from `first_row`, but no file.
+void require_finite(const SharedArray& array, int64_t first_row = 0, int64_t row_step = 1);
+/// A copy of the view that has passed that check.
 Array finite_values(const ArrayView& view);
 
 }  // namespace evs

@@ -89,7 +89,8 @@ class EnergyModel final : public ModelWith<EnergyCells> {
   }
 
   [[nodiscard]] IdleSettings idle_settings(const Config& /*config*/) const override {
-    return {{"train.learning_rate", "the energy model learns nothing"}};
+    return {{"train.learning_rate", "the energy model learns nothing"},
+            {"init", "the energy model learns nothing"}};
   }
 };
 

@@ -10,7 +10,7 @@ MatrixXd random_unit_rows(Random& random, Eigen::Index rows, Eigen::Index cols) 
   return matrix.rowwise().normalized();
 }
 
-DataMoments moments_of(const Array& data) {
+DataMoments moments_of(const SharedArray& data) {
   constexpr int kBlock = 1024;
   const auto block = [&](int first) {
     return to_matrix(data.take_rows(first, std::min(kBlock, data.rows() - first)));

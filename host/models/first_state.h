@@ -6,6 +6,7 @@
 
 #include "host/base/matrix.h"
 #include "host/base/random.h"
+#include "host/base/shared_array.h"
 #include "host/engine/train_settings.h"
 
 namespace evs {
@@ -27,19 +28,19 @@ struct DataMoments {
   Eigen::VectorXd mean;
   MatrixXd covariance;
 };
-DataMoments moments_of(const Array& data);
+DataMoments moments_of(const SharedArray& data);
 
 /// The training samples, with what the members of a cohort would each work out from them.
 class TrainingSet {
  public:
-  explicit TrainingSet(const Array& rows) : samples(rows) {}
+  explicit TrainingSet(const SharedArray& rows) : samples(rows) {}
 
   [[nodiscard]] int inputs() const { return samples.cols(); }
   const DataMoments& moments() {
     return moments_ ? *moments_ : moments_.emplace(moments_of(samples));
   }
 
-  const Array& samples;
+  const SharedArray& samples;
 
  private:
   std::optional<DataMoments> moments_;

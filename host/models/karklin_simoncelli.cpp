@@ -39,10 +39,15 @@ class InformationLearner final : public LearnerWith<InformationSettings> {
 
   Program respond(Layers& layers) override {
     layers = {{"code", code_}};
-    return {subtract(centred_, w_.noisy_input(input_noise_), w_["mean"]),
-            product(drive_, centred_, transposed(weight_)),
-            softplus(unscaled_, {drive_, bias_}, kSharpness),
-            divide(code_, unscaled_, mean_response_)};
+    Program program{subtract(centred_, w_.noisy_input(input_noise_), w_["mean"]),
+                    product(drive_, centred_, transposed(weight_)),
+                    softplus(unscaled_, {drive_, bias_}, kSharpness),
+                    divide(code_, unscaled_, mean_response_)};
+    // Training needs no draw of the responses' noise, since the information has a closed form.
+    if (!w_.encodes_with_noise()) return program;
+    layers["code"] = w_.like(code_);
+    return program +=
+           {w_.add_noise(layers["code"], code_, each(&Settings::output_noise), Site::kResponse)};
   }
 
   Program measure() override {
@@ -142,6 +147,7 @@ class KarklinSimoncelli final : public ModelWith<InformationLearner> {
                    .layers = {{"code", "Karklin–Simoncelli", "the linear filters", "filters"}},
                    .metrics = {"information", "rate"},
                    .for_adam = {"weight", "bias"},
+                   .from_data = {"mean", "covariance"},
                    .longest_epoch = 16000}) {
     // On fewer patches the filters fit their accidents, and on some scenes drift far from round
     // after the sharpening ends. An epoch keeps its length, since that times the sharpening.

@@ -116,13 +116,16 @@ class LgnLearner final : public LearnerWith<LgnSettings> {
  private:
   /// The ON and OFF parts of the input or, while the gate is open, of the noise alone.
   Program split_into(const Matrix& channels) {
-    const Matrix stimulus = w_.like(w_.input);
+    const Matrix stimulus = w_.trains() ? w_.like(w_.input) : w_.input;
     MatrixXd both(pixels_, 2 * pixels_);
     both << MatrixXd::Identity(pixels_, pixels_), -MatrixXd::Identity(pixels_, pixels_);
-    return {mix(stimulus, 1, w_.noisy_input(each(&Settings::input_noise)), -2, w_.input),
-            multiply_add(stimulus, stimulus, noise_gate_, w_.input),
-            product(channels, stimulus, w_.constant(to_array(both))),
-            clamp(channels, channels, {.low = 0})};
+    Program program;
+    if (w_.trains()) {
+      program = {mix(stimulus, 1, w_.noisy_input(each(&Settings::input_noise)), -2, w_.input),
+                 multiply_add(stimulus, stimulus, noise_gate_, w_.input)};
+    }
+    return program += {product(channels, stimulus, w_.constant(to_array(both))),
+                       clamp(channels, channels, {.low = 0})};
   }
 
   [[nodiscard]] Program update(const Matrix& weights, float direction, const Matrix& change,
@@ -156,6 +159,7 @@ class LgnV1 final : public ModelWith<LgnLearner> {
                                "from OFF cells",
                                "filters"}},
                    .metrics = {"active", "feedback_to_on", "feedback_to_off"},
+                   .sizes = {"units", "feedback"},
                    .descends = false}) {}
 
   Tensors first_state(const Config& config, TrainingSet& data) const override {
@@ -172,6 +176,12 @@ class LgnV1 final : public ModelWith<LgnLearner> {
       state[name] = to_array(name.ends_with("inhibitory") ? MatrixXd(-sizes) : sizes);
     }
     return state;
+  }
+
+  /// White noise would undo what an earlier run has learned.
+  void settle(Config& config) const override {
+    if (!InitSetting{config}.run.empty() && !config.given("noise_passes"))
+      config.replace("noise_passes", 0.0);
   }
 
   [[nodiscard]] IdleSettings idle_settings(const Config& config) const override {

@@ -5,8 +5,8 @@
 #include "evs/error.h"
 #include "host/analysis/analysis_settings.h"
 #include "host/config/schema.h"
-#include "host/engine/encoder.h"
 #include "host/models/first_state.h"
+#include "kernels/cpu/backend.h"
 
 namespace evs {
 
@@ -17,7 +17,7 @@ ModelType::ModelType(Definition own)
               .help = "the kind of model",
               .choices = {definition.name}}} {
   for (const Schema& part : {schema_of<SeedSetting, DataSettings>(), definition.settings,
-                             schema_of<EpochSettings, AnalysisSettings>()})
+                             schema_of<EpochSettings, AnalysisSettings, InitSetting>()})
     schema.insert(schema.end(), part.begin(), part.end());
   for (const auto& [key, value] : definition.defaults) setting_in(schema, key).initial = value;
 }
@@ -58,7 +58,8 @@ void ModelType::check(const Config& config) const {
         "{} training patches do not fill one batch: train.batch_size is {}{}", data.patches, batch,
         large ? ". If the file holds whole images to cut patches from, set data.npy=frames" : ""));
   }
-  if (definition.needs_patches && !data.shape().is_image()) {
+  if (definition.needs_patches && !data.shape().is_image() &&
+      (data.axes.empty() || !definition.takes_declared_signals)) {
     throw InputError(
         fmt::format("the data has {} values in a row, but patches for {} must be [count, n, n] or "
                     "[count, n*n]. If it holds pictures, data.axes says how",
@@ -68,32 +69,49 @@ void ModelType::check(const Config& config) const {
 }
 
 std::unique_ptr<Cohort> ModelType::make_cohort(Backend& backend, std::span<const Config> configs,
-                                               const ResidentData& data,
-                                               const Model* source) const {
+                                               const ResidentData& data, const Model* source,
+                                               const Tensors& start) const {
   const auto samples = std::make_shared<const ResidentData>(inputs(backend, data, source));
   Feed feed{samples->training.matrix, samples->validation.matrix, {}, samples};
   for (const Config& config : configs) feed.seeds.push_back(SeedSetting{config}.value);
   TrainingSet training(samples->host->training);
-  const Tensors first = first_state(configs[0], training);
+  const auto state_of = [&](const Config& config) {
+    if (start.empty()) return first_state(config, training);
+    Tensors state = start;
+    const Tensors fresh = definition.from_data.empty() ? Tensors{} : first_state(config, training);
+    for (const std::string& name : definition.from_data) state[name] = fresh.at(name);
+    return state;
+  };
+  const Tensors first = state_of(configs[0]);
   auto w =
       std::make_unique<Workspace>(backend, storage(configs[0], first),
                                   StepSettings{configs[0]}.batch_size, feed.training.cols, feed);
   for (int member = 0; member < w->members(); ++member)
-    w->weights.load(member,
-                    configs[member] == configs[0] ? first : first_state(configs[member], training));
-  auto learner = make_learner(*w, {configs, samples->host.get(), source});
+    w->weights.load(member, configs[member] == configs[0] ? first : state_of(configs[member]));
+  auto learner =
+      make_learner(*w, {configs, samples->host.get(), source, samples->host->origin.contrast});
   return std::make_unique<Cohort>(std::move(w), std::move(learner), configs, metrics(configs[0]),
                                   input_shape(configs[0]).frame());
 }
 
-Responder ModelType::make_encoder(Backend& backend, const Config& config, const Tensors& weights,
-                                  int inputs) const {
-  auto w = std::make_unique<Workspace>(backend, storage(config, weights), definition.encoder_rows,
+std::shared_ptr<Encoder> ModelType::make_encoder(Backend& backend, const Model& model,
+                                                 const Tensors& weights, int inputs,
+                                                 const EncoderOptions& options) const {
+  auto w = std::make_unique<Workspace>(backend, storage(model.config, weights),
+                                       options.rows > 0 ? options.rows : definition.encoder_rows,
                                        inputs);
+  if (options.noise_seed) w->encode_with_noise(*options.noise_seed);
   w->weights.load(0, weights);
-  auto learner = make_learner(*w, {std::span(&config, 1)});
-  return std::bind_front(&Encoder::respond,
-                         std::make_shared<Encoder>(std::move(w), std::move(learner)));
+  auto learner =
+      make_learner(*w, {.configs = std::span(&model.config, 1), .contrast = model.contrast});
+  return std::make_shared<Encoder>(std::move(w), std::move(learner));
+}
+
+int ModelType::trace(Circuit& circuit, int input, const Model& model,
+                     const std::string& layer) const {
+  const auto backend = cpu::make_backend(1);
+  return make_encoder(*backend, model, model.weights, model.shape.size(), kForTracing)
+      ->trace(circuit, input, layer);
 }
 
 const Array& Model::fields(const std::string& layer) const {
@@ -101,6 +119,14 @@ const Array& Model::fields(const std::string& layer) const {
       std::ranges::find(stored_fields, layer_named(config, layer).fields, &LayerFields::layer);
   if (found == stored_fields.end()) throw InputError("the layer " + layer + " has no fields");
   return found->fields;
+}
+
+std::string main_layer(const Config& config) {
+  std::string last;
+  for (const LayerInfo& layer : layers_of(config)) {
+    if (!layer.fields.empty()) last = layer.name;
+  }
+  return last;
 }
 
 LayerInfo layer_named(const Config& config, const std::string& name) {

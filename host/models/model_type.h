@@ -5,6 +5,7 @@
 #include "evs/model.h"
 #include "host/data/resident_data.h"
 #include "host/engine/cohort.h"
+#include "host/engine/encoder.h"
 
 namespace evs {
 
@@ -23,11 +24,24 @@ using DefaultValues = std::vector<std::pair<std::string, Value>>;
 /// A layer's responses as [count, units], from [count, values].
 using Responder = std::function<Array(const Array& inputs, const std::string& layer)>;
 
+inline Responder responder_of(std::shared_ptr<Encoder> encoder) {
+  return std::bind_front(&Encoder::respond, std::move(encoder));
+}
+
+struct EncoderOptions {
+  int rows = 0;                        ///< in a batch; 0 for the model's usual number
+  std::optional<uint64_t> noise_seed;  ///< the model's noise is off without one
+
+  bool operator==(const EncoderOptions&) const = default;
+};
+constexpr EncoderOptions kForTracing{.rows = 1, .noise_seed = 0};
+
 /// What a learner is made for.
 struct Members {
   std::span<const Config> configs;
   const Dataset* data = nullptr;  ///< these two are null in an encoder
   const Model* source = nullptr;
+  double contrast = NAN;  ///< of the samples that it learns from, or did
 };
 
 class TrainingSet;
@@ -41,13 +55,21 @@ class ModelType {
     /// These two hold unless it overrides layers() and own_metrics().
     std::vector<LayerInfo> layers;
     std::vector<std::string> metrics{"reconstruction"};
-    std::vector<std::string> for_adam;  ///< the tensors, if any, that Workspace::adam() trains
+    std::vector<std::string> for_adam;      ///< the tensors, if any, that Workspace::adam() trains
+    std::vector<std::string> other_fields;  ///< those of Learner::fields that are no layer's
+    /// The tensors that describe the data. A run that starts from another's weights finds them
+    /// anew.
+    std::vector<std::string> from_data;
+    /// The settings, if it has them, that decide which tensors it has and their shapes.
+    std::vector<std::string> sizes{"units"};
     /// Whether training should lower the loss, to below a constant's. A local rule need not
     /// descend anything.
     bool descends = true;
     bool needs_patches = false;  ///< it cannot learn from signals
-    double longest_epoch = 0;    ///< if positive, the most patches that an epoch has by default
-    int encoder_rows = 192;      ///< in one of an encoder's batches
+    bool takes_declared_signals =
+        false;                 ///< it can after all, if data.axes says that they are meant
+    double longest_epoch = 0;  ///< if positive, the most patches that an epoch has by default
+    int encoder_rows = 192;    ///< in one of an encoder's batches; it must divide 1,536
   };
 
   explicit ModelType(Definition own);
@@ -88,25 +110,30 @@ class ModelType {
     return data;
   }
   /// The back end and the model must outlive the result.
-  virtual Responder make_responder(Backend& backend, const Model& model) const {
-    return make_encoder(backend, model.config, model.weights, model.shape.size());
+  virtual Responder make_responder(Backend& backend, const Model& model,
+                                   const EncoderOptions& options) const {
+    return responder_of(make_encoder(backend, model, model.weights, model.shape.size(), options));
   }
+  /// Adds what that computes for a layer, with its noise, to a circuit. Returns the layer's node.
+  virtual int trace(Circuit& circuit, int input, const Model& model,
+                    const std::string& layer) const;
 
   /// Throws InputError unless the settings suit the model, the data and each other.
   void check(const Config& config) const;
   /// "loss" first, and those of validation last.
   [[nodiscard]] std::vector<std::string> metrics(const Config& config) const;
-  /// The back end and the source must outlive the result.
+  /// The back end and the source must outlive the result. `start` holds any weights to begin from.
   std::unique_ptr<Cohort> make_cohort(Backend& backend, std::span<const Config> configs,
-                                      const ResidentData& data,
-                                      const Model* source = nullptr) const;
+                                      const ResidentData& data, const Model* source = nullptr,
+                                      const Tensors& start = {}) const;
 
   Definition definition;
   Schema schema;
 
  protected:
-  Responder make_encoder(Backend& backend, const Config& config, const Tensors& weights,
-                         int inputs) const;
+  std::shared_ptr<Encoder> make_encoder(Backend& backend, const Model& model,
+                                        const Tensors& weights, int inputs,
+                                        const EncoderOptions& options) const;
 };
 
 /// The first is the default.
@@ -123,6 +150,9 @@ inline std::vector<std::string> metrics_of(const Config& config) {
 }
 /// Throws InputError, listing the layers, if there is none of that name.
 LayerInfo layer_named(const Config& config, const std::string& name);
+
+/// The last that has fields, which is the one that is meant if none is named.
+std::string main_layer(const Config& config);
 
 /// The keys whose value is not the same in every configuration, in the order of their schemas.
 std::vector<std::string> varying_keys(const std::vector<Config>& configs);

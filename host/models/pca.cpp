@@ -56,7 +56,8 @@ class Pca final : public ModelWith<PcaLearner> {
                                               {{"data.check_scale", false},
                                                {"train.epochs", 100.0},
                                                {"train.learning_rate", 1.5}}),
-                   .layers = code_and_reconstruction("PCA", "the learned weight vectors")}) {}
+                   .layers = code_and_reconstruction("PCA", "the learned weight vectors"),
+                   .from_data = {"mean", "variance"}}) {}
 
   Tensors first_state(const Config& config, TrainingSet& data) const override {
     const DataMoments& moments = data.moments();

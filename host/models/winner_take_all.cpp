@@ -49,8 +49,8 @@ class WinnerTakeAll final : public ModelWith<CompetitiveLearner> {
                                               {{"data.check_scale", false},
                                                {"train.epochs", 30.0},
                                                {"train.learning_rate", 1.0}}),
-                   .layers = code_and_reconstruction("Winner-take-all", "the units' prototypes")}) {
-  }
+                   .layers = code_and_reconstruction("Winner-take-all", "the units' prototypes"),
+                   .from_data = {"mean"}}) {}
 
   /// Greedy k-means++: of a few inputs drawn by their squared distance from the units so far, the
   /// next unit is the one that helps most. So no two start in one cluster while another has none.

@@ -13,13 +13,6 @@ std::string name_of(const ComparedLayer& c) {
   return c.run + ": " + c.layer.name + (c.learned ? "" : " (not learned)");
 }
 
-Measurements figures_of(const ComparedLayer& c) {
-  Measurements figures = layer_measurements(c.layer);
-  figures.insert(figures.end(),
-                 {{"relative_error", c.relative_error}, {"smallest_change", c.smallest_change}});
-  return figures;
-}
-
 /// Runs on the very same patches share a number.
 Table table_of(const std::vector<ComparedLayer>& all, const std::vector<std::string>& names) {
   Table table{{"run", "model", "layer", "units", "patch_set"}, {}};
@@ -29,9 +22,8 @@ Table table_of(const std::vector<ComparedLayer>& all, const std::vector<std::str
   for (const ComparedLayer& c : all) {
     const double set = sets.try_emplace(c.data_hash, sets.size() + 1).first->second;
     auto& row = table.rows.emplace_back(
-        std::vector<Cell>{c.run, c.model, c.layer.name, 1.0 * c.layer.fields.rows(), set});
-    const Measurements figures = figures_of(c);
-    for (const std::string& name : names) row.emplace_back(measurement(figures, name));
+        std::vector<Cell>{c.run, c.model, c.layer.name, 1.0 * c.layer.units, set});
+    for (const std::string& name : names) row.emplace_back(measurement(c.layer.figures, name));
     row.emplace_back(c.patches);
   }
   return table;
@@ -43,9 +35,8 @@ Plot bars(const std::vector<ComparedLayer>& all, const std::string& title,
   for (const std::string& name : names)
     plot.series.push_back({names.size() == 1 ? "" : name, Mark::kBars, {{}}});
   for (const ComparedLayer& c : all) {
-    const Measurements figures = figures_of(c);
     for (size_t i = 0; i < names.size(); ++i) {
-      const double value = measurement(figures, names[i]);
+      const double value = measurement(c.layer.figures, names[i]);
       if (std::isfinite(value))
         plot.series[i].paths[0].push_back({static_cast<double>(plot.x.categories.size()), value});
       if (value < 0) plot.y.low = NAN;
@@ -86,14 +77,30 @@ void add_measures(Page& page, const std::vector<ComparedLayer>& all) {
 
 }  // namespace
 
-void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& all) {
+LayerDigest digest_of(const LayerAnalysis& layer, double relative_error, double smallest_change) {
+  Measurements figures = layer_measurements(layer);
+  figures.insert(figures.end(),
+                 {{"relative_error", relative_error}, {"smallest_change", smallest_change}});
+  return {layer.name,
+          layer.field_kind,
+          layer.fields.rows(),
+          figures,
+          layer.fields.select_rows(layer.live_sample(100)),
+          oriented_shapes(layer)};
+}
+
+Table comparison_table(const std::vector<ComparedLayer>& all) {
   std::vector<std::string> names;
-  for (const ComparedLayer& layer : all) {
-    for (const auto& [name, value] : figures_of(layer)) {
+  for (const ComparedLayer& c : all) {
+    for (const auto& [name, value] : c.layer.figures) {
       if (std::ranges::count(names, name) == 0) names.push_back(name);
     }
   }
-  write_file(folder / "comparison.csv", to_csv(table_of(all, names)));
+  return table_of(all, names);
+}
+
+void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& all) {
+  write_file(folder / "comparison.csv", to_csv(comparison_table(all)));
 
   Page page(folder, std::ranges::all_of(all, &ComparedLayer::synthetic));
   const auto label = [](const ComparedLayer& c) {
@@ -101,10 +108,9 @@ void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& 
   };
   page.section("Fields", "Up to 100 live units of each layer.");
   for (size_t i = 0; i < all.size(); ++i) {
-    const LayerAnalysis& layer = all[i].layer;
-    const std::vector<int> live = layer.live_sample(100);
-    if (live.empty()) continue;
-    page.add_sheet(fmt::format("fields-{}", i + 1), {layer.fields.select_rows(live)},
+    const LayerDigest& layer = all[i].layer;
+    if (layer.fields.rows() == 0) continue;
+    page.add_sheet(fmt::format("fields-{}", i + 1), {layer.fields},
                    fmt::format("{}. The fields are {}.", label(all[i]), layer.field_kind));
   }
   add_measures(page, all);
@@ -112,19 +118,19 @@ void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& 
       "Shapes",
       "Fitted Gabors of the oriented units, over the macaque's simple cells (Ringach 2002).");
   for (size_t i = 0; i < all.size(); ++i) {
-    Plot plot = shape_plot(all[i].layer);
-    plot.title = label(all[i]);
-    page.add_plot(fmt::format("shapes-{}", i + 1), plot,
+    page.add_plot(fmt::format("shapes-{}", i + 1), shape_plot(label(all[i]), all[i].layer.shapes),
                   "The fields are " + all[i].layer.field_kind + ".");
   }
-  const ComparedLayer& most =
-      *std::ranges::max_element(all, {}, [](auto& c) { return c.layer.share(Kind::kOriented); });
+  const auto oriented = [](const ComparedLayer& c) {
+    return measurement(c.layer.figures, "oriented");
+  };
+  const ComparedLayer& most = *std::ranges::max_element(all, {}, oriented);
   std::string doubts;
   for (const ComparedLayer& c : all) doubts += c.doubt.empty() ? "" : c.doubt + " ";
   page.write(
       "Runs side by side",
       doubts + fmt::format("Of {} layers, {} has the largest share of oriented fields ({:.0f}%).",
-                           all.size(), name_of(most), 100 * most.layer.share(Kind::kOriented)));
+                           all.size(), name_of(most), 100 * oriented(most)));
 }
 
 }  // namespace evs

@@ -105,14 +105,20 @@ Plot orientation_frequency_plot(const LayerAnalysis& layer) {
           {oriented_units(layer, degrees, [](const Unit& u) { return u.gabor.frequency; })}};
 }
 
-Plot shape_plot(const LayerAnalysis& layer) {
-  return {layer.title + ": shapes",
-          {.label = "n_x (cycles per σ, across the stripes)", .logarithmic = true},
-          {.label = "n_y (cycles per σ, along the stripes)", .logarithmic = true},
-          {macaque_cells(), oriented_units(
-                                layer, [](const Unit& u) { return u.gabor.n_x(); },
-                                [](const Unit& u) { return u.gabor.n_y(); })},
-          /*square=*/true};
+Path oriented_shapes(const LayerAnalysis& layer) {
+  return oriented_units(
+             layer, [](const Unit& u) { return u.gabor.n_x(); },
+             [](const Unit& u) { return u.gabor.n_y(); })
+      .paths[0];
+}
+
+Plot shape_plot(const std::string& title, const Path& shapes) {
+  return {
+      title,
+      {.label = "n_x (cycles per σ, across the stripes)", .logarithmic = true},
+      {.label = "n_y (cycles per σ, along the stripes)", .logarithmic = true},
+      {macaque_cells(), {fmt::format("{} oriented units", shapes.size()), Mark::kPoints, {shapes}}},
+      /*square=*/true};
 }
 
 Plot iso_response_plot(const LayerAnalysis& layer) {

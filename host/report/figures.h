@@ -20,7 +20,9 @@ Plot modulation_plot(const LayerAnalyses& analysis);
 
 Plot coverage_plot(const LayerAnalysis& layer, Kind polarity);
 Plot orientation_frequency_plot(const LayerAnalysis& layer);
-Plot shape_plot(const LayerAnalysis& layer);
+/// The oriented units' (n_x, n_y), and their plot over the macaque's.
+Path oriented_shapes(const LayerAnalysis& layer);
+Plot shape_plot(const std::string& title, const Path& shapes);
 Plot iso_response_plot(const LayerAnalysis& layer);
 /// Of the unit of median sparseness, for each kind.
 Plot activation_plot(const LayerAnalysis& layer);

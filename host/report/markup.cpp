@@ -24,8 +24,8 @@ std::string escape_markup(const std::string& text) {
 
 std::string base64(std::string_view bytes) {
   namespace it = boost::archive::iterators;
-  using Encoder = it::base64_from_binary<it::transform_width<std::string_view::iterator, 6, 8>>;
-  std::string text(Encoder(bytes.begin()), Encoder(bytes.end()));
+  using Base64 = it::base64_from_binary<it::transform_width<std::string_view::iterator, 6, 8>>;
+  std::string text(Base64(bytes.begin()), Base64(bytes.end()));
   return text.append((3 - bytes.size() % 3) % 3, '=');
 }
 

@@ -28,6 +28,12 @@ std::string verdict(const LayerAnalysis& layer) {
         "{} has F1/F0 below 1 in {} of its cells{}", layer.title, percent(complex),
         beats_shuffled_weights(layer) ? "" : ", but is tuned no better than with shuffled weights");
   }
+  if (const double empty = layer.share_without_field(); empty > 0.5) {
+    return fmt::format(
+        "{} has an empty spike-triggered average in {} of its units, as complex cells do, and a "
+        "median F1/F0 of {:.2f}",
+        layer.title, percent(empty), median(layer.tuned(&Tuning::f1_f0)));
+  }
   if (surrounded > 0.5)
     return fmt::format("{} is mostly centre-surround ({})", layer.title, percent(surrounded));
   if (round > 0.5)
@@ -74,7 +80,7 @@ std::string finding(const LayerAnalyses& analysis) {
 std::vector<std::string> summary_lines(const LayerAnalyses& analysis) {
   std::vector<std::string> lines;
   for (const LayerAnalysis& layer : analysis.layers) {
-    if (!layer.pools.empty()) {
+    if (!layer.pools.empty() || layer.share_without_field() > 0.5) {
       lines.push_back(pooling_line(layer));
       continue;
     }

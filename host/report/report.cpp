@@ -172,7 +172,7 @@ class Report {
     for (const LayerAnalysis& layer : analysis_.layers) {
       add_plot(layer, "-orientation-frequency", orientation_frequency_plot(layer),
                "From fitted Gabors." + fields_are(layer));
-      add_plot(layer, "-shapes", shape_plot(layer),
+      add_plot(layer, "-shapes", shape_plot(layer.title + ": shapes", oriented_shapes(layer)),
                "From fitted Gabors, over the simple cells of Ringach (2002)." + fields_are(layer));
     }
   }

@@ -1,18 +1,14 @@
-#include <fmt/format.h>
+#include "host/runs/compare.h"
 
-#include <set>
+#include <fmt/format.h>
 
 #include "evs/analyze.h"
 #include "evs/error.h"
-#include "host/analysis/measurements.h"
 #include "host/analysis/robustness.h"
 #include "host/engine/device.h"
 #include "host/fit/loaded_model.h"
-#include "host/io/filter_files.h"
-#include "host/report/comparison.h"
 #include "host/runs/record.h"
 #include "host/runs/resolve.h"
-#include "host/runs/stored_model.h"
 
 namespace evs {
 namespace {
@@ -43,91 +39,128 @@ std::string describe_patches(const Summary& summary) {
                      data.halvings, c.text("data.filter"), c.text("data.normalization"));
 }
 
-void add_run(std::vector<ComparedLayer>& all, const RunFolder& folder, const Summary& summary,
+void add_run(std::vector<ComparedLayer>& all, const std::string& name, const Run& run,
              const Config& settings, Backend& backend, int threads) {
-  constexpr size_t kAttackedUnits = 48;
-  const Model stored = read_model(folder, summary);
-  const LoadedModel model(stored, backend);
-  const Array& sample = stored.sample;
+  const Summary& summary = run.summary;
+  const LoadedModel model(*run.model, backend);
+  const Array& sample = run.model->sample;
   const double error = relative_error(model, summary.config, sample);
-  LayerAnalyses analysis = model.analyze(AnalysisSettings{settings}, threads);
-  for (LayerAnalysis& layer : analysis.layers) {
+  const LayerAnalyses analysis = model.analyze(AnalysisSettings{settings}, threads);
+  for (const LayerAnalysis& layer : analysis.layers) {
     const Respond respond = [&](const Array& stimuli) {
       return model.respond(stimuli, layer.name);
     };
-    const double change =
-        robustness(respond, layer.fields, layer.live_sample(kAttackedUnits), sample);
-    all.push_back({.run = folder.path().string(),
+    all.push_back({.run = name,
                    .model = model_of(summary.config).definition.name,
                    .patches = describe_patches(summary),
                    .data_hash = summary.data.hash,
                    .synthetic = summary.data.synthetic(),
-                   .relative_error = &layer == &analysis.layers.back() ? error : NAN,
-                   .smallest_change = change,
-                   .layer = std::move(layer),
+                   .layer = digest_of(layer, &layer == &analysis.layers.back() ? error : NAN,
+                                      smallest_change_of(layer, respond, sample)),
                    .learned = summary.caution.empty()});
   }
 }
 
-void add_filters(std::vector<ComparedLayer>& all, FilterSet set, const Config& settings,
-                 Backend& backend, int threads) {
-  LayerAnalyses analysis = analyze_layers({filter_layer(std::move(set.fields), set.name)},
-                                          AnalysisSettings{settings}, backend, threads);
-  all.push_back({.run = set.file,
-                 .model = "filters",
-                 .patches = "not known. " + set.account,
-                 .data_hash = set.file,
-                 .layer = std::move(analysis.layers.front()),
-                 .doubt = set.doubt});
-}
-
-/// A run, or the filters of a file.
-struct Input {
-  std::optional<Summary> run;
+/// An entrant that has been read. It is a run, filters, or layers that are measured already.
+struct Candidate {
+  std::string identity;
+  std::shared_ptr<const Run> run;
   std::vector<FilterSet> filters;
+  std::vector<ComparedLayer> measured;
 };
 
-Input read_input(const std::string& path, const Config& settings) {
-  if (fs::is_regular_file(path)) return {.filters = read_filters(path, FilterSettings{settings})};
-  Summary summary = read_finished_summary(RunFolder(path));
-  if (!input_shape(summary.config).is_image())
-    throw InputError(path + " learned from channels, not patches, so it has no fields to compare");
-  return {std::move(summary)};
+bool holds_filters(const Entrant& entrant) {
+  return !entrant.run && !entrant.study &&
+         (entrant.input.array || fs::is_regular_file(entrant.input.name));
+}
+
+Candidate read_entrant(const Entrant& entrant, const Config& settings) {
+  const auto& [input, run, study] = entrant;
+  Candidate found{.run = run};
+  if (study) {
+    found.measured = study->compared;
+    for (ComparedLayer& layer : found.measured) layer.run = input.name;
+    found.identity = fmt::to_string(fmt::join(study->inputs, ", "));
+  } else if (run) {
+    found.identity = fingerprint_of(*run);
+  } else {
+    if (holds_filters(entrant)) found.filters = read_filters(input, FilterSettings{settings});
+    if (found.filters.empty()) found.measured = read_probed_layers(input.name);
+    if (found.filters.empty() && found.measured.empty())
+      found.run = std::make_shared<const Run>(read_result(RunFolder(input.name)));
+    found.identity = input.identity();
+  }
+  if (found.run && !found.run->model->shape.is_image())
+    throw InputError(input.name +
+                     " learned from channels, not patches, so it has no fields to compare");
+  return found;
 }
 
 }  // namespace
 
-void compare(const AnalyzeOptions& options, Observer& observer) {
-  const bool has_filters =
-      std::ranges::any_of(options.inputs, [](auto& path) { return fs::is_regular_file(path); });
-  const Config settings = analysis_config(options.settings, nullptr, has_filters);
-  std::vector<Input> inputs;
-  inputs.reserve(options.inputs.size());
-  for (const std::string& path : options.inputs) inputs.push_back(read_input(path, settings));
-  const DeviceChoice choice = choose_device(options.compute.device, options.compute.threads);
-  const fs::path out = options.out.empty() ? "comparison" : options.out;
-  const FolderLock lock = claim_folder(out, options.inputs);
+double smallest_change_of(const LayerAnalysis& layer, const Respond& respond,
+                          const Array& patches) {
+  constexpr size_t kAttackedUnits = 48;
+  return robustness(respond, layer.fields, layer.live_sample(kAttackedUnits), patches);
+}
+
+ComparedLayer compared_filters(const FilterSet& set, const LayerAnalysis& layer) {
+  return {.run = set.file,
+          .model = "filters",
+          .patches = "not known. " + set.account,
+          .data_hash = set.file,
+          .layer = digest_of(layer),
+          .doubt = set.doubt};
+}
+
+std::vector<ComparedLayer> compare_all(const std::vector<Entrant>& entrants,
+                                       const std::vector<std::string>& settings,
+                                       const fs::path& out, const Compute& compute,
+                                       Observer& observer) {
+  if (entrants.empty()) throw InputError("there is nothing to compare");
+  const Config config =
+      analysis_config(settings, nullptr, std::ranges::any_of(entrants, holds_filters));
+  std::vector<Candidate> candidates;
+  std::vector<std::string> identities;
+  identities.reserve(entrants.size());
+  for (const Entrant& entrant : entrants)
+    identities.push_back(candidates.emplace_back(read_entrant(entrant, config)).identity);
+  const DeviceChoice choice = choose_device(compute.device, compute.threads);
+  const auto lock =
+      out.empty() ? nullptr : std::make_unique<FolderLock>(claim_folder(out, identities));
   observer.note("Device: " + describe(choice));
   const auto backend = choice.devices.front().open();
-  std::vector<ComparedLayer> all;
   const int threads = choice.devices.front().threads;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (const std::optional<Summary>& run = inputs[i].run) {
-      if (!run->caution.empty())
-        observer.note(
-            fmt::format("Warning: {} has not learned: {}", options.inputs[i], run->caution));
-      add_run(all, RunFolder(options.inputs[i]), *run, settings, *backend, threads);
+  std::vector<ComparedLayer> all;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const std::string& name = entrants[i].input.name;
+    if (const auto& run = candidates[i].run) {
+      if (!run->summary.caution.empty())
+        observer.note(fmt::format("Warning: {} has not learned: {}", name, run->summary.caution));
+      add_run(all, name, *run, config, *backend, threads);
     }
-    for (FilterSet& set : inputs[i].filters) {
+    for (const FilterSet& set : candidates[i].filters) {
       observer.note(set.account);
       if (!set.doubt.empty()) observer.note("Warning: " + set.doubt);
-      add_filters(all, std::move(set), settings, *backend, threads);
+      const LayerAnalyses analysis = analyze_layers({filter_layer(set.fields, set.name)},
+                                                    AnalysisSettings{config}, *backend, threads);
+      all.push_back(compared_filters(set, analysis.layers.front()));
     }
-    observer.progress(static_cast<double>(i + 1) / static_cast<double>(inputs.size()),
-                      "measured " + options.inputs[i]);
+    std::ranges::move(candidates[i].measured, std::back_inserter(all));
+    observer.progress(static_cast<double>(i + 1) / static_cast<double>(candidates.size()),
+                      "measured " + name);
   }
+  if (out.empty()) return all;
   write_comparison(out, all);
   observer.note("Report: " + (out / "report.html").string());
+  return all;
+}
+
+void compare(const AnalyzeOptions& options, Observer& observer) {
+  std::vector<Entrant> entrants;
+  for (const Input& input : inputs_at(options.inputs)) entrants.push_back({input});
+  compare_all(entrants, options.settings, options.out.empty() ? "comparison" : options.out,
+              options.compute, observer);
 }
 
 }  // namespace evs

@@ -2,100 +2,199 @@
 
 #include <fmt/format.h>
 
-#include "evs/error.h"
-#include "host/engine/device.h"
-#include "host/fit/loaded_model.h"
+#include "evs/run.h"
+#include "host/data/image_set.h"
+#include "host/data/ready_patches.h"
 #include "host/io/axes.h"
 #include "host/io/npy.h"
+#include "host/io/structure.h"
 #include "host/runs/stored_model.h"
 
 namespace evs {
 namespace {
 
-[[noreturn]] void refuse(const RunFolder& folder, const Config& config,
-                         const std::string& difference) {
-  const std::string advice =
-      data_kind(config) == DataKind::kPatches
-          ? "Prepare them as you did the file that the run learned from"
-          : fmt::format("`evs_cuda patches {} --data IMAGES --out FILE.npy` prepares them",
-                        shell_word(folder.path() / "config.json"));
-  throw InputError(fmt::format("{} {}; add --as-is if that is meant", difference, advice));
-}
-
-/// The model's size tells which axis is which.
-Axes input_axes(const Shape& shape, const Config& config) {
+/// The model's size tells which axis is which. There are none if it is not a set of its inputs.
+std::optional<Axes> input_axes(const Shape& shape, const Config& config) {
   const InputShape input = input_shape(config).frame();
   const bool signals = !input.is_image();
   const int64_t side = DataSettings{config}.patch_size;
   const std::string said = Reading(config).axes;
   if (shape.size() == 2 && shape[0] == input.size() && shape[1] == shape[0] &&
       (said == "cn" || said == "pn"))
-    return {said, shape};
-  if (shape.size() == 2 && shape[1] == input.size()) return {signals ? "nc" : "np", shape};
-  if (shape.size() == 2 && shape[0] == input.size()) return {signals ? "cn" : "pn", shape};
-  if (shape == Shape{side, side} && !signals) return {"hw", shape};
-  if (shape.size() == 2) return {"nc", shape};  // of a size that is refused later
-  if (shape.size() == 3 && shape[1] == shape[2]) return {"nhw", shape};
-  if (shape.size() == 3 && shape[0] == side && shape[1] == side) return {"hwn", shape};
-  if (shape.size() == 4 && shape[1] == 1 && shape[2] == shape[3]) return {"nchw", shape};
-  throw InputError(
-      fmt::format("it has the shape {}, but patches must be [count, n, n] or [count, n*n]",
-                  format_shape(shape)));
+    return Axes{said, shape};
+  if (shape == Shape{input.size()}) return Axes{signals ? "c" : "p", shape};
+  if (shape.size() == 2 && shape[1] == input.size()) return Axes{signals ? "nc" : "np", shape};
+  if (shape.size() == 2 && shape[0] == input.size()) return Axes{signals ? "cn" : "pn", shape};
+  if (shape == Shape{side, side} && !signals) return Axes{"hw", shape};
+  if (shape.size() == 3 && shape[1] == side && shape[2] == side) return Axes{"nhw", shape};
+  if (shape.size() == 3 && shape[0] == side && shape[1] == side) return Axes{"hwn", shape};
+  if (shape.size() == 4 && shape[1] == 1 && shape[2] == side && shape[3] == side)
+    return Axes{"nchw", shape};
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse_shape(const Shape& shape, const InputShape& wanted) {
+  const bool square = shape.size() == 3 && shape[1] == shape[2];
+  const std::string cause =
+      shape.size() == 2 || square
+          ? fmt::format("the run learned from inputs of {} values each, but these have {}",
+                        wanted.size(), square ? shape[1] * shape[2] : shape[1])
+          : fmt::format("it has the shape {}, but patches must be [count, n, n] or [count, n*n]",
+                        format_shape(shape));
+  throw InputError(cause +
+                   (wanted.is_image() ? ". If it is one whole picture, add --picture" : ""));
+}
+
+Variable only_array(const Input& input, const Config& config) {
+  const int size = input_shape(config).frame().size();
+  const std::vector<Variable> all = input.variables();
+  std::vector<Variable> found = variables_named(all, Reading(config).variable);
+  if (found.empty()) found = all;
+  if (found.size() > 1) {
+    std::erase_if(found, [&](const Variable& v) {
+      return std::fmod(v.values(), size) != 0 || v.values() == size;
+    });
+  }
+  if (found.size() != 1 || found[0].shapes.size() != 1)
+    throw InputError("it must hold just one array of inputs, but holds " + describe(all));
+  if (!found[0].flaw.empty()) throw InputError("it " + found[0].flaw);
+  return found[0];
+}
+
+/// Scenes are smooth both ways. A table of patches is not, from one patch to the next.
+bool looks_like_picture(const Variable& variable) {
+  constexpr int kLeastSide = 32;
+  constexpr int kMostSide = 16384;
+  const Shape& shape = variable.shapes[0];
+  const bool coloured = shape.size() == 3 && (shape[2] == 3 || shape[2] == 4);
+  if ((shape.size() != 2 && !coloured) || std::min(shape[0], shape[1]) < kLeastSide ||
+      std::max(shape[0], shape[1]) > kMostSide)
+    return false;
+  const ArrayView plane = variable.preview().permuted({0, 1});
+  return slice_correlation(plane, 0) > 0.4 && slice_correlation(plane, 1) > 0.4;
+}
+
+/// A .npy is mapped anew for each block, and an HDF5 array is read in parts, so that neither ever
+/// takes more memory than a block does. Other formats can only be unpacked whole.
+RowSource rows_in(const Variable& variable, const Axes& axes, const std::string& name, int values) {
+  const int counted = static_cast<int>(axes.letters.find('n'));
+  const bool in_parts = variable.load_part && counted >= 0;
+  auto load = variable.load;
+  if (!variable.name.empty() && !in_parts) load = [whole = load()] { return whole; };
+  const auto block = [=](int64_t first, int64_t count) {
+    if (in_parts) return rows_of(variable.load_part(counted, first, count), axes, variable.order);
+    return rows_of(load().front(), axes, variable.order).slice(0, first, count);
+  };
+  const auto read = [=](int64_t first, int64_t count, int64_t step) {
+    const int64_t at_once = std::max<int64_t>(1, 8192 / step);
+    Array rows({count, values});
+    for (int64_t done = 0; done < count; done += at_once) {
+      const int64_t taken = std::min(at_once, count - done);
+      const Array part =
+          block(first + done * step, (taken - 1) * step + 1).slice(0, 0, taken, step).to_array();
+      std::ranges::copy(part.values, rows.row(done).begin());
+    }
+    require_finite(rows, first, step);
+    return rows;
+  };
+  return {axes.size('n'), values, [=](int64_t first, int64_t count, int64_t step) {
+            return naming_the_file(name, [&] { return read(first, count, step); });
+          }};
+}
+
+OpenInput open_picture(const Input& input, Config config, Preparation preparation) {
+  if (!input_shape(config).is_image())
+    throw InputError("the run learned from signals, and cannot encode a picture");
+  if (data_kind(config) == DataKind::kPatches && preparation == Preparation::kChecked) {
+    throw InputError(
+        "the run learned from ready patches, so it does not know how to prepare a picture. Prepare "
+        "it as "
+        "you did their images, and add --as-is");
+  }
+  // These said which of the training files to read, and how.
+  for (const char* key : {"data.files", "data.variable", "data.axes"}) config.replace(key, "");
+  config.replace("data.npy", "frames");
+  config.replace("data.frames", 1.0);
+  const DataSettings settings{config};
+  const Data data = open_inputs({input});
+  const Shape shape = input.array ? input.array->shape()
+                      : holds_arrays(kind_of_file(input.name))
+                          ? input.variables().at(0).shapes.at(0)
+                          : Shape{};
+  if (shape.size() == 2 && (input.array || input.variables().size() == 1))
+    config.replace("data.axes", "hw");
+  const ImageSet images(settings, data.contents(config));
+  if (images.pictures() != 1)
+    throw InputError(
+        fmt::format("{} holds {} pictures, and encode takes one", input.name, images.pictures()));
+  Clip clip = images.clip(0);
+  require_light_if_needed(clip, settings);
+  return {.picture = std::move(clip.frames.front()), .notes = data.contents(config).account};
 }
 
 }  // namespace
 
-Array read_inputs(const fs::path& path, const Config& config) {
-  const int size = input_shape(config).frame().size();
-  return naming_the_file(path, [&] {
-    const std::vector<Variable> all = list_variables(path);
-    std::vector<Variable> found = variables_named(all, Reading(config).variable);
-    if (found.empty()) found = all;
-    if (found.size() > 1) {
-      std::erase_if(found, [&](const Variable& v) {
-        return std::fmod(v.values(), size) != 0 || v.values() == size;
+OpenInput open_for_encoding(const Input& input, const Config& config, InputIs kind,
+                            Preparation preparation) {
+  const InputShape wanted = input_shape(config).frame();
+  const std::optional<OpenInput> patches =
+      naming_the_file(input.name, [&]() -> std::optional<OpenInput> {
+        const bool is_picture_file = !input.array && is_picture(kind_of_file(input.name));
+        if (kind == InputIs::kPicture || is_picture_file) return std::nullopt;
+        const Variable variable = only_array(input, config);
+        const Shape& shape = variable.shapes[0];
+        const std::optional<Axes> axes = input_axes(shape, config);
+        if (!axes && wanted.is_image() && looks_like_picture(variable)) return std::nullopt;
+        if (!axes) refuse_shape(shape, wanted);
+        OpenInput opened{rows_in(variable, *axes, input.name, wanted.size())};
+        const bool squarish =
+            shape.size() == 2 && std::ranges::max(shape) <= 2 * std::ranges::min(shape);
+        if (wanted.is_image() && squarish && axes->has('p') && looks_like_picture(variable))
+          opened.notes.emplace_back(
+              "Warning: the input was taken as flattened patches, but it looks like one picture. "
+              "If it is, add --picture");
+        return opened;
       });
-    }
-    if (found.size() != 1 || found[0].shapes.size() != 1)
-      throw InputError("it must hold just one array of inputs, but holds " + describe(all));
-    const Variable& inputs = found.front();
-    if (!inputs.flaw.empty()) throw InputError("it " + inputs.flaw);
-    return finite_values(
-        rows_of(inputs.load().front(), input_axes(inputs.shapes[0], config), inputs.order));
-  });
+  return patches ? *patches : open_picture(input, config, preparation);
 }
 
-Encoding encode_with_notes(const RunFolder& folder, Array patches, const std::string& layer,
-                           const Compute& compute, Preparation preparation) {
-  const Summary summary = read_finished_summary(folder);
-  const Config& config = summary.config;
-  const DeviceChoice choice = choose_device(compute.device, compute.threads);
-  const auto backend = choice.devices.front().open();
-  const Model stored = read_encoder(folder, config);
-  const LoadedModel model(stored, *backend);
-  model.require_input(patches, layer);
-  Encoding encoding{
-      .notes = {"Device: " + describe(choice), "Model: learned from " + describe(summary.data)}};
+std::vector<std::string> encode_input(ModelEncoder& encoder, const OpenInput& input,
+                                      const EncodeOptions& options, ArraySink& out) {
+  if (!input.picture && options.stride != 1)
+    throw InputError(
+        "a stride would have no effect: the input is patches, and not a whole picture");
+  std::vector<std::string> notes = input.picture
+                                       ? encoder.encode_picture(*input.picture, options, out)
+                                       : encoder.encode(input.rows, options, out);
+  notes.insert(notes.begin(), input.notes.begin(), input.notes.end());
+  return notes;
+}
+
+Array as_prepared(const OpenInput& input, const Model& model) {
+  if (input.picture) return *input.picture;
+  Array rows = input.rows.read(0, input.rows.count, 1);
+  rows.shape = model.shape.rows(input.rows.count);
+  if (const DataSettings data{model.config}; data.are_ready()) transform_patches(rows, data);
+  return rows;
+}
+
+std::vector<std::string> remarks_on_result(const Summary& summary) {
+  std::vector<std::string> notes;
   if (summary.result_epochs != summary.epochs_done || summary.status == Status::kUnfinished) {
-    encoding.notes.push_back(fmt::format(
+    notes.push_back(fmt::format(
         "Note: the run's extension has not finished, so this is its result after {} epochs",
         summary.result_epochs));
   }
   if (!summary.caution.empty())
-    encoding.notes.push_back("Warning: this model has not learned: " + summary.caution);
-  const InputCheck check = prepare_inputs(patches, stored);
-  if (preparation == Preparation::kChecked && !check.difference.empty())
-    refuse(folder, config, check.difference);
-  if (check.far_in_scale)
-    encoding.notes.emplace_back(
-        "Note: the input's scale is far from that of the run's sample_patches.npy");
-  encoding.responses = model.respond(patches, layer);
-  return encoding;
+    notes.push_back("Warning: this model has not learned: " + summary.caution);
+  return notes;
 }
 
 Array encode(const fs::path& run, const Array& patches, const std::string& layer,
              const Compute& compute, Preparation preparation) {
-  return encode_with_notes(RunFolder(run), patches, layer, compute, preparation).responses;
+  const RunFolder folder(run);
+  return read_encoder(folder, read_finished_summary(folder))
+      .encode(patches, layer, compute, preparation);
 }
 
 }  // namespace evs

@@ -1,56 +1,111 @@
 #include "host/runs/open_run.h"
 
-#include <fmt/format.h>
-
-#include "evs/error.h"
-#include "host/config/schema.h"
-#include "host/data/ready_patches.h"
-#include "host/models/model_type.h"
-#include "host/models/precision.h"
-#include "host/runs/resolve.h"
-#include "host/runs/source_run.h"
+#include "host/base/stopwatch.h"
+#include "host/runs/stored_model.h"
 
 namespace evs {
 namespace {
 
-/// At a constant rate, a run may end at any epoch that it has not yet passed.
-void require_new_length(const Summary& stored, const Config& wanted) {
-  if (!StepSettings{stored.config}.has_constant_rate()) {
-    throw InputError(
-        fmt::format("the run's learning rate falls over its {} epochs, so it cannot be extended or "
-                    "shortened; only one with train.schedule=constant can",
-                    EpochSettings{stored.config}.epochs));
-  }
-  if (EpochSettings{wanted}.epochs < stored.epochs_done)
-    throw InputError(fmt::format(
-        "the run has done {} epochs, and --resume cannot shorten it to fewer", stored.epochs_done));
-}
+class RunInFolder final : public OpenRun {
+ public:
+  RunInFolder(RunFolder folder, FolderLock lock, Summary first)
+      : OpenRun(folder.path().filename().string(), std::move(first)),
+        folder_(std::move(folder)),
+        lock_(std::move(lock)) {}
 
-/// Whether the run's first command would have given this value, and then had it replaced by the
-/// stored one. Giving that command again, with --resume, must work.
-bool was_settled(const Summary& summary, const Config& wanted, const std::string& key) {
-  const Config& stored = summary.config;
-  if (key == "source")
-    return !wanted.text(key).empty() && fs::weakly_canonical(wanted.text(key)) == stored.text(key);
-  if (key == "train.passes") return wanted.number(key) == 0;
-  if (key == "data.whiten_patches" || key == "extended") return wanted.text(key) == "auto";
-  const bool ready = data_kind(stored) == DataKind::kPatches;
-  const bool from_source = !source_named_by(stored).empty() && is_inherited(key);
-  // Version 0.1.0 dropped such settings even if they were given.
-  if (!wanted.given(key) || summary.former)
-    return from_source || (ready && is_decided_by_file(key));
-  if (key == "data.filter") return ready && wanted.text(key) == "whiten";
-  const DataSettings had{stored};
-  return ready && is_count(key) && had.all_rows &&
-         DataSettings{wanted}.patches >= had.patches + had.validation_patches;
-}
+  [[nodiscard]] const RunFolder* folder() const override { return &folder_; }
+  [[nodiscard]] Basis basis() const override {
+    return {own_source(folder_, summary.config),
+            first_epoch() > 0 ? Tensors{} : folder_.read_start()};
+  }
+  void keep_source(std::shared_ptr<const Run> source) override {
+    write_result(folder_.source(), *source);
+  }
+  void keep_start(const Tensors& weights) override {
+    write_summary(folder_, summary);
+    folder_.write_start(summary.config, weights);
+  }
+
+  void keep_beginning(const Dataset& data) override {
+    write_summary(folder_, summary);
+    folder_.write_config(summary.config);
+    folder_.write_sample(data.sample());
+  }
+  void keep_checkpoint(Checkpoint state) override {
+    folder_.write_checkpoint(summary.config, state);
+    write_summary(folder_, summary);
+  }
+  void keep_snapshot(int epoch, std::vector<LayerFields> fields) override {
+    folder_.write_snapshot(epoch, fields);
+  }
+  void keep_failure(const Array& history) override {
+    folder_.write_metrics(summary.config, history);
+    write_summary(folder_, summary);
+  }
+
+  void keep_model(const Model& model) override {
+    const bool replaces_a_result = std::exchange(summary.result_epochs, 0) > 0;
+    if (replaces_a_result) {
+      summary.measurements.clear();
+      summary.caution.clear();
+      write_summary(folder_, summary);
+    }
+    folder_.write_weights(summary.config, model.weights);
+    folder_.write_fields(model.stored_fields);
+  }
+
+  std::vector<std::string> finish(std::shared_ptr<const Model> model,
+                                  const Analyst& analyst) override {
+    const Stopwatch stopwatch;
+    Summary done = concluded(summary, *model);  // a failure on the way must leave ours as it was
+    Results results = report_run(folder_, done, *model, done.config, folder_.path(), analyst);
+    done.measurements = std::move(results.measurements);
+    done.analysis_seconds = stopwatch.seconds();
+    write_summary(folder_, done);
+    summary = std::move(done);
+    return results.lines;
+  }
+
+ private:
+  RunFolder folder_;
+  FolderLock lock_;
+};
+
+class RunInMemory final : public OpenRun {
+ public:
+  RunInMemory(const std::string& title, std::shared_ptr<Run> result, Measuring measuring)
+      : OpenRun(title, result->summary), run_(std::move(result)), measuring_(measuring) {}
+
+  [[nodiscard]] Basis basis() const override {
+    return {run_->source ? run_->source->model : nullptr, run_->start};
+  }
+  void keep_source(std::shared_ptr<const Run> source) override { run_->source = std::move(source); }
+  void keep_start(const Tensors& weights) override { run_->start = weights; }
+  void keep_checkpoint(Checkpoint state) override { run_->checkpoint = std::move(state); }
+  void keep_snapshot(int epoch, std::vector<LayerFields> fields) override {
+    run_->snapshots[epoch] = std::move(fields);
+  }
+  void keep_failure(const Array& /*history*/) override { run_->summary = summary; }
+
+  std::vector<std::string> finish(std::shared_ptr<const Model> model,
+                                  const Analyst& analyst) override {
+    summary = run_->summary = concluded(summary, *model);
+    run_->model = std::move(model);
+    if (measuring_ == Measuring::kLater) return {};
+    return measure_in_memory(*run_, run_->summary.config, analyst);
+  }
+
+ private:
+  std::shared_ptr<Run> run_;
+  Measuring measuring_;
+};
 
 }  // namespace
 
 RunHandle open_stored(const RunFolder& folder) {
   read_summary(folder);  // says what is wrong before a lock file is made
   FolderLock lock = FolderLock::take(folder.path());
-  return std::make_shared<OpenRun>(OpenRun{folder, std::move(lock), read_summary(folder)});
+  return std::make_shared<RunInFolder>(folder, std::move(lock), read_summary(folder));
 }
 
 RunHandle open_run(const RunFolder& folder, const Config& config, const Dataset& data,
@@ -59,41 +114,13 @@ RunHandle open_run(const RunFolder& folder, const Config& config, const Dataset&
   FolderLock lock = FolderLock::take(folder.path());
   const bool stored = may_exist && folder.holds_run();
   if (!stored) folder.require_unused();  // now that nobody else can start one
-  return std::make_shared<OpenRun>(OpenRun{
-      folder, std::move(lock), stored ? read_summary(folder) : Summary{config, data.origin}});
+  return std::make_shared<RunInFolder>(
+      folder, std::move(lock), stored ? read_summary(folder) : Summary{config, data.origin});
 }
 
-Data find_stored_data(const std::vector<std::string>& paths, const std::vector<std::string>& stored,
-                      Defaults defaults) {
-  if (!paths.empty()) return open_data(paths, defaults);
-  try {
-    return open_data(stored, defaults);
-  } catch (const InputError& error) {
-    throw InputError(
-        fmt::format("{}; if the data has moved, give its new place with --data", error.what()));
-  }
-}
-
-Config resumed_config(const Summary& summary, const Request& request, const Data& source) {
-  const Config& stored = summary.config;
-  Config wanted = overridden(stored, request);
-  wanted.replace("data.source", name_of(source.contents(wanted).kind));
-  const Config asked = wanted;
-  for (const Setting& setting : stored.schema()) {
-    if (was_settled(summary, asked, setting.key))
-      wanted.replace(setting.key, stored.get(setting.key));
-  }
-  if (stored.has(kPrecisionKey)) settle_precision(wanted, stored.text(kPrecisionKey));
-  for (const Setting& setting : stored.schema()) {
-    const std::string& key = setting.key;
-    if (wanted.get(key) == stored.get(key) || may_change_on_resuming(setting)) continue;
-    if (key != "train.epochs") {
-      throw InputError(fmt::format("--resume keeps the run's own settings: its {} is {}, not {}",
-                                   key, to_text(stored.get(key)), to_text(wanted.get(key))));
-    }
-    require_new_length(summary, wanted);
-  }
-  return wanted;
+RunHandle open_in_memory(const std::string& name, std::shared_ptr<Run> result,
+                         Measuring measuring) {
+  return std::make_shared<RunInMemory>(name, std::move(result), measuring);
 }
 
 }  // namespace evs

@@ -2,7 +2,6 @@
 
 #include "evs/error.h"
 #include "evs/version.h"
-#include "host/io/json.h"
 #include "host/runs/config_file.h"
 #include "host/runs/summary.h"
 
@@ -11,11 +10,7 @@ namespace {
 
 constexpr const char* kRecord = "analysis.json";
 
-Json absolute_paths(const std::vector<std::string>& inputs) {
-  Json paths;
-  for (const std::string& input : inputs) paths.push_back(fs::canonical(input).string());
-  return Json::parse(dump_json(paths));  // as they will read back
-}
+Json as_read_back(const std::vector<std::string>& inputs) { return Json::parse(dump_json(inputs)); }
 
 }  // namespace
 
@@ -23,7 +18,7 @@ FolderLock claim_folder(const fs::path& out, const std::vector<std::string>& inp
   std::error_code unreachable;
   if (fs::exists(out / kRecord, unreachable)) {
     const Json record = read_json(out / kRecord);
-    if (!record.contains("inputs") || record["inputs"] != absolute_paths(inputs)) {
+    if (!record.contains("inputs") || record["inputs"] != as_read_back(inputs)) {
       throw InputError(out.string() + " holds the analysis of other files: choose another --out");
     }
   } else {
@@ -32,19 +27,29 @@ FolderLock claim_folder(const fs::path& out, const std::vector<std::string>& inp
   }
   make_writable_folder(out);
   FolderLock lock = FolderLock::take(out);
-  write_json(out / kRecord, {{"inputs", absolute_paths(inputs)}});
+  write_json(out / kRecord, {{"inputs", as_read_back(inputs)}});
   return lock;
 }
 
 void write_record(const fs::path& out, const std::vector<std::string>& inputs,
-                  const std::string& data, const Config& settings,
-                  const Measurements& measurements) {
-  write_json(out / kRecord, {{"format_version", kFormatVersion},
-                             {"program_version", kVersion},
-                             {"inputs", absolute_paths(inputs)},
-                             {"data", data},
-                             {"measurements", measurements_to_json(measurements)},
-                             {"settings", config_to_json(settings)}});
+                  const std::string& data, const Config& settings, const Measurements& measurements,
+                  const Json& probed) {
+  Json record{{"format_version", kFormatVersion},
+              {"program_version", kVersion},
+              {"inputs", as_read_back(inputs)},
+              {"data", data},
+              {"measurements", measurements_to_json(measurements)},
+              {"settings", config_to_json(settings)}};
+  if (!probed.is_null()) record["probed"] = probed;
+  write_json(out / kRecord, record);
+}
+
+Json read_probe_record(const fs::path& folder) {
+  if (!fs::exists(folder / kRecord)) return {};
+  const Json record = read_json(folder / kRecord);
+  if (!record.contains("probed")) return {};
+  require_known_format(record.at("format_version"), (folder / kRecord).string());
+  return record["probed"];
 }
 
 }  // namespace evs

@@ -103,6 +103,8 @@ Request listed_runs(const Json& runs, const std::string& source) {
 }
 
 Request read_config(const std::string& argument) {
+  if (argument.starts_with('{'))
+    return request_from_json(parse_json(argument, "the settings"), "the settings");
   const bool is_file = fs::exists(argument) && !fs::is_directory(argument);
   // A file may be named after its model, but a preset's name always means the preset.
   if (!is_file || !looks_like_thesis_name(argument)) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/analysis/measurements.h"
+#include "host/analysis/unit_table.h"
 #include "host/base/stopwatch.h"
 #include "host/config/schema.h"
 #include "host/fit/verdict.h"
@@ -29,6 +30,11 @@ Table origin_table(const Summary& summary) {
   if (data.contrast > 0)
     table.rows.push_back({"contrast of the patches", fmt::format("{:.3g}", data.contrast)});
   table.rows.push_back({"hash of the patches", data.hash});
+  if (const auto& init = summary.init) {
+    table.rows.push_back(
+        {"started from", fmt::format("the weights of {}, after its {} epochs on {}", init->run,
+                                     init->epochs, init->data)});
+  }
   for (const std::string& device : summary.devices) table.rows.push_back({"trained on", device});
   for (const std::string& name : summary.precisions) table.rows.push_back({"trained in", name});
   return table;
@@ -38,7 +44,7 @@ std::string caution_of(const Summary& summary) {
   return summary.caution.empty() ? "" : "This model has not learned: " + summary.caution + ".";
 }
 
-Provenance provenance_of(const RunFolder& folder, const Summary& summary, const Model& model,
+Provenance provenance_of(const Snapshots& earlier, const Summary& summary, const Model& model,
                          const LayerAnalyses& analysis) {
   Provenance provenance{
       .title =
@@ -57,20 +63,35 @@ Provenance provenance_of(const RunFolder& folder, const Summary& summary, const 
       .caution = caution_of(summary)};
   for (const LayerAnalysis& layer : analysis.layers) {
     auto& snapshots = provenance.snapshots[layer.name];
-    for (Snapshot& one : folder.read_snapshots(layer_named(summary.config, layer.name).fields)) {
-      if (one.fields.shape == layer.fields.shape && one.epoch < summary.result_epochs)
-        snapshots[one.epoch] = std::move(one.fields);
+    const std::string stored_as = layer_named(summary.config, layer.name).fields;
+    for (const auto& [epoch, layers] : earlier) {
+      const auto found = std::ranges::find(layers, stored_as, &LayerFields::layer);
+      if (found != layers.end() && found->fields.shape == layer.fields.shape &&
+          epoch < summary.result_epochs)
+        snapshots[epoch] = found->fields;
     }
     snapshots[summary.result_epochs] = layer.fields;
   }
   return provenance;
 }
 
+/// A model of signals has only the second, and a model of images only the first.
+struct Findings {
+  LayerAnalyses analysis;
+  LayerActivity activity;
+};
+
+Findings findings_on(const Model& model, const Config& settings, const Analyst& analyst) {
+  const LoadedModel loaded(model, analyst.backend);
+  if (!model.shape.is_image()) return {.activity = loaded.activity()};
+  return {loaded.analyze(AnalysisSettings{settings}, analyst.threads, analyst.spectra)};
+}
+
 /// The last epoch's metrics. Those that are stored have more digits than metrics.csv.
-Measurements last_metrics(const Provenance& provenance, const Measurements& stored) {
-  const Array& history = provenance.history;
+Measurements last_metrics(const Model& model, const Measurements& stored) {
+  const Array& history = model.history;
   Measurements last;
-  for (const std::string& name : provenance.metrics) {
+  for (const std::string& name : model.metrics()) {
     const bool known = !stored.empty() || history.rows() == 0;
     last.emplace_back(
         name, known ? measurement(stored, name) : history.row(history.rows() - 1)[last.size()]);
@@ -78,11 +99,40 @@ Measurements last_metrics(const Provenance& provenance, const Measurements& stor
   return last;
 }
 
+Results results_of(const Summary& summary, const Model& model, const LayerAnalyses& analysis) {
+  Results results{last_metrics(model, summary.measurements), summary_lines(analysis)};
+  std::vector<std::string> last;
+  for (const auto& [name, value] : results.measurements) {
+    if (name.starts_with("validation_") || name.ends_with("cost") || name == "penalty") continue;
+    last.push_back(fmt::format("{} {:.5g}", name, value));
+  }
+  std::ranges::copy(all_measurements(analysis), std::back_inserter(results.measurements));
+  results.lines.insert(results.lines.begin(),
+                       fmt::format("{} {}: {}", summary.caution.empty() ? "Learned from" : "Ran on",
+                                   describe(summary.data), fmt::join(last, ", ")));
+  if (!summary.caution.empty()) results.lines.push_back("Warning: " + caution_of(summary));
+  return results;
+}
+
 Config measured_as(Config config, const Config& settings) {
   for (const Setting& setting : settings.schema()) {
     if (is_incidental(setting)) config.replace(setting.key, settings.get(setting.key));
   }
   return config;
+}
+
+/// Returns the line that says where the report is.
+std::string write_findings(const fs::path& out, const Findings& found, const Summary& summary,
+                           const Model& model, const Config& settings, const Snapshots& snapshots) {
+  Provenance provenance = provenance_of(snapshots, summary, model, found.analysis);
+  provenance.settings = settings_table(measured_as(summary.config, settings));
+  if (model.shape.is_image()) {
+    write_report(out, found.analysis, provenance);
+  } else {
+    const std::string layer = model.layers().front();
+    write_channels_report(out, layer, model.fields(layer), found.activity, provenance);
+  }
+  return "Report: " + (out / "report.html").string();
 }
 
 }  // namespace
@@ -98,49 +148,37 @@ Table settings_table(const Config& config, const std::vector<std::string>& left_
 
 Results report_run(const RunFolder& folder, const Summary& summary, const Model& model,
                    const Config& settings, const fs::path& out, const Analyst& analyst) {
-  const LoadedModel loaded(model, analyst.backend);
-  const bool images = model.shape.is_image();
-  const LayerAnalyses analysis =
-      images ? loaded.analyze(AnalysisSettings{settings}, analyst.threads, analyst.spectra)
-             : LayerAnalyses{};
-  Provenance provenance = provenance_of(folder, summary, model, analysis);
-  provenance.settings = settings_table(measured_as(summary.config, settings));
-  if (images) {
-    write_report(out, analysis, provenance);
-  } else {
-    const std::string layer = model.layers().front();
-    write_channels_report(out, layer, model.fields(layer), loaded.activity(), provenance);
-  }
-  Results results{last_metrics(provenance, summary.measurements), summary_lines(analysis)};
-  std::ranges::copy(all_measurements(analysis), std::back_inserter(results.measurements));
-  std::vector<std::string> last;
-  for (const std::string& name : provenance.metrics) {
-    if (name.starts_with("validation_") || name.ends_with("cost") || name == "penalty") continue;
-    last.push_back(fmt::format("{} {:.5g}", name, measurement(results.measurements, name)));
-  }
-  results.lines.insert(results.lines.begin(),
-                       fmt::format("{} {}: {}", summary.caution.empty() ? "Learned from" : "Ran on",
-                                   describe(summary.data), fmt::join(last, ", ")));
-  if (!summary.caution.empty()) results.lines.push_back("Warning: " + provenance.caution);
-  results.lines.push_back("Report: " + (out / "report.html").string());
+  const Findings found = findings_on(model, settings, analyst);
+  Results results = results_of(summary, model, found.analysis);
+  results.lines.push_back(
+      write_findings(out, found, summary, model, settings, folder.read_snapshots()));
   return results;
 }
 
-std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, const Model& model,
-                                    const Analyst& analyst) {
+Summary concluded(Summary summary, const Model& model) {
+  const Verdict verdict = judge_training(summary.config, model.history, summary.data);
+  summary.caution = verdict.fault;
+  summary.failure = verdict.fatal ? "it has not learned: " + verdict.fault : "";
+  summary.status = verdict.fatal ? Status::kFailed : Status::kFinished;
+  summary.result_epochs = summary.epochs_done;
+  return summary;
+}
+
+std::vector<std::string> measure_in_memory(Run& run, const Config& settings, const Analyst& analyst,
+                                           const fs::path& out) {
   const Stopwatch stopwatch;
-  const Config& config = summary.config;
-  const Verdict verdict = judge_training(config, model.history, summary.data);
-  Summary done = summary;  // a failure on the way must leave the caller's as it was
-  done.caution = verdict.fault;
-  done.failure = verdict.fatal ? "it has not learned: " + verdict.fault : "";
-  done.status = verdict.fatal ? Status::kFailed : Status::kFinished;
-  done.result_epochs = done.epochs_done;
-  Results results = report_run(folder, done, model, config, folder.path(), analyst);
-  done.measurements = std::move(results.measurements);
-  done.analysis_seconds = stopwatch.seconds();
-  write_summary(folder, done);
-  summary = std::move(done);
+  const Model& model = *run.model;
+  const Findings found = findings_on(model, settings, analyst);
+  Results results = results_of(run.summary, model, found.analysis);
+  run.units =
+      to_csv(model.shape.is_image() ? units_table(found.analysis, name_of(run.summary.data.kind))
+                                    : activity_table(model.layers().front(), found.activity));
+  if (!out.empty())
+    results.lines.push_back(
+        write_findings(out, found, run.summary, model, settings, run.snapshots));
+  run.summary.config = measured_as(run.summary.config, settings);
+  run.summary.measurements = std::move(results.measurements);
+  run.summary.analysis_seconds = stopwatch.seconds();
   return results.lines;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/fit/loaded_model.h"
-#include "host/runs/summary.h"
+#include "host/runs/run.h"
 
 namespace evs {
 
@@ -26,10 +26,13 @@ struct Analyst {
 Results report_run(const RunFolder& folder, const Summary& summary, const Model& model,
                    const Config& settings, const fs::path& out, const Analyst& analyst);
 
-/// Reports the run in its own folder and marks it finished, or failed if it has not learned.
-/// Returns the lines for a terminal.
-std::vector<std::string> finish_run(const RunFolder& folder, Summary& summary, const Model& model,
-                                    const Analyst& analyst);
+/// The summary of a run whose training has ended: finished, or failed if it has not learned.
+Summary concluded(Summary summary, const Model& model);
+
+/// Gives a run its units and measurements, by the analysis.* keys of `settings`. It also writes the
+/// report, unless `out` is empty. Returns the lines for a terminal.
+std::vector<std::string> measure_in_memory(Run& run, const Config& settings, const Analyst& analyst,
+                                           const fs::path& out = {});
 
 /// Reports a finished run again, in its own folder, and stores the analysis.* settings of
 /// `settings` with the new measurements.

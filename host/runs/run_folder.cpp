@@ -19,6 +19,7 @@ namespace {
 
 constexpr const char* kCheckpoint = "checkpoint.safetensors";
 constexpr const char* kWeights = "model.safetensors";
+constexpr const char* kStart = "init.safetensors";
 constexpr const char* kSample = "sample_patches.npy";
 constexpr const char* kSyntheticNotice = "SYNTHETIC.txt";
 constexpr const char* kHistory = "metrics";
@@ -45,6 +46,25 @@ Array read_rows(const fs::path& path) {
                                format_shape(rows.shape)));
 }
 
+/// The stems of a folder's .npy files, in order. A copy from a Mac may have hidden ones beside
+/// them.
+std::vector<std::string> arrays_in(const fs::path& folder) {
+  std::vector<std::string> stems;
+  std::error_code none;
+  for (const auto& entry : fs::directory_iterator(folder, none)) {
+    const std::string stem = entry.path().stem().string();
+    if (entry.path().extension() == ".npy" && !stem.starts_with('.')) stems.push_back(stem);
+  }
+  std::ranges::sort(stems);
+  return stems;
+}
+
+void write_checked(const fs::path& path, const Config& config, Tensors weights) {
+  TensorFile file{std::move(weights), metadata_for(config)};
+  file.metadata["checksum"] = checksum_of(file.tensors);
+  write_safetensors(path, file);
+}
+
 }  // namespace
 
 std::string checksum_of(const Tensors& tensors) {
@@ -52,6 +72,18 @@ std::string checksum_of(const Tensors& tensors) {
   for (const auto& [name, tensor] : tensors)
     parts.insert(parts.end(), {name, bytes_of(tensor.values)});
   return hash_of(parts);
+}
+
+Table metrics_table(const Config& config, const Array& history) {
+  Table table{metrics_of(config), {}};
+  table.columns.insert(table.columns.begin(), "epoch");
+  table.columns.emplace_back("data");
+  for (int epoch = 0; epoch < history.rows(); ++epoch) {
+    auto& row = table.rows.emplace_back(1, epoch + 1.0);
+    for (const double value : history.row(epoch)) row.emplace_back(value);
+    row.emplace_back(name_of(data_kind(config)));
+  }
+  return table;
 }
 
 void require_known_format(int version, const std::string& source) {
@@ -81,7 +113,7 @@ void RunFolder::require_unused() const {
   }
   require_absent(path_, {"config.json", "metrics.csv", kWeights, kCheckpoint, kSample, "fields",
                          "snapshots", "units.csv", "figures", "probes", "report.html", "runs",
-                         "source", "sweep.json", kSyntheticNotice});
+                         "source", "sweep.json", kStart, kSyntheticNotice});
 }
 
 void RunFolder::write_config(const Config& config) const {
@@ -127,15 +159,7 @@ std::optional<Checkpoint> RunFolder::read_checkpoint(const Config& config) const
 }
 
 void RunFolder::write_metrics(const Config& config, const Array& history) const {
-  Table table{metrics_of(config), {}};
-  table.columns.insert(table.columns.begin(), "epoch");
-  table.columns.emplace_back("data");
-  for (int epoch = 0; epoch < history.rows(); ++epoch) {
-    auto& row = table.rows.emplace_back(1, epoch + 1.0);
-    for (const double value : history.row(epoch)) row.emplace_back(value);
-    row.emplace_back(name_of(data_kind(config)));
-  }
-  write_file(path_ / "metrics.csv", to_csv(table));
+  write_file(path_ / "metrics.csv", to_csv(metrics_table(config, history)));
 }
 
 Array RunFolder::read_metrics(const Config& config) const {
@@ -190,9 +214,15 @@ bool RunFolder::has_whole_results(const Config& config) const {
 }
 
 void RunFolder::write_weights(const Config& config, Tensors weights) const {
-  TensorFile file{std::move(weights), metadata_for(config)};
-  file.metadata["checksum"] = checksum_of(file.tensors);
-  write_safetensors(path_ / kWeights, file);
+  write_checked(path_ / kWeights, config, std::move(weights));
+}
+
+void RunFolder::write_start(const Config& config, Tensors weights) const {
+  write_checked(path_ / kStart, config, std::move(weights));
+}
+
+Tensors RunFolder::read_start() const {
+  return fs::exists(path_ / kStart) ? read_checked(path_ / kStart).tensors : Tensors{};
 }
 
 Tensors RunFolder::read_weights() const {
@@ -247,17 +277,14 @@ void RunFolder::write_snapshot(int epoch, const std::vector<LayerFields>& layers
   }
 }
 
-std::vector<Snapshot> RunFolder::read_snapshots(const std::string& layer) const {
-  std::vector<Snapshot> snapshots;
-  std::error_code none;
-  for (const auto& entry : fs::directory_iterator(path_ / "snapshots", none)) {
-    const std::string name = entry.path().filename().string();
-    if (!name.starts_with(layer + "-")) continue;
-    const auto epoch = static_cast<int>(std::strtol(&name[layer.size() + 1], nullptr, 10));
-    if (name != fmt::format("{}-{}.npy", layer, epoch)) continue;
-    snapshots.push_back({epoch, read_rows(entry.path())});
+Snapshots RunFolder::read_snapshots() const {
+  Snapshots snapshots;
+  for (const std::string& stem : arrays_in(path_ / "snapshots")) {
+    const std::string layer = stem.substr(0, stem.rfind('-'));
+    const auto epoch = static_cast<int>(std::strtol(&stem[stem.rfind('-') + 1], nullptr, 10));
+    if (stem == fmt::format("{}-{}", layer, epoch))
+      snapshots[epoch].push_back({layer, read_rows(path_ / "snapshots" / (stem + ".npy"))});
   }
-  std::ranges::sort(snapshots, {}, &Snapshot::epoch);
   return snapshots;
 }
 

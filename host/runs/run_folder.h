@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "evs/fit.h"
+#include "evs/table.h"
 #include "host/data/dataset.h"
 #include "host/io/files.h"
 #include "host/io/safetensors.h"
@@ -24,11 +25,11 @@ void require_known_format(int version, const std::string& source);
 
 std::string checksum_of(const Tensors& tensors);
 
-/// The fields after some epoch.
-struct Snapshot {
-  int epoch = 0;
-  Array fields;
-};
+/// The fields after some epochs, by epoch.
+using Snapshots = std::map<int, std::vector<LayerFields>>;
+
+/// metrics.csv
+Table metrics_table(const Config& config, const Array& history);
 
 class RunFolder {
  public:
@@ -66,13 +67,16 @@ class RunFolder {
   /// Throws InputError if they are damaged.
   [[nodiscard]] Tensors read_weights() const;
 
+  /// Its copy of the weights that `init` named. They are empty if it has none.
+  void write_start(const Config& config, Tensors weights) const;
+  [[nodiscard]] Tensors read_start() const;
+
   void write_fields(const std::vector<LayerFields>& layers) const;
   [[nodiscard]] bool has_fields(const std::string& layer) const;
   [[nodiscard]] Array read_fields(const std::string& layer) const;
 
   void write_snapshot(int epoch, const std::vector<LayerFields>& layers) const;
-  /// In order of epoch.
-  [[nodiscard]] std::vector<Snapshot> read_snapshots(const std::string& layer) const;
+  [[nodiscard]] Snapshots read_snapshots() const;
 
   /// A few validation patches, which let a stored run be probed without its images.
   void write_sample(const Array& sample) const;

@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 
 #include "host/base/stopwatch.h"
-#include "host/fit/trainer.h"
-#include "host/runs/results.h"
-#include "host/runs/stored_model.h"
 
 namespace evs {
 namespace {
@@ -14,29 +11,33 @@ void add_if_changed(std::vector<std::string>& history, const std::string& entry)
   if (history.empty() || history.back() != entry) history.push_back(entry);
 }
 
-void save_checkpoint(OpenRun& run, const Checkpoint& checkpoint, double seconds) {
-  run.folder.write_checkpoint(run.summary.config, checkpoint);
+void save_checkpoint(OpenRun& run, Checkpoint checkpoint, double seconds) {
   run.summary.epochs_done = checkpoint.epochs_done();
   run.summary.training_seconds = seconds;
-  write_summary(run.folder, run.summary);
+  run.keep_checkpoint(std::move(checkpoint));
 }
 
 void save_failure(OpenRun& run, const std::string& reason, const Array& history) {
   run.summary.status = Status::kFailed;
   run.summary.failure = reason;
-  run.folder.write_metrics(run.summary.config, history);
-  write_summary(run.folder, run.summary);
+  run.keep_failure(history);
 }
 
-void save_model(OpenRun& run, const Model& model) {
-  const bool replaces_a_result = std::exchange(run.summary.result_epochs, 0) > 0;
-  if (replaces_a_result) {
-    run.summary.measurements.clear();
-    run.summary.caution.clear();
-    write_summary(run.folder, run.summary);
+/// Checks that a stored run had the same data, and reads its checkpoint.
+std::optional<Checkpoint> stored_checkpoint(const RunFolder& folder, const Summary& summary,
+                                            const Config& config, const Dataset& data) {
+  if (summary.data.hash != data.origin.hash) {
+    throw InputError(
+        fmt::format("the run in {} learned from other data: these patches differ from its own",
+                    folder.path().string()));
   }
-  run.folder.write_weights(run.summary.config, model.weights);
-  run.folder.write_fields(model.stored_fields);
+  std::optional<Checkpoint> checkpoint = folder.read_checkpoint(config);
+  if (summary.result_epochs > 0 && !checkpoint) {
+    throw InputError(
+        fmt::format("the run in {} has no checkpoint.safetensors, so it cannot be continued",
+                    folder.path().string()));
+  }
+  return checkpoint;
 }
 
 }  // namespace
@@ -50,17 +51,8 @@ Runner::Runner(Device device, RunnerOptions options)
 PrecisionUsed Runner::begin(OpenRun& run, const Config& config, const Dataset& data) const {
   const PrecisionUsed used = precision_on(*backend_, config);
   Summary& summary = run.summary;
-  if (summary.data.hash != data.origin.hash) {
-    throw InputError(
-        fmt::format("the run in {} learned from other data: these patches differ from its own",
-                    run.folder.path().string()));
-  }
-  run.checkpoint = run.folder.read_checkpoint(config);
-  if (summary.result_epochs > 0 && !run.checkpoint) {
-    throw InputError(
-        fmt::format("the run in {} has no checkpoint.safetensors, so it cannot be continued",
-                    run.folder.path().string()));
-  }
+  if (const RunFolder* folder = run.folder())
+    run.checkpoint = stored_checkpoint(*folder, summary, config, data);
   summary.config = config;
   summary.data = data.origin;  // the images may have moved
   summary.status = Status::kUnfinished;
@@ -69,19 +61,17 @@ PrecisionUsed Runner::begin(OpenRun& run, const Config& config, const Dataset& d
   if (summary.epochs_done == 0) summary.precisions.clear();  // nothing is left of their work
   add_if_changed(summary.devices, describe(device_));
   add_if_changed(summary.precisions, precision_name(used.precision));
-  write_summary(run.folder, summary);
-  run.folder.write_config(config);
-  run.folder.write_sample(data.sample());
+  run.keep_beginning(data);
   return used;
 }
 
-/// A kill can fall between two runs' checkpoints, and their source may have been trained again
-/// between the times at which they copied it.
+/// A kill can fall between two runs' checkpoints, and the runs that they are built on may have been
+/// trained again between the times at which they copied them.
 void Runner::train(const std::vector<RunHandle>& runs, const ResidentData& data, int width) {
-  std::map<std::pair<int, std::string>, std::vector<RunHandle>> alike;
+  std::map<std::tuple<int, std::string, std::string>, std::vector<RunHandle>> alike;
   for (const RunHandle& run : runs) {
-    const bool has_source = takes_source(run->summary.config);
-    alike[{run->first_epoch(), has_source ? checksum_of(run->folder.source().read_weights()) : ""}]
+    const auto [source, start] = run->basis();
+    alike[{run->first_epoch(), source ? checksum_of(source->weights) : "", checksum_of(start)}]
         .push_back(run);
   }
   for (const auto& [key, together] : alike) train_cohort(together, data, width);
@@ -98,6 +88,7 @@ void Runner::train_cohort(const std::vector<RunHandle>& runs, const ResidentData
   Stopwatch since_checkpoint;
   const auto checkpoint_due = [&,
                                interval = EpochSettings{configs[0]}.checkpoint_every](int epochs) {
+    if (runs[0]->folder() == nullptr) return false;  // nothing could resume from it
     if (interval == 0 || options_.checkpoint_seconds <= 0)
       return interval > 0 && epochs % interval == 0;
     const bool due = since_checkpoint.seconds() >= options_.checkpoint_seconds && writer_.idle();
@@ -107,18 +98,22 @@ void Runner::train_cohort(const std::vector<RunHandle>& runs, const ResidentData
   const TrainingHooks hooks{
       .stopped = [&] { return options_.stop.load(); },
       .checkpoint_due = checkpoint_due,
-      .on_epoch = options_.on_epoch,
+      .on_epoch =
+          [&](Progress progress) {
+            for (const RunHandle& run : runs) progress.runs.push_back(run->name);
+            options_.on_epoch(progress);
+          },
       .on_checkpoint =
           [&](int member, Checkpoint state) {
             writer_.add([run = runs[member], state = std::move(state),
-                         seconds = earlier_seconds[member] + since_start.seconds()] {
-              save_checkpoint(*run, state, seconds);
+                         seconds = earlier_seconds[member] + since_start.seconds()]() mutable {
+              save_checkpoint(*run, std::move(state), seconds);
             });
           },
       .on_snapshot =
           [&](int member, int epoch, std::vector<LayerFields> fields) {
-            writer_.add([run = runs[member], epoch, fields = std::move(fields)] {
-              run->folder.write_snapshot(epoch, fields);
+            writer_.add([run = runs[member], epoch, fields = std::move(fields)]() mutable {
+              run->keep_snapshot(epoch, std::move(fields));
             });
           },
       .on_failure =
@@ -128,7 +123,7 @@ void Runner::train_cohort(const std::vector<RunHandle>& runs, const ResidentData
               options_.on_end(*run, {});
             });
           }};
-  Trainer trainer(*backend_, configs, data, own_source(runs[0]->folder, configs[0]), width, hooks);
+  Trainer trainer(*backend_, configs, data, runs[0]->basis(), width, hooks);
   for (int member = 0; member < std::ssize(runs); ++member) {
     if (auto checkpoint = std::exchange(runs[member]->checkpoint, std::nullopt))
       trainer.restore(member, std::move(*checkpoint));
@@ -143,15 +138,14 @@ void Runner::save_result(const RunHandle& run, Model trained) {
   const auto model = std::make_shared<const Model>(std::move(trained));
   if (!options_.hand_over) {
     unmeasured_.emplace_back(run, model);
-    return writer_.add([run, model] { save_model(*run, *model); });
+    return writer_.add([run, model] { run->keep_model(*model); });
   }
   // The spectra are found here, where the device is. The job may outlive this runner.
   const auto job = [run, model, spectra = spectra_of(*backend_, *model), on_end = options_.on_end] {
-    on_end(*run,
-           finish_run(run->folder, run->summary, *model, {*cpu_device(1).open(), 1, spectra}));
+    on_end(*run, run->finish(model, {*cpu_device(1).open(), 1, spectra}));
   };
   writer_.add([this, run, model, job] {
-    save_model(*run, *model);
+    run->keep_model(*model);
     options_.hand_over(job);
   });
 }
@@ -159,9 +153,7 @@ void Runner::save_result(const RunHandle& run, Model trained) {
 void Runner::finish(bool with_analysis) {
   writer_.finish();
   for (const auto& [run, model] : std::exchange(unmeasured_, {})) {
-    if (with_analysis)
-      options_.on_end(*run,
-                      finish_run(run->folder, run->summary, *model, {*backend_, device_.threads}));
+    if (with_analysis) options_.on_end(*run, run->finish(model, {*backend_, device_.threads}));
   }
 }
 

@@ -23,7 +23,7 @@ struct RunnerOptions {
   std::function<void(std::function<void()>)> hand_over;
 };
 
-/// Takes runs from their folders to their reports, on one stream of a device. `train` has one
+/// Takes open runs to their results, on one stream of a device. `train` has one
 /// runner with one run, and a sweep has several, each with many.
 class Runner {
  public:

@@ -1,61 +1,19 @@
 #include "host/runs/source_run.h"
 
 #include "evs/error.h"
-#include "host/models/model_type.h"
-#include "host/runs/stored_model.h"
 
 namespace evs {
 namespace {
 
-Summary read_sound_summary(const RunFolder& folder) {
-  Summary summary = read_finished_summary(folder);
+void require_sound_source(const Summary& summary, const std::string& name) {
   if (summary.status == Status::kFailed && !summary.caution.empty())
-    throw InputError(folder.path().string() + " cannot be a source, because " + summary.failure);
-  return summary;
+    throw InputError(name + " cannot be a source, because " + summary.failure);
 }
 
-void copy_run(const RunFolder& from, const RunFolder& to) {
-  const Summary summary = read_finished_summary(from);
-  const Model model = read_model(from, summary);
-  make_writable_folder(to.path());
-  to.write_config(summary.config);
-  to.write_weights(summary.config, model.weights);
-  to.write_sample(model.sample);
-  to.write_fields(model.stored_fields);
-  write_summary(to, summary);  // last, since it marks the copy as whole
-}
-
-}  // namespace
-
-std::optional<Config> find_source_run(Config& config) {
-  if (source_named_by(config).empty()) return std::nullopt;
-  const RunFolder folder(source_named_by(config));
-  const Summary summary = read_sound_summary(folder);
-  require_simple_cells(summary.config, folder.path().string());
-  read_model(folder, summary);  // finds damage now
-  config.replace("source", fs::canonical(folder.path()).string());
-  return summary.config;
-}
-
-void provide_source(const RunFolder& folder, const Config& config, const Data& data,
-                    const Compute& compute, Observer& observer) {
-  const RunFolder own = folder.source();
-  if (!takes_source(config)) return;
-  if (own.holds_run() && read_summary(own).result_epochs > 0) {
-    read_sound_summary(own);
-    return;
-  }
-  if (!source_named_by(config).empty()) {
-    copy_run(RunFolder(source_named_by(config)), own);
-    return;
-  }
-  TrainOptions options{.configs = {"lgn-v1-2021"},
-                       .settings = {"train.epochs=" + to_text(config.get("source_epochs"))},
-                       .data = data.paths(),
-                       .out = own.path(),
-                       .resume = own.holds_run(),
-                       .compute = compute};
-  const Config simple = resolve_config(options.configs);
+/// For the simple cells of a run that names none: they see the data as it does.
+std::vector<std::string> simple_settings(const Config& config, const Config& simple,
+                                         const Data& data) {
+  std::vector<std::string> settings{"train.epochs=" + to_text(config.get("source_epochs"))};
   std::vector<std::string> keys{"seed",          "data.seed", "data.npy",     "data.files",
                                 "data.variable", "data.axes", "data.whitened"};
   keys.insert(keys.end(), kInherited.begin(), kInherited.end());
@@ -63,15 +21,70 @@ void provide_source(const RunFolder& folder, const Config& config, const Data& d
     const bool moot = (key == "data.npy" && !data.contents(config).is_one_array_file) ||
                       (key == "data.variance" && !DataSettings{config}.sets_variance());
     if (!moot && config.get(key) != simple.get(key))
-      options.settings.push_back(key + "=" + to_text(config.get(key)));
+      settings.push_back(key + "=" + to_text(config.get(key)));
   }
+  return settings;
+}
+
+void train_source(OpenRun& run, const Data& data, const Compute& compute, Observer& observer) {
+  const RunFolder* folder = run.folder();
+  TrainOptions options{.configs = {"lgn-v1-2021"},
+                       .out = folder != nullptr ? folder->source().path() : "",
+                       .resume = folder != nullptr && folder->source().holds_run(),
+                       .compute = compute};
+  options.settings = simple_settings(run.summary.config, resolve_config(options.configs), data);
   observer.note("First, the simple cells.");
   try {
-    train(options, observer);
+    const std::shared_ptr<const Run> source = train_run(options, {.data = data}, observer);
+    if (source) {
+      require_sound_source(source->summary, "the simple cells");
+      run.keep_source(source);
+    }
   } catch (const Stopped&) {
-    throw Stopped("stopped. To continue: " + resume_command(folder));
+    if (folder == nullptr) throw;
+    throw Stopped("stopped. To continue: " + resume_command(*folder));
   }
   observer.note("Now the complex cells.");
+}
+
+void provide_source(OpenRun& run, const Data& data, const Compute& compute, const KnownRuns& known,
+                    Observer& observer) {
+  if (const RunFolder* folder = run.folder(); folder != nullptr && folder->source().holds_run()) {
+    const Summary own = read_summary(folder->source());
+    if (own.result_epochs > 0) return require_sound_source(own, folder->source().path().string());
+  }
+  const std::string name = source_named_by(run.summary.config);
+  name.empty() ? train_source(run, data, compute, observer) : run.keep_source(known.find(name));
+}
+
+void provide_start(OpenRun& run, const KnownRuns& known) {
+  const std::string name = InitSetting{run.summary.config}.run;
+  if (name.empty() || run.first_epoch() > 0 || !run.basis().start.empty()) return;
+  const auto init = known.find(name);
+  const Tensors& weights = init->model->weights;
+  run.summary.init = {name, checksum_of(weights), init->summary.result_epochs,
+                      describe(init->summary.data)};
+  run.keep_start(weights);
+}
+
+}  // namespace
+
+FindSource source_finder(const KnownRuns& known) {
+  return [known](Config& config) -> std::optional<Config> {
+    const std::string name = source_named_by(config);
+    if (name.empty()) return std::nullopt;
+    const Summary& summary = known.find(name)->summary;
+    require_sound_source(summary, name);
+    require_simple_cells(summary.config, name);
+    config.replace("source", known.full_name(name));
+    return summary.config;
+  };
+}
+
+void provide_basis(OpenRun& run, const Data& data, const Compute& compute, const KnownRuns& known,
+                   Observer& observer) {
+  if (takes_source(run.summary.config)) provide_source(run, data, compute, known, observer);
+  provide_start(run, known);
 }
 
 }  // namespace evs

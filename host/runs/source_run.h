@@ -1,19 +1,19 @@
 #pragma once
 
-// A model that is built on another has the setting `source`. Its run's folder holds a copy of that
-// run, so it goes on working when the other is moved.
+// A model that is built on another has the setting `source`. Its run holds a copy of that run, and
+// of any weights that `init` names, so it goes on working when those are moved.
 
-#include "evs/train.h"
 #include "host/fit/settle.h"
-#include "host/runs/run_folder.h"
+#include "host/runs/open_run.h"
+#include "host/runs/train_run.h"
 
 namespace evs {
 
 /// For settle(): checks the run that `source` names, and makes that path absolute.
-std::optional<Config> find_source_run(Config& config);
+FindSource source_finder(const KnownRuns& known);
 
-/// Copies the source into the run's folder, or trains the default one there, unless that is done.
-void provide_source(const RunFolder& folder, const Config& config, const Data& data,
-                    const Compute& compute, Observer& observer);
+/// Gives the run the copies that it lacks. If no source is named, the default one is trained.
+void provide_basis(OpenRun& run, const Data& data, const Compute& compute, const KnownRuns& known,
+                   Observer& observer);
 
 }  // namespace evs

@@ -21,16 +21,24 @@ Tensors sound_weights(const RunFolder& folder) {
 }  // namespace
 
 // NOLINTBEGIN(misc-no-recursion): a source has no source of its own
-Model read_encoder(const RunFolder& folder, const Config& config) {
-  return {config, input_shape(config).frame(), sound_weights(folder), folder.read_sample(),
-          own_source(folder, config)};
+Model read_encoder(const RunFolder& folder, const Summary& summary) {
+  const Config& config = summary.config;
+  return {.config = config,
+          .shape = input_shape(config).frame(),
+          .weights = sound_weights(folder),
+          .sample = folder.read_sample(),
+          .source = own_source(folder, config),
+          .contrast = summary.data.contrast};
 }
 
 Model read_model(const RunFolder& folder, const Summary& summary) {
-  Model model = read_encoder(folder, summary.config);
+  Model model = read_encoder(folder, summary);
   for (const LayerInfo& layer : layers_of(summary.config)) {
     if (!layer.fields.empty())
       model.stored_fields.push_back({layer.fields, folder.read_fields(layer.fields)});
+  }
+  for (const std::string& name : model_of(summary.config).definition.other_fields) {
+    if (folder.has_fields(name)) model.stored_fields.push_back({name, folder.read_fields(name)});
   }
   const Array history = folder.read_history(summary.config);
   model.history = history.take_rows(0, std::min(history.rows(), summary.result_epochs));

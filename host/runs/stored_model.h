@@ -7,7 +7,7 @@
 namespace evs {
 
 /// All that it takes to encode, which is all but the fields and the history.
-Model read_encoder(const RunFolder& folder, const Config& config);
+Model read_encoder(const RunFolder& folder, const Summary& summary);
 Model read_model(const RunFolder& folder, const Summary& summary);
 
 /// The copy of its source that a run holds, or null if its model takes none.

@@ -57,6 +57,22 @@ void rename_former_measurements(Measurements& measurements) {
   }
 }
 
+}  // namespace
+
+Json measurements_to_json(const Measurements& measurements) {
+  Json json = Json::object();
+  for (const auto& [name, value] : measurements) json[name] = value;
+  return json;
+}
+
+Measurements measurements_from_json(const Json& json) {
+  Measurements measurements;
+  for (const auto& item : json.items())
+    measurements.emplace_back(item.key(),
+                              item.value().is_null() ? NAN : item.value().get<double>());
+  return measurements;
+}
+
 Summary summary_from_json(const Json& json, const std::string& source) {
   require_known_format(json.at("format_version"), source);
   Summary summary{.config = config_from_json(json.at("settings"), source),
@@ -76,23 +92,14 @@ Summary summary_from_json(const Json& json, const std::string& source) {
   summary.precisions = json.value(
       "precisions", std::vector<std::string>{
                         config.has("train.precision") ? config.text("train.precision") : "fp32"});
-  for (const auto& item : json.at("measurements").items()) {
-    summary.measurements.emplace_back(item.key(),
-                                      item.value().is_null() ? NAN : item.value().get<double>());
-  }
+  summary.measurements = measurements_from_json(json.at("measurements"));
   rename_former_measurements(summary.measurements);
+  if (const Json init = json.value("init", Json()); init.is_object())
+    summary.init = {init.at("run"), init.at("checksum"), init.at("epochs"), init.at("data")};
   return summary;
 }
 
-}  // namespace
-
-Json measurements_to_json(const Measurements& measurements) {
-  Json json = Json::object();
-  for (const auto& [name, value] : measurements) json[name] = value;
-  return json;
-}
-
-void write_summary(const RunFolder& folder, const Summary& summary) {
+Json summary_to_json(const Summary& summary) {
   Json json = {{"format_version", kFormatVersion},
                {"program_version", kVersion},
                {"status", name_of(summary.status)}};
@@ -106,11 +113,20 @@ void write_summary(const RunFolder& folder, const Summary& summary) {
   json["precision"] = summary.precision();
   json["precisions"] = summary.precisions;
   json["data"] = origin_to_json(summary.data);
+  if (const auto& init = summary.init)
+    json["init"] = {{"run", init->run},
+                    {"checksum", init->checksum},
+                    {"epochs", init->epochs},
+                    {"data", init->data}};
   json["timings"] = {{"training_seconds", summary.training_seconds},
                      {"analysis_seconds", summary.analysis_seconds}};
   json["measurements"] = measurements_to_json(summary.measurements);
   json["settings"] = config_to_json(summary.config);
-  write_json(folder.summary_file(), json);
+  return json;
+}
+
+void write_summary(const RunFolder& folder, const Summary& summary) {
+  write_json(folder.summary_file(), summary_to_json(summary));
 }
 
 Summary read_summary(const RunFolder& folder) {

@@ -11,6 +11,7 @@
 namespace evs {
 
 nlohmann::ordered_json measurements_to_json(const Measurements& measurements);
+Measurements measurements_from_json(const nlohmann::ordered_json& json);
 
 /// The last two are never stored: they are for a sweep's runs that have no readable summary.
 enum class Status : uint8_t { kUnfinished, kFinished, kFailed, kWaiting, kDamaged };
@@ -18,6 +19,14 @@ inline std::string name_of(Status status) {
   return std::array{"unfinished", "finished", "failed", "waiting",
                     "damaged"}[static_cast<size_t>(status)];
 }
+
+/// The run whose weights another began from.
+struct InitRecord {
+  std::string run;
+  std::string checksum;  ///< of those weights
+  int epochs = 0;        ///< that it had been trained for
+  std::string data;      ///< what on, in words
+};
 
 /// summary.json. It is the first file of a run to be written, and the one that marks a folder as a
 /// run's, so it holds the settings too.
@@ -38,12 +47,17 @@ struct Summary {
   double analysis_seconds = 0;
   Measurements measurements;
   bool former = false;  ///< version 0.1.0 began it
+  std::optional<InitRecord> init;
 
   [[nodiscard]] bool finished() const { return status == Status::kFinished; }
   [[nodiscard]] std::string precision() const {
     return precisions.empty() ? "" : precisions.back();
   }
 };
+
+nlohmann::ordered_json summary_to_json(const Summary& summary);
+/// `source` is for messages.
+Summary summary_from_json(const nlohmann::ordered_json& json, const std::string& source);
 
 void write_summary(const RunFolder& folder, const Summary& summary);
 

@@ -1,12 +1,11 @@
-#include "evs/train.h"
-
 #include <fmt/format.h>
 
 #include "evs/error.h"
 #include "host/config/schema.h"
 #include "host/fit/schedule.h"
+#include "host/runs/init_run.h"
 #include "host/runs/resolve.h"
-#include "host/runs/results.h"
+#include "host/runs/resume.h"
 #include "host/runs/runner.h"
 #include "host/runs/source_run.h"
 
@@ -19,16 +18,19 @@ struct Plan {
   Data data;
 };
 
-Plan plan_new(const TrainOptions& options, const RunFolder& folder) {
-  Plan plan{resolve_config(options.configs, options.settings), open_data(options.data)};
-  settle({&plan.config, 1}, plan.data, find_source_run);
-  folder.require_unused();
+Plan plan_new(const TrainOptions& options, const Held& held) {
+  Plan plan{resolve_one(with_inherited_settings(read_request(options.configs, options.settings),
+                                                held.runs)),
+            held.data ? *held.data : open_data(options.data)};
+  settle({&plan.config, 1}, plan.data, source_finder(held.runs));
   return plan;
 }
 
-Plan plan_resumed(const TrainOptions& options, const Summary& stored) {
-  Data source = find_stored_data(options.data, stored.data.paths,
-                                 stored.former ? Defaults::kFormer : Defaults::kCurrent);
+Plan plan_resumed(const TrainOptions& options, const Held& held, const Summary& stored) {
+  Data source = held.data
+                    ? *held.data
+                    : find_stored_data(options.data, stored.data.paths,
+                                       stored.former ? Defaults::kFormer : Defaults::kCurrent);
   Config config = resumed_config(stored, read_request(options.configs, options.settings), source);
   return {std::move(config), std::move(source)};
 }
@@ -56,9 +58,9 @@ Config as_first_read(Config config, const OpenRun* stored) {
 
 /// For a run that has all of its epochs and files: measures it again if that is asked for.
 void revisit(OpenRun& run, const Config& config, const Analyst& analyst, Observer& observer) {
-  observer.note(fmt::format("The run in {} has already finished.", run.folder.path().string()));
+  observer.note(fmt::format("The run in {} has already finished.", run.folder()->path().string()));
   if (run.summary.config == config) return;
-  for (const std::string& line : measure_again(run.folder, run.summary, config, analyst))
+  for (const std::string& line : measure_again(*run.folder(), run.summary, config, analyst))
     observer.note(line);
 }
 
@@ -87,6 +89,8 @@ void announce(const OpenRun& run, const DeviceChoice& device, const PrecisionUse
                             data.validation_patches, data.frames > 1 ? "sequences" : "patches",
                             describe(run.summary.data)));
   for (const std::string& line : remarks(run.summary.data)) observer.note(line);
+  if (run.summary.init && run.first_epoch() == 0)
+    observer.note("Starting from the weights of " + run.summary.init->run);
   if (!precision.note.empty()) observer.note("Note: " + precision.note);
   observer.note(fmt::format(
       "Model: {} in {}{}", model_of(config).label(config), run.summary.precision(),
@@ -103,6 +107,11 @@ void show_epoch(const Progress& progress, Observer& observer) {
 
 [[noreturn]] void report_stop(const OpenRun& run) {
   const Summary& summary = run.summary;
+  if (run.folder() == nullptr) {
+    if (summary.status != Status::kFailed) throw Stopped("stopped");
+    throw TrainingFailed(summary.failure + ". A lower train.learning_rate may help" +
+                         (summary.precision() == "fp16" ? ", or train.precision=tf32" : ""));
+  }
   const std::string kept =
       summary.epochs_done > 0
           ? fmt::format("the checkpoint of epoch {} is kept", summary.epochs_done)
@@ -116,15 +125,24 @@ void show_epoch(const Progress& progress, Observer& observer) {
         fmt::format("{}; {}. {}A lower train.learning_rate may help, with a new --out",
                     summary.failure, kept, range));
   }
-  throw Stopped(fmt::format("stopped; {}. To continue: {}", kept, resume_command(run.folder)));
+  throw Stopped(fmt::format("stopped; {}. To continue: {}", kept, resume_command(*run.folder())));
 }
 
 }  // namespace
 
-void train(const TrainOptions& options, Observer& observer) {
+Dataset samples_for(const TrainOptions& options, const Held& held) {
+  const auto [config, data] = plan_new(options, held);
+  return load_dataset(config, data, cpu_device(options.compute.threads).threads);
+}
+
+std::shared_ptr<Run> train_run(const TrainOptions& options, const Held& held, Observer& observer) {
   const RunFolder folder(options.out);
+  const bool in_memory = options.out.empty();
+  if (in_memory && options.resume) throw InputError("only a run that has a folder can be resumed");
   RunHandle run = options.resume ? open_stored(folder) : nullptr;
-  auto [config, data] = run ? plan_resumed(options, run->summary) : plan_new(options, folder);
+  auto [config, data] = run ? plan_resumed(options, held, run->summary) : plan_new(options, held);
+  if (!run && !in_memory) folder.require_unused();
+  if (!run) require_fitting_init(config, held.runs);
   model_of(config).check(config);
   const DeviceChoice choice =
       choose_device(options.compute.device, options.compute.threads, cohort_bytes(config, 1));
@@ -142,22 +160,32 @@ void train(const TrainOptions& options, Observer& observer) {
       load_dataset(as_first_read(config, run.get()), data, device.threads));
   if (run && run->summary.finished() && identity_of(run->summary.config) == identity_of(config) &&
       run->summary.data.hash == samples->origin.hash) {
-    if (folder.has_whole_results(config))
-      return revisit(*run, config, {runner.backend(), device.threads}, observer);
+    if (folder.has_whole_results(config)) {
+      revisit(*run, config, {runner.backend(), device.threads}, observer);
+      return nullptr;
+    }
     if (folder.has_checkpoint())
       observer.note("The run has lost files, which are rebuilt from its checkpoint.");
   }
+  auto result = in_memory ? std::make_shared<Run>(Run{{config, samples->origin}}) : nullptr;
+  if (result) run = open_in_memory("", result, held.measuring);
   if (!run) run = open_run(folder, config, *samples, /*may_exist=*/false);
   const PrecisionUsed precision = runner.begin(*run, config, *samples);
   observer.training_begins();
-  provide_source(folder, config, data, options.compute, observer);
+  provide_basis(*run, data, options.compute, held.runs, observer);
   announce(*run, choice, precision, observer);
   runner.train({run}, ResidentData(runner.backend(), std::move(samples)), 1);  // which frees them
   runner.finish();
-  if (findings.empty()) report_stop(*run);
+  if (result ? !result->model : findings.empty()) report_stop(*run);
   for (const std::string& line : findings) observer.note(line);
-  if (run->summary.status == Status::kFailed)
+  if (!result && run->summary.status == Status::kFailed)
     throw TrainingFailed("the run failed, because " + run->summary.failure);
+  return result;
+}
+
+void train(const TrainOptions& options, Observer& observer) {
+  if (options.out.empty()) throw InputError("--out must name a folder");
+  train_run(options, {}, observer);
 }
 
 }  // namespace evs

@@ -16,6 +16,7 @@ struct Progress {
   /// For each member, the epoch's metrics with "loss" first, or nothing if it has failed. Those of
   /// validation are NaN after an epoch that had none.
   std::vector<Measurements> metrics;
+  std::vector<std::string> runs;  ///< each member's name, if it is a run that has one
 };
 
 /// Where one model stands, and all that it takes to go on.
@@ -33,12 +34,13 @@ class Fit {
  public:
   /// Makes the samples and the first weights. The members may differ in their seeds, and in any
   /// setting whose role is kPerMember. `source` is the model that complex cells are built on.
+  /// `init` is a model whose weights all members start from.
   /// Throws InputError for settings that do not suit the data or each other.
   Fit(std::vector<Config> members, const Data& data, const Compute& compute = {},
-      std::shared_ptr<const Model> source = nullptr);
+      std::shared_ptr<const Model> source = nullptr, const Model* init = nullptr);
   Fit(const Config& config, const Data& data, const Compute& compute = {},
-      std::shared_ptr<const Model> source = nullptr)
-      : Fit(std::vector{config}, data, compute, std::move(source)) {}
+      std::shared_ptr<const Model> source = nullptr, const Model* init = nullptr)
+      : Fit(std::vector{config}, data, compute, std::move(source), init) {}
   Fit(Fit&&) noexcept;
   Fit& operator=(Fit&&) noexcept;
   ~Fit();

@@ -26,6 +26,8 @@ struct Model {
   std::vector<LayerFields> stored_fields;  ///< under the names of their files in a run's folder
   Array history;                           ///< [epochs, metrics]
   std::string caution;  ///< why it has not learned, as for an untrained control; usually empty
+  double contrast =
+      NAN;  ///< of the patches that it learned from, which EVSNet's input noise follows
 
   [[nodiscard]] std::vector<std::string> layers() const;
   /// The columns of `history`.
@@ -33,12 +35,13 @@ struct Model {
   /// [units, n, n], or [units, channels]. Throws InputError if there is no such layer with fields.
   [[nodiscard]] const Array& fields(const std::string& layer) const;
 
-  /// A layer's responses to patches ([count, n, n] or [count, n*n]) or signals, as [count, units],
-  /// with noise off. A model that learned from ready patches scales these as it did those. Unless
-  /// told to take them as they are, it throws InputError for natural patches that were plainly
-  /// prepared otherwise than its own.
+  /// A layer's responses to patches ([count, n, n] or [count, n*n]) or signals, as [count, units].
+  /// Its noise is off unless there is a seed for it. A model that learned from ready patches scales
+  /// these as it did those. Unless told to take them as they are, it throws InputError for natural
+  /// patches that were plainly prepared otherwise than its own.
   [[nodiscard]] Array encode(Array inputs, const std::string& layer, const Compute& compute = {},
-                             Preparation preparation = Preparation::kChecked) const;
+                             Preparation preparation = Preparation::kChecked,
+                             std::optional<uint64_t> noise_seed = {}) const;
 };
 
 }  // namespace evs

@@ -20,7 +20,7 @@ class Observer {
   virtual void training_begins() {}
   /// `share` runs from 0 to 1.
   virtual void progress(double /*share*/, const std::string& /*status*/) {}
-  /// From train(), after each epoch.
+  /// After each epoch of a run, or of one of a sweep's cohorts.
   virtual void epoch(const Progress& /*progress*/) {}
 
   /// Set it, from any thread or a signal handler, to stop at the next checkpoint.

@@ -3,11 +3,17 @@
 #include <omp.h>
 #include <sched.h>
 
+#include <future>
 #include <vector>
 
 namespace evs::cpu {
 
-int core_count() { return omp_get_max_threads(); }
+/// A new thread has OpenMP's first setting, whatever a library such as PyTorch has since made of
+/// the caller's. The number of threads decides how products are rounded.
+int core_count() {
+  static const int count = std::async(std::launch::async, omp_get_max_threads).get();
+  return count;
+}
 
 void use_all_places() {
   // Asking makes OpenMP bind this thread now, and not later in its first parallel region.

@@ -27,6 +27,7 @@ enum class Site : uint8_t {
   kAnalysis = 12,
   kTest = 13,
   kRounding = 14,
+  kResponse = 15,
 };
 
 /// A sequence of random numbers, drawn in groups of four. In cuRAND's terms the step is the

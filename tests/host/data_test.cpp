@@ -60,7 +60,7 @@ TEST(Data, TheCallerSaysWhetherASquareNumberOfValuesIsAPatch) {
   const Dataset signals = samples_of(default_config("ica"), Data::signals(rows));
   EXPECT_EQ(patches.training.shape, (Shape{180, 8, 8}));
   EXPECT_EQ(signals.shape, InputShape{.channels = 64});
-  EXPECT_EQ(signals.validation, rows.take_rows(180, 20));
+  EXPECT_EQ(signals.validation.copy(), rows.take_rows(180, 20));
 }
 
 TEST(Data, ArraysThatCannotBeMeantAreRefused) {

@@ -22,8 +22,9 @@ Config tiny(const std::string& preset, std::vector<std::string> settings,
 class Training {
  public:
   Training(const std::vector<Config>& configs, int steps) {
-    Dataset data{Array({4L * steps, 2, 2}), Array({4L * steps + 1, 2, 2}), {}};
-    for (float phase = 0; float& value : data.training.values) value = std::sin(phase += 1.7F);
+    Array patches({4L * steps, 2, 2});
+    for (float phase = 0; float& value : patches.values) value = std::sin(phase += 1.7F);
+    const Dataset data{std::move(patches), Array({4L * steps + 1, 2, 2}), {}};
     const ResidentData resident(*backend_, std::make_shared<const Dataset>(data));
     cohort = model_of(configs[0]).make_cohort(*backend_, configs, resident);
     cohort->advance(0, false);

@@ -1,7 +1,6 @@
 # The CUDA back end: a module that the program loads only on a machine with a GPU.
 # Sets `has_cuda`, `cuda_sources` and `cuda_build`, which --version prints.
 
-include(CheckLanguage)
 set(has_cuda OFF)
 if(EVS_CUDA)
   check_language(CUDA)

@@ -2,58 +2,43 @@
 
 import json
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 EPOCHS, BATCH, RATE, L2 = 100, 256, 1e-4, 1e-4  # the epochs and the rate are the thesis's
 
 
-def read_weights(run: Path) -> dict[str, np.ndarray]:
-    raw = (run / "model.safetensors").read_bytes()
-    start = 8 + int.from_bytes(raw[:8], "little")
-    header = json.loads(raw[8:start])
-    return {
-        name.removeprefix("retina."): np.frombuffer(
-            raw[start:][slice(*entry["data_offsets"])], np.float32
-        ).reshape(entry["shape"])
-        for name, entry in header.items()
-        if name.startswith("retina.")
-    }
+# The retina's responses to the patches: with noise from that seed, or with none.
+Respond = Callable[[int | None], np.ndarray]
 
 
-def respond(run: Path, x: np.ndarray, random: np.random.Generator | None) -> np.ndarray:
-    """The retina's responses, with noise if there is a generator."""
+def retina_of(program: str, run: Path, patches: Path) -> Respond:
+    def respond(seed: int | None) -> np.ndarray:
+        out = patches.with_name("responses.npy")
+        noise = [] if seed is None else ["--noise", "--seed", str(seed)]
+        options: list[str | Path] = ["--input", patches, "--layer", "retina", *noise, "--out", out]
+        subprocess.run([program, "encode", run, *options, "--force", "--quiet"], check=True)
+        responses = np.load(out)
+        out.unlink()
+        return responses
 
-    def noisy(values: np.ndarray, deviation: float) -> np.ndarray:
-        if random is None:
-            return values
-        return values + np.float32(deviation) * random.standard_normal(values.shape, np.float32)
-
-    w, config = read_weights(run), json.loads((run / "config.json").read_text())
-    x = noisy(x, config["input_noise"])
-    hidden = np.maximum(x @ w["hidden.weight"].T + w["hidden.bias"], 0)
-    z = hidden @ w["residual.weight"].T + x @ w["skip.weight"].T
-    z = (z - w["norm.running_mean"]) / np.sqrt(w["norm.running_var"] + 1e-5)
-    z = noisy(z * w["norm.weight"] + w["norm.bias"], config["retina"]["noise"])
-    if config["retina"]["activation"] == "sigmoid":
-        return expit(z)
-    return np.maximum(z, np.float32(config["retina"]["slope"]) * z)
+    return respond
 
 
-def without_noise(run: Path, x: np.ndarray) -> np.ndarray:
-    y = respond(run, x, None).astype(float)
+def without_noise(respond: Respond, x: np.ndarray) -> np.ndarray:
+    y = respond(None).astype(float)
     y -= y.mean(0)
     return np.linalg.solve(y.T @ y / len(y) + L2 * np.eye(y.shape[1]), y.T @ x / len(y))
 
 
-def by_gradient_steps(run: Path, x: np.ndarray) -> np.ndarray:
+def by_gradient_steps(respond: Respond, x: np.ndarray) -> np.ndarray:
     """Adam from a random start. The epochs take turns with four draws of the noise."""
     random = np.random.default_rng(0)
     ones = np.ones((len(x), 1), np.float32)  # the last row of the weights is the bias
-    draws = [np.hstack([respond(run, x, random), ones]) for _ in range(4)]
+    draws = [np.hstack([respond(seed), ones]) for seed in range(4)]
     inputs = draws[0].shape[1]
     w = (random.uniform(-1, 1, (inputs, x.shape[1])) / np.sqrt(inputs - 1)).astype(np.float32)
     first, second, step = np.zeros_like(w), np.zeros_like(w), 0
@@ -83,7 +68,10 @@ def refit(fit: str, program: str, data: str, runs: pd.DataFrame, out: Path) -> p
     for run in runs.path:
         folder = out / fit / run.name
         folder.mkdir(parents=True, exist_ok=True)
-        np.save(folder / "retina.npy", FITS[fit](run, x.reshape(len(x), -1)))
+        np.save(
+            folder / "retina.npy",
+            FITS[fit](retina_of(program, run, patches), x.reshape(len(x), -1)),
+        )
         layers = [folder / "retina.npy", run / "fields/v1.npy"]
         options = ["--quiet", "--out", folder / "analysis"]
         subprocess.run([program, "analyze", *layers, *options], check=True)

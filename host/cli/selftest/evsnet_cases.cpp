@@ -81,7 +81,7 @@ struct Setup {
   [[nodiscard]] Mat batch(int member, int epoch, int index) const {
     const auto order = ref::epoch_order(configs[member].seed("seed"), epoch, data.training.rows());
     const auto first = order.begin() + int64_t{index} * kBatch;
-    return ref::to_mat(data.training)(std::vector(first, first + kBatch), Eigen::all);
+    return ref::to_mat(data.training.copy())(std::vector(first, first + kBatch), Eigen::all);
   }
 
   std::vector<Config> configs;
@@ -170,7 +170,7 @@ void training(Trial& t, const Path& path) {
 void validation(Trial& t, const Path& path) {
   const Setup s(t, 2, path);
   const std::vector<Metrics> metrics = s.cohort->advance(0, true);
-  const Mat patches = ref::to_mat(s.data.validation);
+  const Mat patches = ref::to_mat(s.data.validation.copy());
   for (int m = 0; m < 2; ++m) {
     const ref::Weights weights = to_weights(s.cohort->weights(m));
     double loss = 0;
@@ -192,7 +192,7 @@ void encoding(Trial& t) {
   for (int m = 0; m < 2; ++m) {
     const Tensors weights = s.cohort->weights(m);
     const Model model{s.configs[m], input_shape(s.configs[m]), weights};
-    const Responder respond = model_of(model.config).make_responder(t.backend(), model);
+    const Responder respond = model_of(model.config).make_responder(t.backend(), model, {});
     const auto expected = ref::evsnet(s.configs[m], to_weights(weights), ref::to_mat(patches),
                                       ref::Mode::kEncoding, 0);
     t.expect("retina", ref::to_mat(respond(patches, "retina")), expected.retina);
@@ -205,7 +205,7 @@ void fields(Trial& t) {
   const Setup s(t, 6, {});
   s.cohort->advance(0, false);
   const auto got = s.cohort->fields();
-  const Mat patches = ref::to_mat(s.data.training).topRows(int64_t{s.batches()} * kBatch);
+  const Mat patches = ref::to_mat(s.data.training.copy()).topRows(int64_t{s.batches()} * kBatch);
   for (int m = 0; m < 2; ++m) {
     const ref::Weights weights = to_weights(s.cohort->weights(m));
     Mat y(patches.rows(), s.configs[m].integer("retina.units"));

@@ -9,7 +9,7 @@ namespace {
 
 /// stb_image fills a short file up with zeros, so this notes whether it asked for more than there
 /// is.
-struct Input {
+struct StbInput {
   std::string_view rest;
   bool ran_out = false;
 };
@@ -17,7 +17,7 @@ struct Input {
 const stbi_io_callbacks kCallbacks{
     .read =
         [](void* user, char* target, int size) {
-          Input& input = *static_cast<Input*>(user);
+          StbInput& input = *static_cast<StbInput*>(user);
           input.ran_out = input.ran_out || input.rest.empty();
           const size_t count = input.rest.copy(target, size);
           input.rest.remove_prefix(count);
@@ -25,10 +25,10 @@ const stbi_io_callbacks kCallbacks{
         },
     .skip =
         [](void* user, int size) {
-          std::string_view& rest = static_cast<Input*>(user)->rest;
+          std::string_view& rest = static_cast<StbInput*>(user)->rest;
           rest.remove_prefix(std::min<size_t>(size, rest.size()));
         },
-    .eof = [](void* user) { return static_cast<Input*>(user)->rest.empty() ? 1 : 0; }};
+    .eof = [](void* user) { return static_cast<StbInput*>(user)->rest.empty() ? 1 : 0; }};
 
 /// `per_byte` is how many pixels one of its bytes holds.
 void expand_runs(std::string_view rest, int64_t per_byte, int64_t pitch, std::span<char> pixels) {
@@ -93,7 +93,7 @@ Picture read_bmp(const fs::path& path) {
   int channels = 0;
   const std::string expanded = without_runs(file.bytes);
   const std::string_view plain = expanded.empty() ? file.bytes : expanded;
-  Input input{plain};
+  StbInput input{plain};
   if (stbi_info_from_callbacks(&kCallbacks, &input, &width, &height, &channels) == 0)
     throw InputError("it is damaged, or a rare kind of BMP; save it as PNG");
   require_picture_size(width, std::abs(int64_t{height}));

@@ -4,6 +4,7 @@
 
 #include "host/models/complex_cells/simple_cells.h"
 #include "host/models/parts.h"
+#include "kernels/cpu/backend.h"
 
 namespace evs::models {
 
@@ -140,6 +141,7 @@ class ComplexCells final : public ModelWith<BcmLearner> {
                                "shuffled"},
                               {"shuffled", "Complex cells with shuffled weights"}},
                    .metrics = {"mean_weight"},
+                   .from_data = {"input_scale"},
                    .descends = false}) {}
 
   Tensors first_state(const Config& config, TrainingSet& data) const override {
@@ -151,7 +153,7 @@ class ComplexCells final : public ModelWith<BcmLearner> {
     for (double& threshold : thresholds) threshold = random.uniform(0, 0.1);
     // Sources differ widely in the size of their responses, and one set of constants should suit
     // all.
-    const std::vector<float>& rates = data.samples.values;
+    const std::span<const float> rates = data.samples.values;
     const double total = std::accumulate(rates.begin(), rates.end(), 0.0) / data.samples.rows();
     return {{"pooling", to_array(pooling)},
             {"threshold", to_flat_array(thresholds)},
@@ -202,10 +204,11 @@ class ComplexCells final : public ModelWith<BcmLearner> {
     return {backend, std::make_shared<const Dataset>(std::move(means))};
   }
 
-  Responder make_responder(Backend& backend, const Model& model) const override {
-    const SimpleCells simple(backend, *model.source);
+  Responder make_responder(Backend& backend, const Model& model,
+                           const EncoderOptions& options) const override {
+    const SimpleCells simple(backend, *model.source, options);
     const auto pool = [&](const Tensors& weights) {
-      return make_encoder(backend, model.config, weights, simple.count());
+      return responder_of(make_encoder(backend, model, weights, simple.count(), {options.rows}));
     };
     return [simple, learned = pool(model.weights),
             control = pool(shuffled(model.weights, model.config))](const Array& patches,
@@ -213,6 +216,18 @@ class ComplexCells final : public ModelWith<BcmLearner> {
       if (layer == "simple") return simple.respond(patches);
       return (layer == "complex" ? learned : control)(simple.respond(patches), "complex");
     };
+  }
+
+  int trace(Circuit& circuit, int input, const Model& model,
+            const std::string& layer) const override {
+    const auto backend = cpu::make_backend(1);
+    const SimpleCells simple(*backend, *model.source);
+    const int rates = simple.trace(circuit, input);
+    if (layer == "simple") return rates;
+    const Tensors weights =
+        layer == "complex" ? model.weights : shuffled(model.weights, model.config);
+    return make_encoder(*backend, model, weights, simple.count(), kForTracing)
+        ->trace(circuit, rates, "complex");
   }
 };
 

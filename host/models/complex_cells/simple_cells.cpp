@@ -16,12 +16,22 @@ std::string simple_layer(const Config& config) {
 
 }  // namespace
 
-SimpleCells::SimpleCells(Backend& backend, const Model& source)
-    : layer_(simple_layer(source.config)),
-      respond_(model_of(source.config).make_responder(backend, source)) {
+SimpleCells::SimpleCells(Backend& backend, const Model& source, const EncoderOptions& options)
+    : source_(source),
+      layer_(simple_layer(source.config)),
+      respond_(model_of(source.config).make_responder(backend, source, {})) {
   const Eigen::ArrayXXd responses = to_matrix(respond_(source.sample, layer_));
   units_ = static_cast<int>(responses.cols());
   if (-responses.min(0).sum() > 0.25 * responses.max(0).sum()) signs_ = 2;
+  if (options != EncoderOptions{})
+    respond_ = model_of(source.config).make_responder(backend, source, options);
+}
+
+int SimpleCells::trace(Circuit& circuit, int input) const {
+  Eigen::MatrixXd signs = Eigen::MatrixXd::Identity(units_, units_).replicate(1, signs_);
+  signs.rightCols(count() - units_) *= -1;
+  const int code = model_of(source_.config).trace(circuit, input, source_, layer_);
+  return circuit.rectified(circuit.product(code, to_array(signs)));
 }
 
 Array simple_fields(const Model& source, int count) {
@@ -40,7 +50,7 @@ Array SimpleCells::respond(const Array& patches) const {
   return to_array(rates.cwiseMax(0));
 }
 
-Array SimpleCells::mean_responses(const Array& sequences, const InputShape& shape) const {
+Array SimpleCells::mean_responses(const SharedArray& sequences, const InputShape& shape) const {
   constexpr int kSequences = 384;
   Array means({sequences.rows(), count()});
   for (int first = 0; first < means.rows(); first += kSequences) {

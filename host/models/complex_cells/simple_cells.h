@@ -9,14 +9,17 @@ namespace evs::models {
 class SimpleCells {
  public:
   /// The back end and the source must outlive it.
-  SimpleCells(Backend& backend, const Model& source);
+  SimpleCells(Backend& backend, const Model& source, const EncoderOptions& options = {});
 
   [[nodiscard]] int count() const { return signs_ * units_; }
   [[nodiscard]] Array respond(const Array& patches) const;
+  /// Adds what respond() does to a circuit, and returns its last node.
+  int trace(Circuit& circuit, int input) const;
   /// [sequences, cells]: the mean over each sequence's frames.
-  [[nodiscard]] Array mean_responses(const Array& sequences, const InputShape& shape) const;
+  [[nodiscard]] Array mean_responses(const SharedArray& sequences, const InputShape& shape) const;
 
  private:
+  const Model& source_;
   std::string layer_;
   Responder respond_;
   int units_ = 0;

@@ -17,7 +17,9 @@ class Evsnet final : public ModelType {
   Evsnet()
       : ModelType({.name = "evsnet",
                    .settings = schema_of<Settings>(),
+                   .sizes = {"retina.units", "v1.units"},
                    .needs_patches = true,
+                   .takes_declared_signals = true,
                    .encoder_rows = 512}) {
     setting_in(schema, "train.batch_size").lowest = 2;  // for batch norm
   }

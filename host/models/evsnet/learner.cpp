@@ -14,10 +14,8 @@ namespace {
 std::vector<Settings> matched_to_contrast(const Members& members) {
   std::vector<Settings> all = bind_each<Settings>(members.configs);
   for (Settings& s : all) {
-    if (s.reference_contrast == 0 || members.data == nullptr ||
-        !(members.data->origin.contrast > 0))
-      continue;
-    const double ratio = members.data->origin.contrast / s.reference_contrast;
+    if (s.reference_contrast == 0 || !(members.contrast > 0)) continue;
+    const double ratio = members.contrast / s.reference_contrast;
     s.input_noise = std::min(s.input_noise * ratio, kNoise.highest);
     const auto rescale = [&](double& cost) {
       cost = std::min(cost * (ratio * ratio), kCost.highest);
@@ -54,8 +52,8 @@ class EvsnetLearner final : public Learner {
     for (size_t i = 0; i < net_.stages.size(); ++i)
       layers[net_.layout.stages[i].name] = net_.stages[i].output;
     layers["reconstruction"] = net_.estimate;
-    Program program = encode(net_, w_.trains() ? Pass::kTraining : Pass::kEncoding, w_.rows(),
-                             net_.stages.size());
+    Program program =
+        encode(net_, w_.trains() ? Pass::kTraining : encoding_, w_.rows(), net_.stages.size());
     return program += {decode(net_, w_.rows())};
   }
 
@@ -116,7 +114,7 @@ class EvsnetLearner final : public Learner {
   std::optional<Program> own_encoding(const std::string& layer, int rows) override {
     const auto& stages = net_.layout.stages;
     const size_t before = std::ranges::find(stages, layer, &StageLayout::name) - stages.begin();
-    Program program = encode(net_, Pass::kEncoding, rows, std::min(before + 1, stages.size()));
+    Program program = encode(net_, encoding_, rows, std::min(before + 1, stages.size()));
     if (before < stages.size()) return program;
     const Matrix estimate = net_.estimate.row_range(0, rows);
     return program += {decode(net_, rows), add(estimate, estimate, net_.decoder_bias)};
@@ -148,6 +146,7 @@ class EvsnetLearner final : public Learner {
   int epochs_;
   Precision precision_;
   Network net_;
+  Pass encoding_ = w_.encodes_with_noise() ? Pass::kValidation : Pass::kEncoding;
   std::unique_ptr<FusedAutoencoder> fused_;  ///< null unless it trains in FP16
   Matrix spare_statistics_;
 };

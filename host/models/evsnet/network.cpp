@@ -72,6 +72,8 @@ Network::Network(Workspace& workspace, Layout tensors, std::vector<MemberSetting
   decoder = layout.decoder.in(parameters);
   decoder_bias = layout.decoder_bias.in(parameters);
   estimate = w.batch(layout.pixels);
+  step = w.step;
+  seeds = w.seeds;
   if (w.trains()) add_training(totals);
 }
 
@@ -80,8 +82,6 @@ void Network::add_training(const Totals& totals) {
   validation_patches = w.feed.validation;
   order = w.order;
   clean = w.input;
-  step = w.step;
-  seeds = w.seeds;
   input_noise = for_members(&MemberSettings::input_noise);
   error_weights = for_members(&MemberSettings::error_weight);
   loss_scales = for_members(&MemberSettings::loss_scale);

@@ -65,7 +65,7 @@ Program ExtendedInfomax::revise_score(const Matrix& score, const Matrix& code) c
   return program += replace(score, scratch_);
 }
 
-Array without_outliers(const Array& data) {
+Array without_outliers(Array data) {
   constexpr int kJudged = 8192;
   const Array some = spaced_rows(data, kJudged);
   const int count = some.rows();
@@ -88,7 +88,8 @@ Array without_outliers(const Array& data) {
     if (channel == data.cols()) kept.push_back(i);
   }
   // If they are many, they are a source of their own.
-  return static_cast<double>(kept.size()) >= 0.998 * data.rows() ? data.select_rows(kept) : data;
+  if (static_cast<double>(kept.size()) < 0.998 * data.rows()) return data;
+  return data.select_rows(kept);
 }
 
 MatrixXd first_rotation(const Array& data, const Eigen::VectorXd& mean, const MatrixXd& whitening) {

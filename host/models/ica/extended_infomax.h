@@ -41,7 +41,7 @@ class ExtendedInfomax {
 
 /// Leaves out the rare rows that lie far beyond all others, which would decide the covariance
 /// alone.
-Array without_outliers(const Array& data);
+Array without_outliers(Array data);
 
 /// A rotation of the whitened data to start from. Mixtures of many sources are all but Gaussian,
 /// which leaves the gradient flat and each unit's kind undecided; Hyvärinen's (1999) fixed-point

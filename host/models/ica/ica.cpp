@@ -131,12 +131,15 @@ class Ica final : public ModelWith<InfomaxLearner> {
                                                {"train.learning_rate", 0.1}}),
                    .layers = {{"code", "ICA", "the filters, whitening included", "filters"},
                               {"output", "Output"}},
-                   .metrics = {"rank"}}) {}
+                   .metrics = {"rank"},
+                   .other_fields = {"basis"},
+                   .from_data = {"mean"},
+                   .sizes = {"components", "extended"}}) {}
 
   Tensors first_state(const Config& config, TrainingSet& data) const override {
     const InfomaxSettings settings{config};
     const bool extended = settings.extended == Switch::kYes;
-    const Array usual = extended ? without_outliers(data.samples) : Array();
+    const Array usual = extended ? without_outliers(data.samples.copy()) : Array();
     const DataMoments moments = extended ? moments_of(usual) : data.moments();
     // A deviation of 2 about matches the logistic's, so the first outputs are already well spread.
     const MatrixXd whitening =

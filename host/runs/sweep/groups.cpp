@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "host/models/model_type.h"
+
 namespace evs {
 namespace {
 
@@ -11,7 +13,37 @@ Cell setting_cell(const Config& config, const std::string& key) {
   return number != nullptr ? Cell(*number) : Cell(to_text(config.get(key)));
 }
 
+std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
+                                  std::vector<std::string> first) {
+  for (const ModelType* type : model_types()) {
+    if (std::ranges::none_of(runs,
+                             [&](auto& run) { return &run.config.schema() == &type->schema; }))
+      continue;
+    for (const Setting& setting : type->schema) {
+      if (std::ranges::count(first, setting.key) == 0) first.push_back(setting.key);
+    }
+  }
+  return first;
+}
+
+std::vector<std::string> keys_of(const std::vector<SweepRun>& runs) {
+  std::vector<Config> configs;
+  configs.reserve(runs.size());
+  for (const SweepRun& run : runs) configs.push_back(run.config);
+  return all_keys(runs, varying_keys(configs));
+}
+
 }  // namespace
+
+Table results_table(const std::vector<SweepRun>& runs) {
+  return runs_table(runs, keys_of(runs), measurement_names(runs));
+}
+
+Table pooled_table(const std::vector<SweepRun>& runs) {
+  std::vector<std::string> keys = keys_of(runs);
+  std::erase_if(keys, is_seed);
+  return groups_table(group_by_seed(runs), keys, measurement_names(runs));
+}
 
 std::vector<SeedGroup> group_by_seed(const std::vector<SweepRun>& runs) {
   std::vector<SeedGroup> groups;

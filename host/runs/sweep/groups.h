@@ -20,4 +20,8 @@ Table runs_table(const std::vector<SweepRun>& runs, const std::vector<std::strin
 Table groups_table(const std::vector<SeedGroup>& groups, const std::vector<std::string>& keys,
                    const std::vector<std::string>& measurements);
 
+/// results.csv and groups.csv, which have every setting and measurement.
+Table results_table(const std::vector<SweepRun>& runs);
+Table pooled_table(const std::vector<SweepRun>& runs);
+
 }  // namespace evs

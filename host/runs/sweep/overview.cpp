@@ -16,19 +16,6 @@ namespace {
 constexpr size_t kMostThumbnails = 1000;
 constexpr size_t kMostRows = 5000;
 
-std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
-                                  std::vector<std::string> first) {
-  for (const ModelType* type : model_types()) {
-    if (std::ranges::none_of(runs,
-                             [&](auto& run) { return &run.config.schema() == &type->schema; }))
-      continue;
-    for (const Setting& setting : type->schema) {
-      if (std::ranges::count(first, setting.key) == 0) first.push_back(setting.key);
-    }
-  }
-  return first;
-}
-
 /// The distances first.
 std::vector<std::string> headlines(const std::vector<std::string>& names) {
   std::vector<std::string> chosen;
@@ -140,10 +127,8 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
   std::erase_if(unseeded, is_seed);
   const std::vector<std::string> names = measurement_names(runs);
   const std::vector<SeedGroup> groups = group_by_seed(runs);
-  write_file(folder.path() / "results.csv", to_csv(runs_table(runs, all_keys(runs, keys), names)));
-  std::vector<std::string> group_keys = all_keys(runs, keys);
-  std::erase_if(group_keys, is_seed);
-  write_file(folder.path() / "groups.csv", to_csv(groups_table(groups, group_keys, names)));
+  write_file(folder.path() / "results.csv", to_csv(results_table(runs)));
+  write_file(folder.path() / "groups.csv", to_csv(pooled_table(runs)));
 
   Page page(folder.path(), data_kind(configs.front()) == DataKind::kSynthetic);
   page.section("Across the grid",

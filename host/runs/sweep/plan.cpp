@@ -10,14 +10,16 @@
 #include "host/fit/settle.h"
 #include "host/models/model_type.h"
 #include "host/models/precision.h"
-#include "host/runs/open_run.h"
+#include "host/runs/init_run.h"
 #include "host/runs/resolve.h"
+#include "host/runs/resume.h"
 #include "host/runs/source_run.h"
 
 namespace evs {
 namespace {
 
-std::vector<Config> requested_grid(const TrainOptions& options, const SweepFolder& folder) {
+std::vector<Config> requested_grid(const TrainOptions& options, const SweepFolder& folder,
+                                   const KnownRuns& known) {
   if (options.resume && options.configs.empty()) {
     if (const auto stored = folder.read_grid(); !stored.empty())
       return overridden_runs(stored, options.settings);
@@ -26,7 +28,8 @@ std::vector<Config> requested_grid(const TrainOptions& options, const SweepFolde
     throw InputError("give a grid: a JSON file, a preset or --set grid.KEY=A,B");
   const Defaults defaults =
       folder.holds_sweep() ? folder.read_record().defaults : Defaults::kCurrent;
-  return resolve_runs(read_request(options.configs, options.settings), defaults);
+  return resolve_runs(
+      with_inherited_settings(read_request(options.configs, options.settings), known), defaults);
 }
 
 /// A command that is given twice joins its twin, and one that began no run may be given again.
@@ -70,13 +73,13 @@ std::vector<Config> joined(const std::vector<Config>& requested,
 /// The command that began a sweep in version 0.1.0 must still give its runs. That version refused
 /// no setting, and dropped those that a file of patches or a source decides.
 void settle_as_formerly(std::vector<Config>& grid, const std::vector<Config>& stored,
-                        const Data& data) {
+                        const Data& data, const KnownRuns& known) {
   for (Config& config : grid) {
     for (const Setting& setting : config.schema()) {
       if (config.given(setting.key) && !setting.added && setting.key != "source")
         config.set_origin(setting.key, Origin::kRecord);
     }
-    settle({&config, 1}, data, find_source_run);
+    settle({&config, 1}, data, source_finder(known));
     if (!takes_source(config)) continue;
     const auto twin = std::ranges::find_if(stored, [&](const Config& c) {
       return takes_source(c) && c.get("source") == config.get("source");
@@ -119,7 +122,7 @@ std::map<std::string, std::string> sample_data(const SweepPlan& plan, int thread
 
 }  // namespace
 
-SweepRequest read_sweep_request(const SweepOptions& options) {
+SweepRequest read_sweep_request(const SweepOptions& options, const Held& held) {
   const TrainOptions& train = options.train;
   if (options.shard < 0 || options.shard >= options.shards) {
     throw InputError(fmt::format("there is no shard {} of {}: they are counted from 0",
@@ -127,11 +130,14 @@ SweepRequest read_sweep_request(const SweepOptions& options) {
   }
   const SweepFolder folder(train.out);
   folder.require_unused();
-  std::vector<Config> grid = requested_grid(train, folder);
+  std::vector<Config> grid = requested_grid(train, folder, held.runs);
   const bool stored = folder.holds_sweep() && train.resume;
   const SweepRecord record = folder.holds_sweep() ? folder.read_record() : SweepRecord{};
-  const Data data = find_stored_data(
-      train.data, stored ? record.data_paths : std::vector<std::string>{}, record.defaults);
+  const Data data =
+      held.data
+          ? *held.data
+          : find_stored_data(train.data, stored ? record.data_paths : std::vector<std::string>{},
+                             record.defaults);
   if (std::ranges::any_of(grid, [](auto& config) {
         return takes_source(config) && source_named_by(config).empty();
       })) {
@@ -142,18 +148,23 @@ SweepRequest read_sweep_request(const SweepOptions& options) {
   if (train.configs.empty() && train.settings.empty()) {
     for (Config& config : grid) config.replace("data.source", name_of(data.contents(config).kind));
   } else if (record.defaults == Defaults::kFormer) {
-    settle_as_formerly(grid, folder.read_grid(), data);
+    settle_as_formerly(grid, folder.read_grid(), data, held.runs);
   } else {
-    settle(grid, data, find_source_run);
+    settle(grid, data, source_finder(held.runs));
   }
-  for (const Config& config : grid) model_of(config).check(config);
-  return {folder, data, std::move(grid)};
+  for (Config& config : grid) {
+    model_of(config).check(config);
+    if (!config.given("init") || InitSetting{config}.run.empty()) continue;
+    config.replace("init", held.runs.full_name(InitSetting{config}.run));
+    require_fitting_init(config, held.runs);
+  }
+  return {folder, data, std::move(grid), held.runs};
 }
 
 SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
                      const std::string& automatic) {
   const SweepFolder& folder = request.folder;
-  SweepPlan plan{{folder, request.data, {}},
+  SweepPlan plan{{folder, request.data, {}, request.known},
                  folder.holds_sweep() ? folder.read_record().auto_precision : automatic,
                  options.shards};
   for (Config& config : request.grid) settle_precision(config, plan.auto_precision);
@@ -170,10 +181,15 @@ SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
   return plan;
 }
 
-FolderLock register_sweep(const SweepPlan& plan, int shards, int threads, Observer& observer) {
+std::optional<FolderLock> register_sweep(const SweepPlan& plan, int shards, int threads,
+                                         Observer& observer) {
   const SweepFolder& folder = plan.folder;
   std::vector<std::string> said;
   const auto hashes = sample_data(plan, threads, said);
+  if (!folder.is_real()) {
+    for (const std::string& line : said) observer.note(line);
+    return std::nullopt;
+  }
   make_writable_folder(folder.path());
   const FolderLock lock = FolderLock::wait_for(folder.path());
   if (shards > 1 && !lock.enforced()) {

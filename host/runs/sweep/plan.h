@@ -1,7 +1,7 @@
 #pragma once
 
-#include "evs/sweep.h"
 #include "host/runs/sweep/sweep_folder.h"
+#include "host/runs/train_run.h"
 
 namespace evs {
 
@@ -10,10 +10,11 @@ struct SweepRequest {
   SweepFolder folder;
   Data data;
   std::vector<Config> grid;  ///< of all shards
+  KnownRuns known;
 };
 
 /// Checks all that can be checked without reading pixels. Like plan_sweep, it writes nothing.
-SweepRequest read_sweep_request(const SweepOptions& options);
+SweepRequest read_sweep_request(const SweepOptions& options, const Held& held = {});
 
 struct SweepPlan : SweepRequest {
   std::string auto_precision;
@@ -29,6 +30,7 @@ SweepPlan plan_sweep(SweepRequest request, const SweepOptions& options,
 /// Samples every set of patches once, to be sure that it can be and that it is what the stored runs
 /// had. Then adds the plan to the folder, for that many shards to work on. While the result is
 /// held, other processes can see that the sweep is in progress.
-FolderLock register_sweep(const SweepPlan& plan, int shards, int threads, Observer& observer);
+std::optional<FolderLock> register_sweep(const SweepPlan& plan, int shards, int threads,
+                                         Observer& observer);
 
 }  // namespace evs

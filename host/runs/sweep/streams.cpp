@@ -125,6 +125,7 @@ class Streams {
         .checkpoint_seconds = checkpoint_seconds_,
         .on_epoch =
             [this](const Progress& p) {
+              tell_epoch(p);
               advance(std::ssize(p.metrics) - std::ranges::count(p.metrics, Measurements{}), 0);
             },
         .on_end = [this](const OpenRun& run, const auto& /*findings*/) { conclude(run); }};
@@ -138,6 +139,11 @@ class Streams {
     return options;
   }
 
+  void tell_epoch(const Progress& progress) {
+    const std::scoped_lock lock(mutex_);
+    observer_.epoch(progress);
+  }
+
   void note_once(const std::string& note) {
     const std::scoped_lock lock(mutex_);
     if (!note.empty() && noted_.insert(note).second) observer_.note("Note: " + note);
@@ -147,7 +153,9 @@ class Streams {
   RunHandle open(const PlannedRun& run, const Dataset& data, const Runner& runner) {
     const RunFolder folder = plan_.folder.run(run.name);
     try {
-      RunHandle opened = open_run(folder, run.config, data, /*may_exist=*/true);
+      RunHandle opened = plan_.folder.is_real()
+                             ? open_run(folder, run.config, data, /*may_exist=*/true)
+                             : open_kept(run, data);
       if (identity_of(opened->summary.config) != identity_of(run.config)) {
         throw InputError(folder.path().string() + " holds a run with other settings");
       }
@@ -156,7 +164,7 @@ class Streams {
       if (opened->summary.status != Status::kUnfinished && !to_rebuild) return pass_over(run);
       note_once(runner.begin(*opened, run.config, data).note);
       Observer silent;
-      provide_source(folder, run.config, {}, {}, silent);
+      provide_basis(*opened, {}, {}, plan_.known, silent);
       return opened;
     } catch (const FolderInUse&) {
       const std::scoped_lock lock(mutex_);
@@ -168,6 +176,13 @@ class Streams {
     return pass_over(run);
   }
 
+  RunHandle open_kept(const PlannedRun& run, const Dataset& data) {
+    const std::scoped_lock lock(mutex_);
+    return open_in_memory(
+        run.name, left_.runs[run.name] = std::make_shared<Run>(Run{{run.config, data.origin}}),
+        Measuring::kAtOnce);
+  }
+
   RunHandle pass_over(const PlannedRun& run) {
     advance(epochs_left(run), 1);
     return nullptr;
@@ -176,7 +191,7 @@ class Streams {
   void conclude(const OpenRun& run) {
     if (run.summary.status == Status::kFailed) {
       const std::scoped_lock lock(mutex_);
-      observer_.note(run.folder.path().filename().string() + " failed: " + run.summary.failure);
+      observer_.note(run.name + " failed: " + run.summary.failure);
       epochs_wanted_ -= EpochSettings{run.summary.config}.epochs - run.summary.epochs_done;
     }
     advance(0, 1);

@@ -8,6 +8,7 @@ namespace evs {
 struct Leftovers {
   std::vector<std::string> problems;  ///< a line for each run that could not be opened
   std::vector<std::string> busy;      ///< the names of the runs that another process had
+  std::map<std::string, std::shared_ptr<Run>> runs;  ///< by name, if the sweep has no folder
 };
 
 /// Trains and analyses the schedule's runs, with a thread for each stream. A failure that is not

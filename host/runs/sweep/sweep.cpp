@@ -11,6 +11,7 @@
 #include "host/models/precision.h"
 #include "host/runs/resolve.h"
 #include "host/runs/results.h"
+#include "host/runs/sweep/groups.h"
 #include "host/runs/sweep/overview.h"
 #include "host/runs/sweep/streams.h"
 
@@ -34,8 +35,8 @@ void require_new_precisions(const SweepPlan& plan, const Backend& backend, const
   }
 }
 
-Work plan_work(const SweepOptions& options) {
-  SweepRequest request = read_sweep_request(options);
+Work plan_work(const SweepOptions& options, const Held& held) {
+  SweepRequest request = read_sweep_request(options, held);
   const auto& [wanted, threads] = options.train.compute;
   DeviceChoice choice = choose_devices(wanted, threads, least_memory(request.grid));
   auto backend = choice.devices.front().open();
@@ -106,6 +107,7 @@ std::vector<std::string> measure_stored_again(const SweepPlan& plan, int threads
 }
 
 [[noreturn]] void report_stop(const SweepOptions& options) {
+  if (options.train.out.empty()) throw Stopped("stopped");
   const std::string shard =
       options.shards > 1 ? fmt::format(" --shard {}/{}", options.shard, options.shards) : "";
   throw Stopped(fmt::format(
@@ -113,27 +115,41 @@ std::vector<std::string> measure_stored_again(const SweepPlan& plan, int threads
       shard, shell_word(options.train.out)));
 }
 
-void require_all_finished(const SweepPlan& plan, const std::vector<std::string>& problems) {
+/// A sentence on this shard's runs that did not finish, or nothing.
+std::string failures_in(const SweepPlan& plan, const std::vector<SweepRun>& runs,
+                        const std::vector<std::string>& problems) {
   std::set<std::string> ours;
   for (const SweepRun& run : plan.runs) ours.insert(run.name);
   std::vector<std::string> failures = problems;
-  for (const SweepRun& run : plan.folder.find_runs(plan.grid)) {
+  for (const SweepRun& run : runs) {
     if (run.failure().empty() || !ours.contains(run.name)) continue;
     std::string advice = run.stored ? "" : "; remove that run's folder to train it again";
     if (run.stored && run.stored->precision() == "fp16" && run.stored->result_epochs == 0)
       advice = "; train.precision=tf32 has more range than FP16";
     failures.push_back(run.name + ": " + run.failure() + advice);
   }
-  if (failures.empty()) return;
-  throw TrainingFailed(fmt::format("{} of {} runs did not finish; {}{}", failures.size(),
-                                   plan.runs.size(), failures.size() > 1 ? "the first is " : "",
-                                   failures.front()));
+  if (failures.empty()) return "";
+  return fmt::format("{} of {} runs did not finish; {}{}", failures.size(), plan.runs.size(),
+                     failures.size() > 1 ? "the first is " : "", failures.front());
+}
+
+/// Until the sweep returns, its runs' weights, checkpoints, samples and fields all stay in memory.
+void require_room_for_results(const SweepPlan& plan) {
+  constexpr double kSampleRows = 2048;
+  double bytes = 0;
+  for (const Config& config : plan.grid) {
+    const DataSettings data{config};
+    bytes += sizeof(float) * std::min<double>(kSampleRows, data.validation_patches) *
+                 data.shape().frame().size() +
+             model_of(config).memory(config) / 2;
+  }
+  require_host_memory(bytes, "with no folder to go to, the sweep's runs");
 }
 
 }  // namespace
 
 std::vector<std::string> describe_sweep(const SweepOptions& options) {
-  const auto [plan, choice, schedule] = plan_work(options);
+  const auto [plan, choice, schedule] = plan_work(options, {});
   std::vector<std::string> lines;
   lines.reserve(plan.runs.size() + 2);
   for (const SweepRun& run : plan.runs) {
@@ -146,10 +162,14 @@ std::vector<std::string> describe_sweep(const SweepOptions& options) {
   return lines;
 }
 
-void sweep(const SweepOptions& options, Observer& observer) {
-  Work work = plan_work(options);
+SweepResults sweep_runs(const SweepOptions& options, const Held& held, Observer& observer) {
+  const bool in_memory = options.train.out.empty();
+  if (in_memory && options.train.resume)
+    throw InputError("only a sweep that has a folder can be resumed");
+  Work work = plan_work(options, held);
+  if (in_memory) require_room_for_results(work.plan);
   const int threads = work.choice.devices.front().threads;
-  const FolderLock attendance = register_sweep(work.plan, options.shards, threads, observer);
+  const auto attendance = register_sweep(work.plan, options.shards, threads, observer);
   observer.training_begins();
   observer.note("Device: " + describe(work.choice));
   Leftovers left;
@@ -160,13 +180,24 @@ void sweep(const SweepOptions& options, Observer& observer) {
     if (left.busy.empty() || !wait_for_others(work.plan, left.busy, observer)) break;
     SweepOptions again = options;  // the other process may have been stopped short
     again.train.resume = true;
-    work = plan_work(again);
+    work = plan_work(again, held);
   }
   std::ranges::move(measure_stored_again(work.plan, threads, observer),
                     std::back_inserter(left.problems));
   if (observer.stop) report_stop(options);
-  gather(work.plan.folder.path(), observer);
-  require_all_finished(work.plan, left.problems);
+  if (!in_memory) gather(work.plan.folder.path(), observer);
+  std::vector<SweepRun> runs = work.plan.folder.find_runs(work.plan.grid);
+  for (SweepRun& run : runs) {
+    if (left.runs.contains(run.name)) run.stored = left.runs[run.name]->summary;
+  }
+  return {results_table(runs), pooled_table(runs), std::move(left.runs),
+          failures_in(work.plan, runs, left.problems)};
+}
+
+void sweep(const SweepOptions& options, Observer& observer) {
+  if (options.train.out.empty()) throw InputError("--out must name a folder");
+  const std::string failure = sweep_runs(options, {}, observer).failure;
+  if (!failure.empty()) throw TrainingFailed(failure);
 }
 
 void gather(const fs::path& folder, Observer& observer) {

@@ -106,10 +106,11 @@ std::string run_name(const Config& config) {
 
 bool SweepFolder::holds_sweep() const {
   std::error_code unreachable;
-  return fs::exists(path_ / kSweepFile, unreachable);
+  return is_real() && fs::exists(path_ / kSweepFile, unreachable);
 }
 
 void SweepFolder::require_unused() const {
+  if (!is_real()) return;
   try {
     require_absent(path_, {kGrid, "summary.json", "runs", "results.csv", "groups.csv",
                            "report.html", "figures", "job.sbatch"});
@@ -147,7 +148,7 @@ void SweepFolder::write(const SweepRecord& record, const std::vector<Config>& gr
 }
 
 std::vector<Config> SweepFolder::read_grid() const {
-  const bool separate = fs::exists(path_ / kGrid);
+  const bool separate = is_real() && fs::exists(path_ / kGrid);
   if (!separate && !holds_sweep()) return {};
   const fs::path path = path_ / (separate ? kGrid : kSweepFile);
   const Json json = read_json(path);
@@ -164,7 +165,7 @@ std::vector<SweepRun> SweepFolder::find_runs(std::vector<Config> configs) const 
   for (Config& config : configs) {
     if (seen.insert(hash_of({config.canonical()})).second) runs.push_back({"", std::move(config)});
   }
-  std::vector<SweepRun> stored = stored_runs(*this);
+  std::vector<SweepRun> stored = is_real() ? stored_runs(*this) : std::vector<SweepRun>{};
   std::set<std::string> names;
   for (const SweepRun& run : stored) names.insert(run.name);
   claim(runs, stored, [](const Config& config) { return config.canonical(); });
@@ -173,7 +174,7 @@ std::vector<SweepRun> SweepFolder::find_runs(std::vector<Config> configs) const 
     if (!run.name.empty()) continue;
     run.name = run_name(run.config);
     while (names.contains(run.name)) run.name += "x";  // that folder's settings have since changed
-    run.damage = damage_in(this->run(run.name));
+    if (is_real()) run.damage = damage_in(this->run(run.name));
   }
   return runs;
 }

@@ -46,11 +46,13 @@ struct SweepRecord {
   Defaults defaults = Defaults::kCurrent;
 };
 
+/// One with an empty path stands for a sweep in memory, and holds nothing.
 class SweepFolder {
  public:
   explicit SweepFolder(fs::path path) : path_(std::move(path)) {}
 
   [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] bool is_real() const { return !path_.empty(); }
   [[nodiscard]] RunFolder run(const std::string& name) const {
     return RunFolder(path_ / "runs" / name);
   }

@@ -1,0 +1,93 @@
+#include "host/runs/init_run.h"
+
+#include <ranges>
+
+#include "host/data/ready_patches.h"
+#include "host/fit/settle.h"
+#include "host/models/model_type.h"
+
+namespace evs {
+namespace {
+
+/// The one that is in force, or null.
+const Assignment* last_of(const Branch& branch, std::string_view key) {
+  const auto later_first = std::views::reverse(branch);
+  const auto found = std::ranges::find(later_first, key, &Assignment::key);
+  return found == later_first.end() ? nullptr : &*found;
+}
+
+/// The new run may have other files and another device, and these say only how the old ones were.
+bool describes_the_past(const Setting& setting, const Config& earlier) {
+  constexpr std::array kOfFiles{
+      "data.files",          "data.variable", "data.axes",   "data.whitened", "data.transfer",
+      "data.whiten_patches", "data.all_rows", "data.motion", "data.built_in", "data.npy"};
+  const std::string& key = setting.key;
+  const bool from_file = data_kind(earlier) == DataKind::kPatches && key != "data.patch_size" &&
+                         (is_decided_by_file(key) || key == "train.passes");
+  return setting.role == Role::kFact || setting.role == Role::kMethod || from_file ||
+         std::ranges::count(kOfFiles, key) > 0;
+}
+
+/// Whether the earlier value was chosen to suit a setting that the branch changes.
+bool is_outdated(const std::string& key, const Branch& branch, const Config& earlier) {
+  const auto changes = [&](const char* other) {
+    const Assignment* given = last_of(branch, other);
+    return given != nullptr && given->values != std::vector{earlier.get(other)};
+  };
+  if (key.starts_with("train.") && changes("train.schedule")) return key != "train.batch_size";
+  return key == "train.passes" && (changes("data.patches") || changes("train.epochs"));
+}
+
+Branch laid_over_init(const Branch& branch, const std::string& name, const KnownRuns& known) {
+  if (name.empty()) {
+    Branch own = branch;
+    own.push_back({"init", {name}, "", Origin::kDefault});
+    return own;
+  }
+  const Config& earlier = known.find(name)->summary.config;
+  Branch all;
+  for (const Setting& setting : earlier.schema()) {
+    const bool anew =
+        describes_the_past(setting, earlier) || is_outdated(setting.key, branch, earlier);
+    all.push_back({setting.key,
+                   {anew ? setting.initial : earlier.get(setting.key)},
+                   name,
+                   anew ? Origin::kDefault : Origin::kRecord});
+  }
+  // The weights mean nothing on other simple cells, and the run's copy is sure to be the same.
+  if (takes_source(earlier))
+    all.push_back({"source", {known.full_name(name) + "/source"}, name, Origin::kRecord});
+  all.insert(all.end(), branch.begin(), branch.end());
+  all.push_back({"init", {known.full_name(name)}, "", last_of(branch, "init")->origin});
+  return all;
+}
+
+}  // namespace
+
+Request with_inherited_settings(const Request& request, const KnownRuns& known) {
+  Request result;
+  result.branches.clear();
+  for (const Branch& branch : request.branches) {
+    const Assignment* init = last_of(branch, "init");
+    // A run's config.json has every setting already.
+    const bool inherits = init != nullptr && init->origin != Origin::kRecord;
+    if (!inherits) result.branches.push_back(branch);
+    for (size_t i = 0; inherits && i < init->values.size(); ++i)
+      result.branches.push_back(laid_over_init(
+          branch, init->typed.empty() ? to_text(init->values[i]) : init->typed[i], known));
+  }
+  return result;
+}
+
+void require_fitting_init(const Config& config, const KnownRuns& known) {
+  if (InitSetting{config}.run.empty()) return;
+  const auto earlier = known.find(InitSetting{config}.run);
+  require_same_network(config, earlier->summary.config);
+  if (earlier->source &&
+      (source_named_by(config).empty() ||
+       known.find(source_named_by(config))->model->weights != earlier->source->model->weights))
+    throw InputError(
+        "the weights of init pool its own simple cells, so the run cannot have another source");
+}
+
+}  // namespace evs

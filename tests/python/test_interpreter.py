@@ -104,7 +104,8 @@ def test_the_extras_are_imported_only_when_they_are_used():
 
 def test_importing_pytorch_before_or_after_changes_nothing():
     pytest.importorskip("torch")
-    work = "import torch as t; t.set_num_threads(1); x = t.ones(300, 300); print((x @ x).sum().item());"
+    work = "import torch as t; t.set_num_threads(1); x = t.ones(300, 300); "
+    work += "print((x @ x).sum().item());"
     alone = output_of("print(digest())")
     assert output_of(f"print(digest()); {work} print(digest())") == [*alone, "27000000.0", *alone]
     environment = os.environ | {"PYTHONPATH": str(Path(evs.__file__).parents[1])}

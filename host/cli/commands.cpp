@@ -177,8 +177,8 @@ int encode(const Arguments& args) {
   const Summary summary = read_finished_summary(folder);
   const EncodeOptions options = encode_options(args, summary.config);
   const OpenInput input =
-      open_for_encoding({args.input}, summary.config,
-                        args.picture ? InputIs::kPicture : InputIs::kEither, options.preparation);
+      open_for_encoding({args.input}, summary, args.picture ? InputIs::kPicture : InputIs::kEither,
+                        options.preparation);
   prepare_output(args, ".npy", {args.input});
   const Model model = read_encoder(folder, summary);
   ModelEncoder encoder(model, args.train.compute);
@@ -215,8 +215,7 @@ int presets(const Arguments& /*args*/) {
 }
 
 int settings(const Arguments& args) {
-  const Config config = resolve_one(
-      with_inherited_settings(read_request(args.train.configs, args.train.settings), {}));
+  const Config config = resolve_one(request_of(args.train, {}));
   for (const Setting& setting : config.schema()) {
     fmt::print("{} = {}\n    {} ({})\n", setting.key, to_text(config.get(setting.key)),
                setting.help, allowed_values(setting));

@@ -270,7 +270,7 @@ class CommandLine {
     CLI::Option* noise =
         app.add_flag("--noise", args_.noise, "Add the noise that the model learned with");
     app.add_option("--seed", args_.noise_seed, "Drives that noise (default: 0)")
-        ->check(CLI::NonNegativeNumber.description(""))
+        ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
         ->type_name("N")
         ->needs(noise);
     app.add_flag("--picture", args_.picture,

@@ -1,5 +1,8 @@
 #include "host/fit/input_check.h"
 
+#include <unordered_set>
+
+#include "host/base/hash.h"
 #include "host/data/ready_patches.h"
 
 namespace evs {
@@ -28,10 +31,22 @@ bool need_factor(const Appearance& given, const Appearance& learned, double fact
          std::abs(miss + std::log(factor)) < std::abs(miss) / 3;
 }
 
+/// A patch that is shown many times, as it is for its noise, says no more than if it were shown
+/// once.
+Array distinct_rows(const Array& patches) {
+  std::unordered_set<std::string_view> seen;
+  std::vector<int> rows;
+  for (int i = 0; i < patches.rows(); ++i) {
+    if (seen.insert(bytes_of(patches.row(i))).second) rows.push_back(i);
+  }
+  return patches.select_rows(rows);
+}
+
 }  // namespace
 
 InputCheck check_inputs(Array some, const Model& model, const Appearance& learned) {
   const DataSettings data{model.config};
+  some = distinct_rows(some);
   const bool transforms = data.are_ready() && !are_from_sample(some, model.sample);
   const Appearance raw = appearance_of(some);
   if (transforms) transform_patches(some, data);

@@ -70,7 +70,7 @@ std::vector<std::string> ModelEncoder::encode(const RowSource& inputs, const Enc
     rows.shape = model_.shape.rows(count);
     return rows;
   };
-  const int64_t judged = std::min<int64_t>(inputs.count, 2048);
+  const int64_t judged = options.transformed ? 0 : std::min<int64_t>(inputs.count, 2048);
   const InputCheck check =
       judged > 0 ? check_inputs(read(0, judged, inputs.count / judged), model_, learned_)
                  : InputCheck{};
@@ -119,11 +119,11 @@ std::vector<std::string> ModelEncoder::encode_picture(const Array& image,
   return notes;
 }
 
-Circuit circuit_of(const Model& model, const std::string& layer) {
+Circuit circuit_of(const Model& model, const std::string& layer, bool transformed) {
   const DataSettings data{model.config};
   Circuit circuit;
   int input = Circuit::kInput;
-  if (data.are_ready() && transforms_patches(data)) {
+  if (data.are_ready() && transforms_patches(data) && !transformed) {
     // The transform is linear, so what it does to single pixels is its matrix.
     Array pixels(model.shape.rows(model.shape.size()));
     as_matrix(pixels).setIdentity();

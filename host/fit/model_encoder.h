@@ -11,8 +11,9 @@ struct EncodeOptions {
   std::string layer;                   ///< if empty, the last that has fields
   std::optional<uint64_t> noise_seed;  ///< the model's noise is off without one
   Preparation preparation = Preparation::kChecked;
-  std::string advice;  ///< ends the message that refuses inputs which were prepared otherwise
-  int stride = 1;      ///< pixels between the patches of a picture
+  std::string advice;        ///< ends the message that refuses inputs which were prepared otherwise
+  bool transformed = false;  ///< ready patches are whitened and scaled already, as the sample is
+  int stride = 1;            ///< pixels between the patches of a picture
 };
 
 /// Patches or signals that need not fit in memory.
@@ -67,6 +68,6 @@ class ModelEncoder {
 };
 
 /// A layer's responses to what encode() takes, as flat rows.
-Circuit circuit_of(const Model& model, const std::string& layer);
+Circuit circuit_of(const Model& model, const std::string& layer, bool transformed = false);
 
 }  // namespace evs

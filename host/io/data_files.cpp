@@ -185,7 +185,7 @@ class Collector {
 
 Data open_inputs(const std::vector<Input>& inputs, Defaults defaults) {
   std::vector<std::string> absolute;
-  for (const auto& [path, array] : inputs) {
+  for (const auto& [path, array, label] : inputs) {
     if (array) continue;
     if (!fs::is_directory(path)) open_for_reading(path);
     absolute.push_back(fs::absolute(path).string());

@@ -106,7 +106,7 @@ FilterSet read_set(const Input& input, const Variable& variable, const FilterSet
   const Shape& sizes = layout.filters.shape();
   const std::string what = input.describe(variable);
   return {.file = path.string(),
-          .name = path.stem().string(),
+          .name = input.label.empty() ? path.stem().string() : input.label,
           .fields = grey_squares(finite_values(layout.filters)),
           .account =
               fmt::format("Read {} as {} filter{} of {} x {} pixels, {}{}{} (analysis.layout={})",

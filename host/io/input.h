@@ -9,6 +9,7 @@ namespace evs {
 struct Input {
   std::string name;  ///< the path, or what messages call the array
   std::optional<ArrayView> array;
+  std::string label;  ///< what tables call it, if the user has said
 
   /// Throws InputError, with the cause but not the name.
   [[nodiscard]] std::vector<Variable> variables() const {

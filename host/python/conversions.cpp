@@ -34,9 +34,10 @@ Array array_of(const AnyArray& array) {
   return array.size() == 0 ? Array(shape_of(array)) : view_of(array).to_array();
 }
 
-Input input_of(nb::handle path_or_array, const std::string& name) {
-  if (nb::isinstance<nb::str>(path_or_array)) return {nb::cast<fs::path>(path_or_array).string()};
-  return {name, view_of(nb::cast<AnyArray>(path_or_array))};
+Input input_of(nb::handle path_or_array, const std::string& name, const std::string& label) {
+  if (nb::isinstance<nb::str>(path_or_array))
+    return {nb::cast<fs::path>(path_or_array).string(), {}, label};
+  return {name, view_of(nb::cast<AnyArray>(path_or_array)), label};
 }
 
 nb::object to_numpy(Array array) {

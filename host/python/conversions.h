@@ -24,7 +24,7 @@ ArrayView view_of(const AnyArray& array);
 /// A copy in float32, which may be empty.
 Array array_of(const AnyArray& array);
 /// Of a path, or of an array that messages then call `name`.
-Input input_of(nb::handle path_or_array, const std::string& name);
+Input input_of(nb::handle path_or_array, const std::string& name, const std::string& label = "");
 
 nb::object to_numpy(Array array);
 nb::dict to_dict(const Tensors& tensors);

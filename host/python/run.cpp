@@ -19,21 +19,23 @@ class InterruptibleCollector final : public ArrayCollector {
 };
 
 nb::tuple encode_for_python(HeldRun& self, nb::handle inputs, const std::string& layer,
-                            std::optional<uint64_t> seed, int stride, bool picture, bool as_is) {
+                            std::optional<uint64_t> seed, int stride, bool picture, bool as_is,
+                            bool prepared) {
   const Input input = input_of(inputs, "the input");
   const Model& model = *self.run->model;
   const char* advice = data_kind(model.config) == DataKind::kPatches
                            ? "Prepare them as you did those that the run learned from; pass "
                              "as_is=True if that is meant"
                            : "run.patches(images) prepares them; pass as_is=True if that is meant";
-  const EncodeOptions options{layer, seed, as_is ? Preparation::kAsIs : Preparation::kChecked,
-                              advice, stride};
+  const EncodeOptions options{layer,  seed,     as_is ? Preparation::kAsIs : Preparation::kChecked,
+                              advice, prepared, stride};
   InterruptibleCollector responses;
   std::vector<std::string> notes;
   {
     const WithoutGil released;
-    const OpenInput opened = open_for_encoding(
-        input, model.config, picture ? InputIs::kPicture : InputIs::kEither, options.preparation);
+    const OpenInput opened =
+        open_for_encoding(input, self.run->summary, picture ? InputIs::kPicture : InputIs::kEither,
+                          options.preparation);
     const std::scoped_lock lock(self.mutex);
     if (!self.encoder) self.encoder = std::make_unique<ModelEncoder>(model, self.compute);
     notes = encode_input(*self.encoder, opened, options, responses);
@@ -50,16 +52,16 @@ nb::object prepare_for_python(const HeldRun& self, nb::handle inputs, bool pictu
   {
     const WithoutGil released;
     prepared = as_prepared(
-        open_for_encoding(input, model.config, picture ? InputIs::kPicture : InputIs::kEither,
+        open_for_encoding(input, self.run->summary, picture ? InputIs::kPicture : InputIs::kEither,
                           Preparation::kAsIs),
         model);
   }
   return to_numpy(std::move(prepared));
 }
 
-nb::list circuit_for_python(const HeldRun& self, const std::string& layer) {
+nb::list circuit_for_python(const HeldRun& self, const std::string& layer, bool prepared) {
   nb::list nodes;
-  for (auto& [kind, inputs, numbers, value] : circuit_of(*self.run->model, layer).nodes) {
+  for (auto& [kind, inputs, numbers, value] : circuit_of(*self.run->model, layer, prepared).nodes) {
     nodes.append(nb::make_tuple(kind, inputs, nb::make_tuple(numbers[0], numbers[1], numbers[2]),
                                 value.shape.empty() ? nb::none() : to_numpy(std::move(value))));
   }
@@ -122,6 +124,7 @@ nb::object load_for_python(const fs::path& folder, const Compute& compute) {
   std::shared_ptr<const Run> run;
   {
     const WithoutGil released;
+    choose_device(compute.device, compute.threads);  // refuses a wrong one now
     run = std::make_shared<const Run>(read_run(RunFolder(folder)));
   }
   return to_object(run, compute);
@@ -150,7 +153,7 @@ void bind_run(nb::module_& module) {
       .def("layers", layers_for_python)
       .def("fields", fields_of)
       .def("encode", encode_for_python, "inputs"_a, "layer"_a, "seed"_a.none(), "stride"_a,
-           "picture"_a, "as_is"_a)
+           "picture"_a, "as_is"_a, "prepared"_a)
       .def("prepare", prepare_for_python)
       .def("circuit", circuit_for_python)
       .def("save", save_for_python)

@@ -8,6 +8,7 @@
 #include "host/runs/compare.h"
 #include "host/runs/probe.h"
 #include "host/runs/record.h"
+#include "host/runs/resolve.h"
 
 namespace evs::python {
 namespace {
@@ -26,7 +27,7 @@ Study told(Study study, Observer& observer) {
 Study analyze_for_python(const NamedObjects& filters, const std::vector<std::string>& settings,
                          const Compute& compute, nb::handle listener) {
   std::vector<Input> inputs;
-  for (const auto& [name, object] : filters) inputs.push_back(input_of(object, name));
+  for (const auto& [name, object] : filters) inputs.push_back(input_of(object, name, name));
   Errand errand(listener);
   return errand.run(
       [&] { return told(study_filters(inputs, settings, device_for(compute)), errand); });
@@ -47,12 +48,34 @@ Study probe_for_python(nb::handle function, Probe probe, const std::vector<std::
 }
 
 void save_study(const Study& study, const fs::path& out, nb::handle listener) {
+  if (study.analysis.layers.empty())
+    throw InputError(
+        "a pickled analysis lacks the curves that its report needs: save it before you pickle it");
   Errand errand(listener);
   errand.run([&] {
     const FolderLock lock = claim_folder(out, study.inputs);
     write_study(out, study);
     errand.note("Report: " + (out / "report.html").string());
   });
+}
+
+/// Only what a comparison needs. The package keeps the tables and the fields itself.
+nb::tuple packed_study(const Study& study) {
+  nb::list layers;
+  for (const ComparedLayer& layer : study.compared)
+    layers.append(nb::make_tuple(dump_json(compared_to_json(layer)), to_numpy(layer.layer.fields)));
+  return nb::make_tuple(dump_json(study.inputs), layers);
+}
+
+void unpack_study(Study& study, const nb::tuple& state) {
+  const auto parsed = [](nb::handle text) {
+    return parse_json(nb::cast<std::string>(text), "the pickle");
+  };
+  Study made{analysis_config({}, nullptr, /*has_filters=*/false), parsed(state[0])};
+  for (const nb::handle layer : nb::list(state[1]))
+    made.compared.push_back(
+        compared_from_json(parsed(layer[0]), array_of(nb::cast<AnyArray>(layer[1]))));
+  new (&study) Study(std::move(made));
 }
 
 nb::list layers_of_study(const Study& study) {
@@ -72,7 +95,7 @@ nb::tuple compare_for_python(const NamedObjects& objects, const std::vector<std:
     } else if (nb::isinstance<Study>(object)) {
       entrants.push_back({.input = {name}, .study = nb::cast<std::shared_ptr<Study>>(object)});
     } else {
-      entrants.push_back({input_of(object, name)});
+      entrants.push_back({input_of(object, name, name)});
     }
   }
   Errand errand(listener);
@@ -97,7 +120,9 @@ void bind_studies(nb::module_& module) {
       .def("measurements",
            [](const Study& self) { return to_dict(all_measurements(self.analysis)); })
       .def("layers", layers_of_study)
-      .def("save", save_study);
+      .def("save", save_study)
+      .def("__getstate__", packed_study)
+      .def("__setstate__", unpack_study);
   nb::class_<Probe>(module, "Probe")
       .def(nb::init<>())
       .def_rw("name", &Probe::name)

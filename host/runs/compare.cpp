@@ -79,7 +79,6 @@ Candidate read_entrant(const Entrant& entrant, const Config& settings) {
   Candidate found{.run = run};
   if (study) {
     found.measured = study->compared;
-    for (ComparedLayer& layer : found.measured) layer.run = input.name;
     found.identity = fmt::to_string(fmt::join(study->inputs, ", "));
   } else if (run) {
     found.identity = fingerprint_of(*run);
@@ -133,7 +132,9 @@ std::vector<ComparedLayer> compare_all(const std::vector<Entrant>& entrants,
   const int threads = choice.devices.front().threads;
   std::vector<ComparedLayer> all;
   for (size_t i = 0; i < candidates.size(); ++i) {
-    const std::string& name = entrants[i].input.name;
+    const Input& input = entrants[i].input;
+    const std::string& name = input.label.empty() ? input.name : input.label;
+    const size_t first = all.size();
     if (const auto& run = candidates[i].run) {
       if (!run->summary.caution.empty())
         observer.note(fmt::format("Warning: {} has not learned: {}", name, run->summary.caution));
@@ -147,6 +148,7 @@ std::vector<ComparedLayer> compare_all(const std::vector<Entrant>& entrants,
       all.push_back(compared_filters(set, analysis.layers.front()));
     }
     std::ranges::move(candidates[i].measured, std::back_inserter(all));
+    for (size_t layer = first; layer < all.size(); ++layer) all[layer].run = name;
     observer.progress(static_cast<double>(i + 1) / static_cast<double>(candidates.size()),
                       "measured " + name);
   }

@@ -74,6 +74,19 @@ bool looks_like_picture(const Variable& variable) {
   return slice_correlation(plane, 0) > 0.4 && slice_correlation(plane, 1) > 0.4;
 }
 
+/// Flattened patches jump at the end of each of their lines, and a picture's rows do not.
+bool has_seams(const Array& patches) {
+  const int64_t side = patches.shape[1];
+  double across = 0;
+  double within = 0;
+  for (int i = 0; i < patches.rows(); ++i) {
+    const auto pixels = patches.row(i);
+    for (int64_t at = 1; at < std::ssize(pixels); ++at)
+      (at % side == 0 ? across : within) += std::pow(pixels[at] - pixels[at - 1], 2);
+  }
+  return across * static_cast<double>(side) > 2 * within;
+}
+
 /// A .npy is mapped anew for each block, and an HDF5 array is read in parts, so that neither ever
 /// takes more memory than a block does. Other formats can only be unpacked whole.
 RowSource rows_in(const Variable& variable, const Axes& axes, const std::string& name, int values) {
@@ -102,7 +115,8 @@ RowSource rows_in(const Variable& variable, const Axes& axes, const std::string&
           }};
 }
 
-OpenInput open_picture(const Input& input, Config config, Preparation preparation) {
+OpenInput open_picture(const Input& input, const Summary& run, Preparation preparation) {
+  Config config = run.config;
   if (!input_shape(config).is_image())
     throw InputError("the run learned from signals, and cannot encode a picture");
   if (data_kind(config) == DataKind::kPatches && preparation == Preparation::kChecked) {
@@ -129,13 +143,23 @@ OpenInput open_picture(const Input& input, Config config, Preparation preparatio
         fmt::format("{} holds {} pictures, and encode takes one", input.name, images.pictures()));
   Clip clip = images.clip(0);
   require_light_if_needed(clip, settings);
-  return {.picture = std::move(clip.frames.front()), .notes = data.contents(config).account};
+  OpenInput opened{.picture = std::move(clip.frames.front()),
+                   .notes = data.contents(config).account};
+  if (!shape.empty() && clip.curve == Curve::kLinear && run.data.images > 0 &&
+      run.data.srgb_images == run.data.images) {
+    opened.notes.emplace_back(
+        "Warning: the array was taken as linear in light, but the run's own pictures were sRGB. If "
+        "it "
+        "holds a photograph's values from 0 to 1, give them as whole numbers from 0 to 255");
+  }
+  return opened;
 }
 
 }  // namespace
 
-OpenInput open_for_encoding(const Input& input, const Config& config, InputIs kind,
+OpenInput open_for_encoding(const Input& input, const Summary& run, InputIs kind,
                             Preparation preparation) {
+  const Config& config = run.config;
   const InputShape wanted = input_shape(config).frame();
   const std::optional<OpenInput> patches =
       naming_the_file(input.name, [&]() -> std::optional<OpenInput> {
@@ -147,15 +171,20 @@ OpenInput open_for_encoding(const Input& input, const Config& config, InputIs ki
         if (!axes && wanted.is_image() && looks_like_picture(variable)) return std::nullopt;
         if (!axes) refuse_shape(shape, wanted);
         OpenInput opened{rows_in(variable, *axes, input.name, wanted.size())};
-        const bool squarish =
-            shape.size() == 2 && std::ranges::max(shape) <= 2 * std::ranges::min(shape);
-        if (wanted.is_image() && squarish && axes->has('p') && looks_like_picture(variable))
-          opened.notes.emplace_back(
-              "Warning: the input was taken as flattened patches, but it looks like one picture. "
-              "If it is, add --picture");
+        if (!axes->has('p') || shape.size() != 2 || !looks_like_picture(variable)) return opened;
+        // A picture's side may well be as long as a flattened patch. So may a series of gratings be
+        // smooth.
+        const ArrayView rows = variable.preview().permuted(
+            axes->letters == "np" ? std::vector{0, 1} : std::vector{1, 0});
+        const Array some = rows.spaced(0, 128).unflattened(1, Order::kRowMajor).to_array();
+        if (has_seams(some)) return opened;
+        if (!has_pixel_grid(rows) && appearance_of(some).natural) return std::nullopt;
+        opened.notes.emplace_back(
+            "Warning: the input was taken as flattened patches. If it is one picture, add "
+            "--picture");
         return opened;
       });
-  return patches ? *patches : open_picture(input, config, preparation);
+  return patches ? *patches : open_picture(input, run, preparation);
 }
 
 std::vector<std::string> encode_input(ModelEncoder& encoder, const OpenInput& input,

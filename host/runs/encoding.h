@@ -9,7 +9,7 @@
 namespace evs {
 
 enum class InputIs : uint8_t {
-  kEither,  ///< an array is patches if its shape allows that
+  kEither,  ///< an array is patches if its shape allows that, and its values do not forbid it
   kPicture,
 };
 
@@ -21,7 +21,7 @@ struct OpenInput {
 
 /// Throws InputError, naming the input. A run on ready patches has no way to prepare a picture,
 /// and takes one only as it is.
-OpenInput open_for_encoding(const Input& input, const Config& config, InputIs kind,
+OpenInput open_for_encoding(const Input& input, const Summary& run, InputIs kind,
                             Preparation preparation);
 
 /// Returns the notes of the input and of the encoder.

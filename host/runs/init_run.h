@@ -2,13 +2,17 @@
 
 // init=RUN: a new run that starts from another's weights.
 
-#include "host/runs/known_runs.h"
 #include "host/runs/request.h"
+#include "host/runs/train_run.h"
 
 namespace evs {
 
-/// Lays each grid that has an `init` over that run's own settings, and makes its name absolute.
-Request with_inherited_settings(const Request& request, const KnownRuns& known);
+/// What the options ask for. Each grid that has an `init` is laid over that run's own settings.
+Request request_of(const TrainOptions& options, const Held& held);
+
+/// The data that was given. If none was, runs with an `init` go on with that run's own.
+Data data_for_new_runs(const TrainOptions& options, const Held& held,
+                       std::span<const Config> configs);
 
 /// Throws InputError if the settled run has an `init` whose weights do not fit it.
 void require_fitting_init(const Config& config, const KnownRuns& known);

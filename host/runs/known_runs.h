@@ -14,6 +14,10 @@ class KnownRuns {
   /// there.
   std::string add(std::shared_ptr<const Run> run, const fs::path& folder = {});
 
+  /// Writes those that are only in memory into a folder, from which add_kept() takes them again.
+  void keep(const fs::path& folder) const;
+  void add_kept(const fs::path& folder);
+
   /// Each folder is read once. Throws InputError if it holds no result.
   [[nodiscard]] std::shared_ptr<const Run> find(const std::string& name) const;
   /// As a run records it, which for a folder is its absolute path.

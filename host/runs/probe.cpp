@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/base/matrix.h"
+#include "host/data/appearance.h"
 #include "host/data/patch_extractor.h"
 #include "host/report/prose.h"
 #include "host/runs/compare.h"
@@ -101,6 +102,22 @@ Subject screen_for(const Probe& probe, Respond respond) {
   return subject;
 }
 
+bool varies(const Subject& subject, const Array& patterns) {
+  const Array first = subject.show(patterns);
+  return !as_matrix(first).isApprox(as_matrix(subject.show(patterns)));
+}
+
+/// Noise that grows with the rate, as a spike count's does, shows only when a unit is driven.
+Array some_gratings(int size) {
+  Array all({0, size, size});
+  for (const double orientation : Bins{-15, 165, 6}.centres()) {
+    const Array some = spaced_rows(gratings(orientation, size), 48);
+    all.values.insert(all.values.end(), some.values.begin(), some.values.end());
+    all.shape[0] += some.rows();
+  }
+  return all;
+}
+
 /// An average needs some dozens of patterns for each pixel.
 Config settings_for(const std::vector<std::string>& settings, int size) {
   Config config = analysis_config(settings, nullptr, /*has_filters=*/false);
@@ -122,7 +139,7 @@ Provenance provenance_of(const Probe& probe, const std::string& stimuli, const C
       .settings = settings_table(settings)};
   if (noisy)
     provenance.caution =
-        "The model gave two different responses to one blank screen, and its noise distorts the "
+        "The model gave two different responses to one stimulus, and its noise distorts the "
         "tuning. Switch the noise off, or average over it with repeats.";
   return provenance;
 }
@@ -136,8 +153,8 @@ Study study_probe(const Probe& probe, const std::vector<std::string>& settings,
   Study study{settings_for(settings, subject.size)};
   const Array blank({1, subject.size, subject.size});
   const Array at_rest = subject.show(blank);
-  const bool noisy =
-      probe.repeats == 1 && !as_matrix(at_rest).isApprox(as_matrix(subject.show(blank)));
+  const bool noisy = probe.repeats == 1 &&
+                     (varies(subject, blank) || varies(subject, some_gratings(subject.size)));
   if (!probe.fields.shape.empty() && probe.fields.rows() != at_rest.cols())
     throw InputError(fmt::format("\"{}\" has {} units, but there are {} fields", probe.name,
                                  at_rest.cols(), probe.fields.rows()));

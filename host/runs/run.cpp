@@ -70,14 +70,15 @@ void save_run(const RunFolder& folder, const Run& run, const Compute& compute) {
   make_writable_folder(folder.path());
   const FolderLock lock = FolderLock::take(folder.path());
   folder.require_unused();  // now that nobody else can start one
+  // First, since it takes longest, and may be interrupted before it writes anything.
+  Run measured = run;
+  measure_in_memory(measured, config, {*device.open(), device.threads}, folder.path());
   if (run.source) write_result(folder.source(), *run.source);
   if (!run.start.empty()) folder.write_start(config, run.start);
   folder.write_metrics(config, run.model->history);
   if (run.checkpoint) folder.write_checkpoint(config, *run.checkpoint);
   for (const auto& [epoch, fields] : run.snapshots) folder.write_snapshot(epoch, fields);
-  write_result(folder, run);
-  Summary summary = run.summary;
-  measure_again(folder, summary, config, {*device.open(), device.threads});
+  write_result(folder, measured);
 }
 
 Run measured_anew(Run run, const std::vector<std::string>& settings, const fs::path& out,

@@ -48,20 +48,33 @@ std::vector<FilterSet> read_filter_sets(const std::vector<Input>& inputs, const 
   return sets;
 }
 
-Json probed_to_json(const ComparedLayer& c) {
+}  // namespace
+
+Json compared_to_json(const ComparedLayer& c) {
   Json shapes = Json::array();
   for (const Point& shape : c.layer.shapes) shapes.push_back({shape.x, shape.y});
-  return {{"layer", c.layer.name},
+  return {{"model", c.model},
+          {"layer", c.layer.name},
           {"field_kind", c.layer.field_kind},
           {"units", c.layer.units},
-          {"stimuli", c.patches},
-          {"stimuli_hash", c.data_hash},
+          {"patches", c.patches},
+          {"patches_hash", c.data_hash},
+          {"doubt", c.doubt},
           {"has_fields", c.layer.fields.rows() > 0},
           {"figures", measurements_to_json(c.layer.figures)},
           {"shapes", shapes}};
 }
 
-}  // namespace
+ComparedLayer compared_from_json(const Json& json, Array fields) {
+  LayerDigest layer{json.at("layer"), json.at("field_kind"), json.at("units"),
+                    measurements_from_json(json.at("figures")), std::move(fields)};
+  for (const Json& shape : json.at("shapes")) layer.shapes.push_back({shape.at(0), shape.at(1)});
+  return {.model = json.at("model"),
+          .patches = json.at("patches"),
+          .data_hash = json.at("patches_hash"),
+          .layer = std::move(layer),
+          .doubt = json.at("doubt")};
+}
 
 Study study_filters(const std::vector<Input>& inputs, const std::vector<std::string>& settings,
                     const Device& device,
@@ -101,25 +114,18 @@ void write_study(const fs::path& out, const Study& study) {
   const bool probed = study.provenance.data == kProbed;
   if (probed) write_npy(out / "probes" / kComparedFields, first.layer.fields);
   write_record(out, study.inputs, study.provenance.data, study.settings,
-               all_measurements(study.analysis), probed ? probed_to_json(first) : Json());
+               all_measurements(study.analysis), probed ? compared_to_json(first) : Json());
 }
 
 std::vector<ComparedLayer> read_probed_layers(const fs::path& folder) try {
   const Json json = read_probe_record(folder);
   if (json.is_null()) return {};
-  LayerDigest layer{json.at("layer"), json.at("field_kind"), json.at("units"),
-                    measurements_from_json(json.at("figures"))};
-  if (json.at("has_fields")) layer.fields = read_npy(folder / "probes" / kComparedFields);
-  if (const Shape& shape = layer.fields.shape;
+  const fs::path file = folder / "probes" / kComparedFields;
+  Array fields = json.at("has_fields") ? read_npy(file) : Array();
+  if (const Shape& shape = fields.shape;
       !shape.empty() && (shape.size() != 3 || shape[1] != shape[2]))
-    throw InputError((folder / "probes" / kComparedFields).string() +
-                     " is damaged: it must be [units, n, n]");
-  for (const Json& shape : json.at("shapes")) layer.shapes.push_back({shape.at(0), shape.at(1)});
-  return {{.run = folder.string(),
-           .model = kProbed,
-           .patches = json.at("stimuli"),
-           .data_hash = json.at("stimuli_hash"),
-           .layer = std::move(layer)}};
+    throw InputError(file.string() + " is damaged: it must be [units, n, n]");
+  return {compared_from_json(json, std::move(fields))};
 } catch (const Json::exception& error) {
   throw InputError((folder / "analysis.json").string() + " is damaged: " + error.what());
 }

@@ -4,6 +4,7 @@
 
 #include "host/engine/device.h"
 #include "host/io/input.h"
+#include "host/io/json.h"
 #include "host/report/comparison.h"
 #include "host/report/report.h"
 
@@ -28,6 +29,10 @@ Study study_filters(const std::vector<Input>& inputs, const std::vector<std::str
 
 /// Writes the report and analysis.json into a folder that has been claimed for its inputs.
 void write_study(const fs::path& out, const Study& study);
+
+/// All but its fields, and its run's name.
+Json compared_to_json(const ComparedLayer& compared);
+ComparedLayer compared_from_json(const Json& json, Array fields);
 
 /// The layers of a folder that a probe wrote, or nothing if it is another kind of folder.
 std::vector<ComparedLayer> read_probed_layers(const fs::path& folder);

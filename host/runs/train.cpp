@@ -19,9 +19,8 @@ struct Plan {
 };
 
 Plan plan_new(const TrainOptions& options, const Held& held) {
-  Plan plan{resolve_one(with_inherited_settings(read_request(options.configs, options.settings),
-                                                held.runs)),
-            held.data ? *held.data : open_data(options.data)};
+  const Config config = resolve_one(request_of(options, held));
+  Plan plan{config, data_for_new_runs(options, held, {&config, 1})};
   settle({&plan.config, 1}, plan.data, source_finder(held.runs));
   return plan;
 }

@@ -56,6 +56,10 @@ def test_noise_follows_its_seed_and_never_repeats(finished):
     refused("encode", finished, "--input", same, "--seed", 1, "--out", "x.npy", cause="--noise")
 
 
+def test_one_natural_patch_may_be_shown_many_times(default_run):
+    assert encode(default_run, one_patch_many_times(default_run), "--noise").std(0).min() > 0
+
+
 def test_the_retinas_noise_has_the_size_that_it_was_trained_with(tiny):
     evs("train", *tiny, *sets("input_noise=0", "retina.noise=0.7"), "--epochs", 1)
     rates = encode("run", one_patch_many_times(Path("run")), "--layer", "retina", "--noise")

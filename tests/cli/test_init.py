@@ -75,6 +75,21 @@ def test_a_finished_quick_run_goes_on(default_run):
     )
 
 
+def test_without_data_it_goes_on_with_the_same_patches(images, others):
+    chosen = sets("data.files=0.png", "data.transfer=linear")
+    evs("train", "lca", *SMALL, *chosen, "--data", images, "--out", "first")
+    for verb, out, data in [
+        ("train", "a", []),
+        ("train", "b", ["--data", images]),
+        ("sweep", "c", []),
+    ]:
+        evs(verb, "--set", "init=first", *data, "--out", out)
+    for run in ("a", "b", *Path("c/runs").iterdir()):
+        assert summary(run)["data"]["hash"] == summary("first")["data"]["hash"]
+    evs("train", "--set", "init=first", *others)
+    assert summary("run")["settings"]["data"]["transfer"] == "auto"
+
+
 def test_it_keeps_the_earlier_settings_unless_others_are_given(finished, others):
     evs("train", *sets(f"init={finished}", "v1.noise=2"), *others)
     earlier, later = summary(finished)["settings"], summary("run")["settings"]

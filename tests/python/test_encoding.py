@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from helpers import evs as command
 from helpers import texture
+from numpy.lib.stride_tricks import sliding_window_view
 from small import BRIEF, settings_for, train
 
 import evs_cuda as evs
@@ -61,6 +62,7 @@ def test_bad_inputs_are_refused(tiny, learned, rng):
         ({"patches": tiny.sample, "seed": 1}, "needs noise=True"),
         ({"patches": tiny.sample, "stride": 2}, "no effect"),
         ({"patches": texture(0), "stride": 0}, "1 or more"),
+        ({"patches": texture(0), "stride": None}, "stride must be a whole number"),
     ]:
         with pytest.raises(evs.InputError, match=cause):
             tiny.encode(**arguments)
@@ -69,11 +71,23 @@ def test_bad_inputs_are_refused(tiny, learned, rng):
     assert learned.encode(255 * learned.sample, as_is=True).shape == (2048, 256)
 
 
-def test_a_picture_that_could_be_patches_gives_a_warning(learned):
-    picture = texture(0, (64, 64)).repeat(4, 0).repeat(4, 1)
-    with pytest.warns(UserWarning, match="looks like one picture"):
-        assert learned.encode(picture, as_is=True).shape == (256, 256)
-    assert learned.encode(picture, picture=True, stride=16).shape == (16, 16, 256)
+def test_a_picture_with_a_side_as_long_as_a_flat_patch_is_still_a_picture(learned, rng):
+    scene = rng.standard_normal((300, 300)).cumsum(0).cumsum(1)
+    scene = np.interp(scene + rng.normal(0, 10, scene.shape), (scene.min(), scene.max()), (9, 255))
+    for height, width in [(256, 256), (256, 288), (96, 256)]:
+        maps = learned.encode(scene[:height, :width].astype(np.uint8), stride=16)
+        assert maps.shape == (height // 16, width // 16, 256)
+    sliding = sliding_window_view(scene[150:166] / 255, (16, 16))[0].reshape(-1, 256)
+    assert learned.encode(sliding, as_is=True).shape == (285, 256)
+    phases = np.arange(100)[:, None] / 20
+    assert learned.encode(0.5 + 0.2 * np.sin(np.arange(256) // 16 + phases)).shape == (100, 256)
+    with pytest.warns(UserWarning, match="pass picture=True"):
+        assert learned.encode(0.5 + 0.2 * np.sin(np.arange(256) / 20 + phases)).shape == (100, 256)
+
+
+def test_fractions_for_a_run_on_srgb_pictures_give_a_warning(tiny):
+    with pytest.warns(UserWarning, match="taken as linear in light"):
+        tiny.encode(texture(0) / 255)
 
 
 def test_a_full_code_gives_the_prepared_picture_back(images):

@@ -1,4 +1,5 @@
 import os
+import pickle
 import re
 import threading
 from pathlib import Path
@@ -93,6 +94,19 @@ def test_so_does_that_of_a_model_with_a_window(images):
     pd.testing.assert_frame_equal(found.units.drop(columns="data"), run.units.drop(columns="data"))
 
 
+def test_so_does_that_of_a_model_that_whitens_its_patches(learned):
+    settings = {"units": 9, "train.epochs": 1, "data.whiten_patches": "yes"} | BRIEF
+    run = train("lca", learned.sample[:, :8, :8], settings)
+    found = probe(
+        lambda x: run.encode(x, prepared=True),
+        patches=run.sample,
+        fields=run.fields["code"],
+        name="code",
+        settings=BRIEF,
+    )
+    pd.testing.assert_frame_equal(found.units.drop(columns="data"), run.units.drop(columns="data"))
+
+
 def test_it_is_called_in_bounded_batches_on_the_callers_thread():
     calls = []
 
@@ -147,6 +161,7 @@ def test_its_exceptions_pass_through(error):
         (lambda x: np.zeros((len(x), 70000)), {}, "the limit is 65536"),
         (simple_cell, {"size": 500}, "size must be from 2 to 128"),
         (simple_cell, {"contrast": 0}, "contrast above 0"),
+        (simple_cell, {"size": (16, 16)}, "size must be a whole number"),
         (simple_cell, {"batch": 0}, "1 or more"),
         (simple_cell, {"fields": np.stack([EVEN, ODD])}, "has 1 units, but there are 2 fields"),
         (simple_cell, {"size": 16, "patches": np.ones((9, 8, 8))}, "[count, 16, 16]"),
@@ -166,6 +181,21 @@ def test_a_noisy_model_needs_repeats(rng):
         once = probe(cell).units["circular_variance"][0]
     clean = probe(simple_cell).units["circular_variance"][0]
     assert abs(probe(cell, repeats=64).units["circular_variance"][0] - clean) < abs(once - clean)
+
+
+def test_noise_is_noticed_even_if_a_blank_screen_gives_none(rng):
+    with pytest.warns(UserWarning, match="two different responses"):
+        probe(lambda x: rng.poisson(20 * simple_cell(x - 0.5)))
+
+
+def test_a_pickled_result_can_be_read_plotted_and_compared():
+    found = probe(simple_cell)
+    copy = pickle.loads(pickle.dumps(found))
+    pd.testing.assert_frame_equal(copy.units, found.units)
+    assert copy._repr_html_() == found._repr_html_()
+    pd.testing.assert_frame_equal(*(evs.compare(x, quiet=True).table for x in (copy, found)))
+    with pytest.raises(evs.InputError, match="before you pickle"):
+        copy.save("probed")
 
 
 def test_analyze_takes_arrays_as_the_command_takes_files():
@@ -200,6 +230,8 @@ def test_compare_takes_runs_probes_and_filters_from_memory_and_from_folders(imag
         found.table.select_dtypes("number"), expected.select_dtypes("number")
     )
     assert found.table["f1_f0"][1] == pytest.approx(np.pi / 2, abs=0.01)
+    named = evs.compare({"a": "run", "b": "probed", "c": "filters.npy"}, quiet=True)
+    assert list(named.table["run"]) == list(found.table["run"]) == ["a", "b", "c"]
     assert found._repr_html_().count("<img") == 3
     assert [text.get_text() for text in found.plot("relative_error").texts] == [" not defined"] * 2
 

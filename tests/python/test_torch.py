@@ -57,6 +57,8 @@ def test_it_whitens_and_scales_as_encode_does(learned):
         {"units": 9, "train.epochs": 1, "data.scale": 2, "data.whiten_patches": "yes"} | BRIEF,
     )
     assert_encodes_alike(run, patches)
+    on_sample = run.to_torch(prepared=True)(torch.from_numpy(run.sample))
+    np.testing.assert_allclose(on_sample, run.encode(run.sample), atol=1e-4)
 
 
 def test_complex_cells_on_a_signed_source(images):
@@ -96,6 +98,12 @@ def test_its_noise_is_encodes(preset, changes, images):
     np.testing.assert_allclose(drawn.mean(0), expected.mean(0), atol=0.1 * spread)
     network.noise = False
     np.testing.assert_allclose(network(torch.from_numpy(same[:1])), run.encode(same[:1]), atol=1e-4)
+
+
+def test_a_module_can_be_probed_as_it_is(tiny):
+    found = probe(tiny.to_torch(), patches=tiny.sample, settings=BRIEF).units
+    expected = tiny.units.query("layer == 'v1'")
+    np.testing.assert_allclose(found["response_mean"], expected["response_mean"], atol=1e-5)
 
 
 def test_a_wrong_shape_is_refused(tiny):

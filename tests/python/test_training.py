@@ -315,6 +315,30 @@ def test_init_takes_a_run_in_memory_as_it_takes_its_folder(preset, images):
     assert from_memory.patches(images, 5).shape == (5, 6, 6)
 
 
+def test_init_goes_on_with_the_same_array_in_the_same_way(learned):
+    patches = learned.sample[:, :8, :8]
+    first = train(
+        "lca", patches, {"units": 9, "train.epochs": 1, "data.whiten_patches": "no"} | BRIEF
+    )
+    later = train({"init": first}, patches)
+    assert later.summary["data"]["hash"] == first.summary["data"]["hash"]
+    with pytest.raises(evs.InputError, match="give the data to go on with"):
+        train(settings={"init": first})
+
+
+def test_a_sweep_resumes_without_the_run_in_memory_that_it_started_from(tiny, capsys):
+    def stop(_epoch):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        evs.sweep(settings={"init": tiny, "seed": range(3)}, out="sweep", threads=1, callback=stop)
+    assert "call it again with resume=True" in capsys.readouterr().err
+    sweep = pickle.loads(pickle.dumps(evs.sweep(out="sweep", resume=True, quiet=True)))
+    assert same_weights(
+        list(sweep.runs.values())[2], train(settings={"init": tiny, "seed": 2}, threads=1)
+    )
+
+
 def test_complex_cells_take_a_source_in_memory(images):
     simple = train("lca", images, settings_for("lca"))
     settings = {"units": 3, "train.epochs": 1, "data.patches": 100, "data.frames": 3} | BRIEF

@@ -9,7 +9,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB python_sources CONFIGURE_DEPENDS host/python/*.cpp)
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${python_sources})
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE ${python_sources})
 target_link_libraries(_native PRIVATE evs_internal)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(_native PROPERTIES UNITY_BUILD ${EVS_UNITY})

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
@@ -22,6 +23,8 @@ from ._arguments import (
     flattened,
     is_path,
     read_table,
+    real,
+    whole,
 )
 from ._errors import InputError
 from ._measured import Layer, Measured, axes, require_column, sheet_html
@@ -39,12 +42,21 @@ class Analysis(Measured):
     def __init__(self, native: _native.Study) -> None:
         self._native = native
         self._layers = [Layer(*layer[:3]) for layer in native.layers()]
+        self._finding = native.finding()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The engine's part then keeps only what `compare` needs."""
+        return vars(self) | {
+            "units": self.units,
+            "measurements": self.measurements,
+            "fields": self.fields,
+        }
 
     def __repr__(self) -> str:
         return f"<Analysis: {self._headline()}>"
 
     def _headline(self) -> str:
-        return self._native.finding()
+        return self._finding
 
     @cached_property
     def units(self) -> pd.DataFrame:
@@ -67,7 +79,7 @@ class Analysis(Measured):
         Raises:
             InputError: If the folder holds the results of anything else.
         """
-        self._native.save(as_path(out), Listener(quiet=True))
+        self._native.save(as_path(out or ""), Listener(quiet=True))
 
 
 class Comparison:
@@ -117,6 +129,8 @@ Entrant: TypeAlias = Run | Analysis | Input
 
 
 def _usual_name(entrant: Any) -> str:
+    if is_path(entrant):
+        return ""  # the engine names it after its file
     if isinstance(entrant, Run):
         return entrant.path or entrant.settings["model"]
     return entrant._layers[0].name if isinstance(entrant, Analysis) else "filters"
@@ -131,7 +145,10 @@ def _named(entrants: tuple[Any, ...]) -> list[tuple[str, Any]]:
         entrants = tuple(entrants[0]) if several else entrants
     names = [_usual_name(entrant) for entrant in entrants]
     return [
-        (f"{name}_{names[: i + 1].count(name)}" if names.count(name) > 1 else name, entrants[i])
+        (
+            f"{name}_{names[: i + 1].count(name)}" if name and names.count(name) > 1 else name,
+            entrants[i],
+        )
         for i, name in enumerate(names)
     ]
 
@@ -176,6 +193,10 @@ def analyze(
     named = _named(filters)
     if not named:
         raise InputError("give filters, or a run")
+    if len(named) > 1 and any(isinstance(x, Measured) for _, x in named):
+        raise InputError(
+            "analyze takes one run, or filters. compare sets several models side by side"
+        )
     first = named[0][1]
     with Listener(quiet) as listener:
         if len(named) == 1 and is_path(first) and os.path.isdir(as_path(first)):
@@ -221,7 +242,7 @@ def probe(
     Args:
         function: From float32 stimuli of [count, size, size] to responses of [count, ...], which
             are flattened to units. It is called on this thread, and its exceptions pass through.
-            `evs_cuda.pytorch.layer` makes one from a layer of a PyTorch network.
+            A PyTorch module is taken as it is, and `evs_cuda.pytorch.layer` picks a layer of one.
         size: Pixels on a side. By default it is that of `patches` or `fields`, or else 16.
         background: The level of the blank screen. By default it is that of `patches`, or else 0.5.
         contrast: A stimulus's standard deviation. By default it is that of `patches`, or else 0.18.
@@ -244,9 +265,16 @@ def probe(
         )
     if not name:
         raise InputError("name must not be empty")
+    if (torch := sys.modules.get("torch")) and isinstance(function, torch.nn.Module):
+        from .pytorch import layer
+
+        function = layer(function)
     plan = _native.Probe()
-    plan.name, plan.window, plan.repeats, plan.batch = name, window, repeats, batch
-    plan.size, plan.background, plan.contrast = size, background, contrast
+    plan.name, plan.window = str(name), real(window, "window")
+    plan.repeats, plan.batch = whole(repeats, "repeats"), whole(batch, "batch")
+    plan.size = None if size is None else whole(size, "size")
+    plan.background = None if background is None else real(background, "background")
+    plan.contrast = None if contrast is None else real(contrast, "contrast")
     if patches is not None:
         plan.set_patches(_squares(patches, "patches"))
     if fields is not None:

@@ -76,6 +76,20 @@ def as_inputs(data: Any) -> list[str | NDArray[Any]]:
     return [np.stack(items)] if are_rows else items
 
 
+def whole(value: Any, name: str) -> int:
+    if not (
+        isinstance(value, numbers.Real) and abs(float(value)) < 2**31 and value == int(float(value))
+    ):
+        raise InputError(f"{name} must be a whole number, not {value!r:.80}")
+    return int(float(value))
+
+
+def real(value: Any, name: str) -> float:
+    if not isinstance(value, numbers.Real):
+        raise InputError(f"{name} must be a number, not {value!r:.80}")
+    return float(value)
+
+
 def compute(device: str, threads: int | None) -> _native.Compute:
     if threads is not None and not (isinstance(threads, numbers.Integral) and 1 <= threads <= 1024):
         raise InputError(f"threads must be a whole number from 1 to 1024, not {threads!r}")

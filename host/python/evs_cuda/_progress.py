@@ -45,8 +45,9 @@ class Listener:
             self._show(message + "\n")
 
     def stopped(self, message: str) -> None:
-        if message != "stopped":  # it says how to go on
-            self.note(message[0].upper() + message[1:])
+        kept, resumable, _command = message.partition(" To continue: ")
+        if resumable:
+            self.note(f"{kept.capitalize()} To continue, call it again with resume=True.")
 
     def epoch(self, run: str, epoch: int, epochs: int, metrics: dict[str, float]) -> None:
         if self.callback:

@@ -21,6 +21,7 @@ from ._arguments import (
     compute,
     flattened,
     read_table,
+    whole,
 )
 from ._errors import InputError
 from ._measured import Layer, Measured, axes, require_column
@@ -34,6 +35,12 @@ if TYPE_CHECKING:
 
 # A probe's stimuli are meant as they are, however much some resemble badly prepared patches.
 probing = contextvars.ContextVar("probing", default=False)
+
+
+def _with_keywords(message: str) -> str:
+    return message.replace("add --picture", "pass picture=True").replace(
+        "add --as-is", "pass as_is=True"
+    )
 
 
 class Run(Measured):
@@ -125,18 +132,22 @@ class Run(Measured):
         stride: int = 1,
         picture: bool = False,
         as_is: bool = False,
+        prepared: bool = False,
     ) -> Floats:
         """A layer's responses to patches, or to a whole picture.
 
         Args:
             patches: An array or a file. Patches are [count, n, n] or [count, n*n], prepared as the
-                run's own were. A picture is prepared here, and cut into patches.
+                run's own were. A picture is prepared here, and cut into patches. An array of
+                bytes is taken as sRGB, and one of fractions as linear in light.
             layer: One of `layers`. By default it is the last that has fields.
             noise: Whether to add the noise that the model learned with.
             seed: Drives that noise. Without one, every call draws new noise.
             stride: Pixels between the patches of a picture.
             picture: Take an array as one picture, even if it could be patches.
             as_is: Accept natural patches that were not prepared as the run's own were.
+            prepared: For a run on ready patches: they are whitened and scaled already, as `sample`
+                and the result of `prepare` are.
 
         Returns:
             [count, units] for patches, and [rows, columns, units] for a picture. A picture's
@@ -148,17 +159,15 @@ class Run(Measured):
             raise InputError("seed must be a whole number from 0, and needs noise=True")
         if noise:
             seed = secrets.randbits(64) if seed is None else int(seed)
-        responses, notes = self._native.encode(
-            as_input(patches),
-            layer or "",
-            seed,
-            stride,
-            bool(picture),
-            bool(as_is) or probing.get(),
-        )
+        as_is = bool(as_is) or probing.get()
+        options = seed, whole(stride, "stride"), bool(picture), as_is, bool(prepared)
+        try:
+            responses, notes = self._native.encode(as_input(patches), str(layer or ""), *options)
+        except InputError as error:
+            raise InputError(_with_keywords(str(error))) from None
         for note in notes if not probing.get() else []:
             if note.startswith(WARNING):
-                warnings.warn(note.removeprefix(WARNING), stacklevel=2)
+                warnings.warn(_with_keywords(note.removeprefix(WARNING)), stacklevel=2)
         return responses
 
     def patches(self, data: Data, count: int | None = None) -> Floats:
@@ -185,14 +194,19 @@ class Run(Measured):
         """
         return self._native.prepare(as_input(inputs), bool(picture))
 
-    def to_torch(self, layer: str | None = None, noise: bool = False) -> Network:
+    def to_torch(
+        self, layer: str | None = None, noise: bool = False, *, prepared: bool = False
+    ) -> Network:
         """The layer as a frozen, differentiable PyTorch module that computes what `encode` does.
 
         It maps [batch, 1, n, n] to [batch, units]. Its attribute `noise` switches the noise.
+        `prepared` is as for `encode`.
         """
         from .pytorch import Network
 
-        return Network(self._native.circuit(layer or ""), self.sample.shape[1:], noise)
+        return Network(
+            self._native.circuit(str(layer or ""), bool(prepared)), self.sample.shape[1:], noise
+        )
 
     def save(self, out: PathLike) -> None:
         """Writes the run's folder, with its report, just as the command line would have.
@@ -200,7 +214,7 @@ class Run(Measured):
         Raises:
             InputError: If that would replace any file.
         """
-        self._measured().save(as_path(out), Listener(quiet=True))
+        self._native.save(as_path(out or ""), Listener(quiet=True))
         self.path = as_path(out)
 
     def plot_loss(self, metric: str = "loss", *, ax: Axes | None = None, **style: Any) -> Axes:

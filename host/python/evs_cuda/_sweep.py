@@ -3,6 +3,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ._arguments import Data, PathLike, Settings, as_path, compute, read_table
@@ -20,14 +21,15 @@ if TYPE_CHECKING:
 class _Runs(Mapping[str, Run]):
     """A large sweep's runs need not all be in memory, so each is opened when it is asked for."""
 
-    def __init__(self, names: list[str], open_run: Callable[[str], Run]) -> None:
+    def __init__(self, names: list[str], folder: str, open_run: Callable[[str], Run]) -> None:
         self._names = dict.fromkeys(names)
+        self._folder = folder
         self._open = open_run
 
     def __getitem__(self, name: str) -> Run:
         if name not in self._names:
             raise KeyError(name)
-        return self._open(name)
+        return self._open(os.path.join(self._folder, name))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
@@ -110,7 +112,5 @@ def sweep(
     if out is None:
         return Sweep(results, read_table(groups), {name: Run(held[name]) for name in names})
     folder = os.path.join(os.path.abspath(as_path(out)), "runs")
-    runs = _Runs(
-        names, lambda name: load(os.path.join(folder, name), device=device, threads=threads)
-    )
+    runs = _Runs(names, folder, partial(load, device=device, threads=threads))
     return Sweep(results, read_table(groups), runs)

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -65,12 +64,14 @@ def order_for(
             return [named(key, item) for item in value]
         if isinstance(value, Run):
             return order.name_of(value._native, value.path or "")
-        return (
-            as_path(value)
-            if key in ("init", "source") and isinstance(value, os.PathLike)
-            else value
-        )
+        is_folder = key.endswith(("init", "source")) and is_path(value) and value
+        return as_path(value) if is_folder else value
 
+    items: Any = config if isinstance(config, list | tuple) or config is None else [config]
+    config = [
+        {k: named(k, v) for k, v in flattened(c)} if isinstance(c, Mapping) and "init" in c else c
+        for c in items or []
+    ]
     given = {key: named(key, value) for key, value in flattened(settings)}
     # A run's own settings are a record, like its config.json, and not all of them are demands.
     is_record = "data.source" in given

@@ -147,7 +147,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return validate_data(self, X, dtype=np.float32, reset=False)
 
     def _encode(self, rows: Floats, layer: str | None = None) -> Floats:
-        return self.run_._native.encode(rows, layer or "", None, 1, False, True)[0]
+        return self.run_._native.encode(rows, layer or "", None, 1, False, True, False)[0]
 
     def transform(self, X: ArrayLike) -> Floats:
         """The code of each row, as [n_samples, n_components], with the model's noise off."""

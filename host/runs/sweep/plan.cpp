@@ -19,7 +19,7 @@ namespace evs {
 namespace {
 
 std::vector<Config> requested_grid(const TrainOptions& options, const SweepFolder& folder,
-                                   const KnownRuns& known) {
+                                   const Held& held) {
   if (options.resume && options.configs.empty()) {
     if (const auto stored = folder.read_grid(); !stored.empty())
       return overridden_runs(stored, options.settings);
@@ -28,8 +28,7 @@ std::vector<Config> requested_grid(const TrainOptions& options, const SweepFolde
     throw InputError("give a grid: a JSON file, a preset or --set grid.KEY=A,B");
   const Defaults defaults =
       folder.holds_sweep() ? folder.read_record().defaults : Defaults::kCurrent;
-  return resolve_runs(
-      with_inherited_settings(read_request(options.configs, options.settings), known), defaults);
+  return resolve_runs(request_of(options, held), defaults);
 }
 
 /// A command that is given twice joins its twin, and one that began no run may be given again.
@@ -130,14 +129,13 @@ SweepRequest read_sweep_request(const SweepOptions& options, const Held& held) {
   }
   const SweepFolder folder(train.out);
   folder.require_unused();
-  std::vector<Config> grid = requested_grid(train, folder, held.runs);
+  if (folder.holds_sweep()) KnownRuns(held.runs).add_kept(folder.given_runs());
+  std::vector<Config> grid = requested_grid(train, folder, held);
   const bool stored = folder.holds_sweep() && train.resume;
   const SweepRecord record = folder.holds_sweep() ? folder.read_record() : SweepRecord{};
-  const Data data =
-      held.data
-          ? *held.data
-          : find_stored_data(train.data, stored ? record.data_paths : std::vector<std::string>{},
-                             record.defaults);
+  const Data data = folder.holds_sweep() && !held.data && (stored || !train.data.empty())
+                        ? find_stored_data(train.data, record.data_paths, record.defaults)
+                        : data_for_new_runs(train, held, grid);
   if (std::ranges::any_of(grid, [](auto& config) {
         return takes_source(config) && source_named_by(config).empty();
       })) {
@@ -216,6 +214,7 @@ std::optional<FolderLock> register_sweep(const SweepPlan& plan, int shards, int 
   const std::vector<Config> all = joined(plan.grid, folder.read_grid());
   record.data_paths = plan.data.paths();
   FolderLock attendance = FolderLock::attend(folder.path());
+  plan.known.keep(folder.given_runs());
   folder.write(record, all);
   for (const std::string& line : said) observer.note(line);
   return attendance;

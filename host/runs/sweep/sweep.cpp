@@ -182,6 +182,7 @@ SweepResults sweep_runs(const SweepOptions& options, const Held& held, Observer&
     again.train.resume = true;
     work = plan_work(again, held);
   }
+  if (observer.stop) report_stop(options);
   std::ranges::move(measure_stored_again(work.plan, threads, observer),
                     std::back_inserter(left.problems));
   if (observer.stop) report_stop(options);

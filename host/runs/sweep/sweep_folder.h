@@ -56,6 +56,8 @@ class SweepFolder {
   [[nodiscard]] RunFolder run(const std::string& name) const {
     return RunFolder(path_ / "runs" / name);
   }
+  /// Where it keeps any `init` or `source` that had no folder, so that it can be resumed.
+  [[nodiscard]] fs::path given_runs() const { return path_ / "given"; }
   [[nodiscard]] bool holds_sweep() const;
   /// Throws InputError if starting a sweep here would replace any file.
   void require_unused() const;

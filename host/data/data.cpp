@@ -30,9 +30,9 @@ Data of_rows(Array rows) {
   Contents contents{
       .kind = DataKind::kPatches, .rows_shape = rows.shape, .sample = spaced_rows(rows, 2048)};
   contents.appearance = appearance_of(contents.sample);
-  const SharedArray held = std::move(rows);
+  SharedArray held = std::move(rows);
   contents.rows = [held] { return held.copy(); };
-  contents.rows_in_place = [held] { return held; };
+  contents.rows_in_place = [held] { return SharedArray(held); };
   return holding(std::move(contents));
 }
 

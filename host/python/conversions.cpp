@@ -62,7 +62,8 @@ nb::dict to_dict(const Measurements& measurements) {
 }
 
 nb::str to_str(std::string_view text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  return nb::steal<nb::str>(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 nb::str to_csv_text(const Table& table) { return to_str(to_csv(table, CsvFor::kPrograms)); }

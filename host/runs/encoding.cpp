@@ -131,12 +131,9 @@ OpenInput open_picture(const Input& input, const Summary& run, Preparation prepa
   config.replace("data.frames", 1.0);
   const DataSettings settings{config};
   const Data data = open_inputs({input});
-  const Shape shape = input.array ? input.array->shape()
-                      : holds_arrays(kind_of_file(input.name))
-                          ? input.variables().at(0).shapes.at(0)
-                          : Shape{};
-  if (shape.size() == 2 && (input.array || input.variables().size() == 1))
-    config.replace("data.axes", "hw");
+  const bool is_array = input.array || holds_arrays(kind_of_file(input.name));
+  const std::vector<Variable> arrays = is_array ? input.variables() : std::vector<Variable>{};
+  if (arrays.size() == 1 && arrays[0].shapes.at(0).size() == 2) config.replace("data.axes", "hw");
   const ImageSet images(settings, data.contents(config));
   if (images.pictures() != 1)
     throw InputError(
@@ -145,7 +142,7 @@ OpenInput open_picture(const Input& input, const Summary& run, Preparation prepa
   require_light_if_needed(clip, settings);
   OpenInput opened{.picture = std::move(clip.frames.front()),
                    .notes = data.contents(config).account};
-  if (!shape.empty() && clip.curve == Curve::kLinear && run.data.images > 0 &&
+  if (is_array && clip.curve == Curve::kLinear && run.data.images > 0 &&
       run.data.srgb_images == run.data.images) {
     opened.notes.emplace_back(
         "Warning: the array was taken as linear in light, but the run's own pictures were sRGB. If "

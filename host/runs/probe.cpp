@@ -43,10 +43,11 @@ class CheckedModel {
                                    format_shape(stimuli.shape), probe_.name, fault));
     };
     const std::string shape = "the shape " + format_shape(responses.shape);
-    if (responses.rows() != stimuli.rows() || responses.values.empty())
+    if (responses.rows() != stimuli.rows() || responses.values.empty()) {
       refuse(fmt::format(
           "{}, but it must return [{}, ...], with the responses to one stimulus in each row", shape,
           stimuli.rows()));
+    }
     if (units_ == 0) units_ = responses.cols();
     if (responses.cols() != units_)
       refuse(fmt::format("{}, but it had {} units before", shape, units_));
@@ -54,10 +55,11 @@ class CheckedModel {
       refuse(fmt::format("{}, which is {} units, and the limit is {}", shape, units_, kMostUnits));
     const auto bad =
         std::ranges::find_if(responses.values, [](float v) { return !std::isfinite(v); });
-    if (bad != responses.values.end())
+    if (bad != responses.values.end()) {
       refuse(fmt::format("{} for unit {}, and responses must be finite",
                          std::isnan(*bad) ? "NaN" : "an infinite value",
                          (bad - responses.values.begin()) % units_));
+    }
     return responses;
   }
 
@@ -95,10 +97,11 @@ Subject screen_for(const Probe& probe, Respond respond) {
   subject.background = static_cast<float>(probe.background.value_or(subject.background));
   subject.contrast = static_cast<float>(probe.contrast.value_or(subject.contrast));
   if (!std::isfinite(subject.background) || !std::isfinite(subject.contrast) ||
-      subject.contrast <= 0)
+      subject.contrast <= 0) {
     throw InputError(
         fmt::format("background must be finite and contrast above 0, and they are {} and {}",
                     subject.background, subject.contrast));
+  }
   return subject;
 }
 
@@ -137,10 +140,11 @@ Provenance provenance_of(const Probe& probe, const std::string& stimuli, const C
                   {"responses averaged", 1.0 * probe.repeats},
                   {"natural patches", 1.0 * probe.patches.rows()}}},
       .settings = settings_table(settings)};
-  if (noisy)
+  if (noisy) {
     provenance.caution =
         "The model gave two different responses to one stimulus, and its noise distorts the "
         "tuning. Switch the noise off, or average over it with repeats.";
+  }
   return provenance;
 }
 

@@ -113,11 +113,12 @@ Json summary_to_json(const Summary& summary) {
   json["precision"] = summary.precision();
   json["precisions"] = summary.precisions;
   json["data"] = origin_to_json(summary.data);
-  if (const auto& init = summary.init)
+  if (const auto& init = summary.init) {
     json["init"] = {{"run", init->run},
                     {"checksum", init->checksum},
                     {"epochs", init->epochs},
                     {"data", init->data}};
+  }
   json["timings"] = {{"training_seconds", summary.training_seconds},
                      {"analysis_seconds", summary.analysis_seconds}};
   json["measurements"] = measurements_to_json(summary.measurements);

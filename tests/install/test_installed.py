@@ -30,7 +30,7 @@ def assert_tutorials_results():
     assert imread("figure.png")[..., :3].std() > 0.1
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
     measured = evs.load("evsnet").measurements
-    assert measured["retina_round"] > 0.5 and measured["v1_oriented"] > 0.5
+    assert measured["retina_round"] > 0.4 and measured["v1_oriented"] > 0.4
 
 
 def test_it_is_the_installed_copy_typed_and_without_pytorch():

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "kernels/competition.h"
 #include "kernels/fusion.h"
 #include "kernels/ops.h"
 
@@ -61,6 +63,11 @@ class Backend {
   virtual std::unique_ptr<FusedAutoencoder> fuse(const Autoencoder& /*net*/,
                                                  const FusionOptions& /*fusion*/) {
     return nullptr;
+  }
+  /// All of its steps in one kernel with FP16 factors. The back end must offer that precision, and
+  /// there may be at most kWidestFused units.
+  virtual Op fuse_competition(const Competition& /*competition*/) {
+    throw std::logic_error("this back end has no fused kernels");
   }
   /// Launches that show the hardware's own limits, in at most `bytes` of memory. The callback gets
   /// a description of each.

@@ -103,14 +103,6 @@ Map rectify(const Matrix& out, const Sum& in, const Coefficient& threshold,
   return map(out, Rule::kRectify, {in.x, in.bias}, threshold, highest);
 }
 
-Map soft_threshold(const Matrix& out, const Sum& in, const Coefficient& threshold) {
-  return map(out, Rule::kSoftThreshold, {in.x, in.bias}, threshold);
-}
-
-Map hard_threshold(const Matrix& out, const Sum& in, const Coefficient& threshold) {
-  return map(out, Rule::kHardThreshold, {in.x, in.bias}, threshold);
-}
-
 Map cauchy_cost(const Matrix& out, const Matrix& x, const Matrix& spread,
                 const Coefficient& weight) {
   return map(out, Rule::kLogPenalty, {x, spread}, weight);

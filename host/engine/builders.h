@@ -99,10 +99,6 @@ Map softplus(const Matrix& out, const Sum& in, const Coefficient& sharpness = 1)
 /// in - threshold, kept between 0 and `highest`.
 Map rectify(const Matrix& out, const Sum& in, const Coefficient& threshold = 0,
             const Coefficient& highest = INFINITY);
-/// Moves it towards 0 by the threshold.
-Map soft_threshold(const Matrix& out, const Sum& in, const Coefficient& threshold);
-/// Keeps it where its size is above the threshold.
-Map hard_threshold(const Matrix& out, const Sum& in, const Coefficient& threshold);
 
 /// The Cauchy cost ln(1 + weight x² / spread).
 Map cauchy_cost(const Matrix& out, const Matrix& x, const Matrix& spread,

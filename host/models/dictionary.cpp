@@ -3,7 +3,9 @@
 
 #include <set>
 
+#include "host/models/competition_check.h"
 #include "host/models/parts.h"
+#include "host/models/precision.h"
 
 namespace evs::models {
 
@@ -25,6 +27,7 @@ struct LcaSettings : Section {
                                           Role::kShape, "from potential to coefficient");
   double lambda = real("lambda", 0.3, {0, 1000}, Role::kPerMember, "the threshold");
   Inference inference{{*this}};
+  PrecisionSetting precision{*this, added("fp32")};
 };
 
 struct CauchySettings : Section {
@@ -35,15 +38,38 @@ struct CauchySettings : Section {
   Inference inference{{*this}};
 };
 
-/// The largest eigenvalue of W W', by power iteration from a fixed start, so that it depends on the
-/// weights alone. It errs low by a few percent at most.
-double largest_overlap(const Array& atoms) {
-  const Eigen::Map<const Eigen::MatrixXf> columns(atoms.values.data(), atoms.cols(), atoms.rows());
-  Eigen::VectorXf direction =
-      Eigen::ArrayXf::LinSpaced(atoms.cols(), 1, static_cast<float>(atoms.cols())).square().sin();
-  for (int i = 0; i < 30; ++i) direction = columns * (columns.transpose() * direction.normalized());
-  return direction.norm();
-}
+/// Finds the largest eigenvalue of each member's W W', by power iteration from a fixed start, so
+/// that it depends on the weights alone. It errs low by a few percent at most.
+class LargestOverlap {
+ public:
+  LargestOverlap(Workspace& w, const Matrix& atoms)
+      : w_(w),
+        start_(w.constant(to_array(
+            Eigen::RowVectorXd::LinSpaced(atoms.cols, 1, atoms.cols).array().square().sin()))),
+        direction_(w.like(start_)),
+        iteration_(w.backend, iteration(atoms, w.matrix(1, atoms.rows))) {}
+
+  std::vector<double> find() {
+    w_.backend.run(copy(direction_, start_));
+    iteration_.run(30);
+    const std::vector<float> all = w_.arena.read(direction_.data, w_.members() * direction_.stride);
+    std::vector<double> lengths(w_.members());
+    for (int m = 0; m < w_.members(); ++m)
+      lengths[m] = Eigen::VectorXf::Map(&all[m * direction_.stride], direction_.cols).norm();
+    return lengths;
+  }
+
+ private:
+  [[nodiscard]] Program iteration(const Matrix& atoms, const Matrix& drives) const {
+    return {NormalizeRows{direction_}, product(drives, direction_, transposed(atoms)),
+            product(direction_, drives, atoms)};
+  }
+
+  Workspace& w_;
+  Matrix start_;
+  Matrix direction_;
+  GraphLoop iteration_;
+};
 
 template <class Settings>
 class DictionaryLearner : public LearnerWith<Settings> {
@@ -122,12 +148,13 @@ class DictionaryLearner : public LearnerWith<Settings> {
   /// Inference blows up once its step, times the largest eigenvalue of the atoms' overlaps,
   /// passes 2. That eigenvalue grows with the number of atoms, and as they learn, so a margin is
   /// kept.
-  [[nodiscard]] std::vector<int> stable_substeps() const {
+  std::vector<int> stable_substeps() {
     constexpr double kLimit = 1.4;
     std::vector<int> substeps(w_.members(), 1);
-    for (int m = 0; inference_.stable_steps && m < w_.members(); ++m) {
-      const double needed =
-          inference_.time_step * largest_overlap(w_.weights.fetch("weight", m)) / kLimit;
+    if (!inference_.stable_steps) return substeps;
+    const std::vector<double> overlaps = largest_overlap_.find();
+    for (int m = 0; m < w_.members(); ++m) {
+      const double needed = inference_.time_step * overlaps[m] / kLimit;
       if (needed > 1)
         substeps[m] = static_cast<int>(std::ceil(needed));  // not if it has diverged to NaN
     }
@@ -137,13 +164,19 @@ class DictionaryLearner : public LearnerWith<Settings> {
   const Inference& inference_ = this->shared_.inference;
   Matrix identity_ = w_.constant(to_array(MatrixXd::Identity(weight_.rows, weight_.rows)));
   Matrix kept_ = w_.like(code_);
+  LargestOverlap largest_overlap_{w_, weight_};
   std::vector<int> substeps_;
 };
 
 /// The locally competitive algorithm (Rozell et al. 2008).
 class LcaLearner final : public DictionaryLearner<LcaSettings> {
  public:
-  using DictionaryLearner::DictionaryLearner;
+  LcaLearner(Workspace& w, const Members& members)
+      : DictionaryLearner(w, members),
+        precision_(w.trains() ? precision_on(w.backend, members.configs[0]).precision
+                              : Precision::kFp32) {
+    if (precision_ == Precision::kFp16) require_sound_competition(w.backend, competition(1, 1));
+  }
 
   Program measure() override {
     Program program = DictionaryLearner::measure();
@@ -152,17 +185,16 @@ class LcaLearner final : public DictionaryLearner<LcaSettings> {
 
   Program learn() override { return move_atoms(code_); }
 
+  [[nodiscard]] Precision precision() const override {
+    return precision_ == Precision::kFp16 ? Precision::kTf32 : precision_;
+  }
+
  protected:
-  /// It follows the potential less the drive, so that a step is one product and one threshold.
   [[nodiscard]] Program infer(int steps, float time_step) const override {
+    const Competition units = competition(steps, time_step);
     Program program = overlaps();
-    program += {affine(rest_, drive_, time_step - 1), threshold()};
-    for (int i = 1; i < steps; ++i) {
-      program +=
-          {product(rest_, sparse(code_), inhibition_, {.scale = time_step, .keep = 1 - time_step}),
-           threshold()};
-    }
-    return program;
+    if (precision_ != Precision::kFp16) return program += plain_steps(units);
+    return program += {w_.backend.fuse_competition(units)};
   }
 
   [[nodiscard]] Map cost_of_code(const Matrix& out) const override {
@@ -173,13 +205,19 @@ class LcaLearner final : public DictionaryLearner<LcaSettings> {
   }
 
  private:
-  [[nodiscard]] Map threshold() const {
-    const Sum potential{rest_, drive_};
-    if (shared_.threshold == Threshold::kNonNegative) return rectify(code_, potential, lambda_);
-    return hard_ ? hard_threshold(code_, potential, lambda_)
-                 : soft_threshold(code_, potential, lambda_);
+  [[nodiscard]] Competition competition(int steps, float time_step) const {
+    constexpr std::array kRuleOf{Rule::kSoftThreshold, Rule::kHardThreshold, Rule::kRectify};
+    return {.code = code_,
+            .rest = rest_,
+            .drive = drive_,
+            .lateral = inhibition_,
+            .rule = kRuleOf.at(static_cast<size_t>(shared_.threshold)),
+            .threshold = lambda_.on_device(),
+            .steps = steps,
+            .time_step = time_step};
   }
 
+  Precision precision_;
   bool hard_ = shared_.threshold == Threshold::kHard;
   Matrix rest_ = w_.like(code_);
 };
@@ -263,6 +301,7 @@ class Lca final : public ModelWith<LcaLearner> {
   Tensors first_state(const Config& config, TrainingSet& data) const override {
     return {{"weight", first_atoms(config, data)}};
   }
+  [[nodiscard]] int widest(const Config& config) const override { return Inference{config}.units; }
 };
 
 template const ModelType* instance<Lca>();

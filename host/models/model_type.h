@@ -96,7 +96,7 @@ class ModelType {
   [[nodiscard]] virtual std::string label(const Config& config) const;
   /// About how many bytes of device memory one member takes.
   [[nodiscard]] virtual double memory(const Config& config) const;
-  /// The most values in its input or in a layer, for a model that can train in FP16.
+  /// The most values in a row that its fused kernels must hold, if it can train in FP16.
   [[nodiscard]] virtual int widest(const Config& /*config*/) const { return 0; }
   /// The metric "reconstruction" is a sample's squared error times this.
   [[nodiscard]] virtual double error_weight(const Config& /*config*/) const { return 1; }

@@ -55,7 +55,8 @@ PrecisionUsed precision_on(const Backend& backend, const Config& config) {
   };
   if (!backend.offers(kind.precision)) return instead(kind.needs);
   if (kind.precision == Precision::kFp16 && model_of(config).widest(config) > kWidestFused)
-    return instead(fmt::format("at most {} pixels in a patch and units in a layer", kWidestFused));
+    return instead(fmt::format(
+        "at most {} units in a layer, and for EVSNet as many pixels in a patch", kWidestFused));
   return {kind.precision, ""};
 }
 
@@ -67,6 +68,14 @@ void require_precision(const Backend& backend, const Config& config, const std::
       fmt::format("train.precision={} needs {}, and the device is {}; train.precision=auto suits "
                   "any device",
                   kind.name, kind.needs, device));
+}
+
+std::runtime_error failed_kernel_check(const std::string& what, double error, double limit) {
+  return std::runtime_error(fmt::format(
+      "the FP16 kernels failed their check on this GPU: {} is off by {:.2g}, where {:.2g} is "
+      "allowed. --set train.precision=tf32 trains without them: give it with --resume for a "
+      "run, or with a new --out for a sweep",
+      what, error, limit));
 }
 
 }  // namespace evs

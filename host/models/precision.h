@@ -15,11 +15,13 @@ enum class PrecisionChoice : uint8_t { kAuto, kFp32, kTf32, kFp16, kBf16 };
 
 /// A model without it trains in FP32.
 struct PrecisionSetting : Section {
+  Former former;  ///< for a model that had no such setting at first
   PrecisionChoice value = choice<PrecisionChoice>(
       kPrecisionKey, {"auto", "fp32", "tf32", "fp16", "bf16"}, Role::kMethod,
       "how training rounds the factors of its products. `tf32` and `fp16` need a "
       "GPU, and `bf16` a CPU with AVX-512 BF16. `fp16` runs the fused kernels. "
-      "`auto` is `tf32` on a GPU of sm_80 or later, and `fp32` elsewhere");
+      "`auto` is `tf32` on a GPU of sm_80 or later, and `fp32` elsewhere",
+      former);
 };
 
 /// As the setting spells it.
@@ -40,5 +42,8 @@ PrecisionUsed precision_on(const Backend& backend, const Config& config);
 /// Throws InputError if a device of this kind can never do what the settings ask for. Any GPU
 /// takes FP16, and uses cuBLAS where it must.
 void require_precision(const Backend& backend, const Config& config, const std::string& device);
+
+/// What to throw when a fused kernel has not given what the plain operations do.
+std::runtime_error failed_kernel_check(const std::string& what, double error, double limit);
 
 }  // namespace evs

@@ -90,6 +90,7 @@ class CudaBackend final : public Backend {
     if (!offers(Precision::kFp16) || !can_fuse(net)) return nullptr;
     return fused::make_plan(*this, context_, net, choices);
   }
+  Op fuse_competition(const Competition& c) override { return fused::prepare(c, context_); }
   void for_each_probe(size_t bytes,
                       const std::function<void(const std::string&, const Op&)>& use) override {
     cuda::for_each_probe(context_, bytes, use);

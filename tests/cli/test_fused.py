@@ -101,9 +101,23 @@ def test_overflow_in_validation_alone_is_not_hidden(tiny, rng):
     assert "the validation loss stopped" in evs("train", *large, *FP16, status=1).stderr
 
 
+@pytest.mark.parametrize("threshold", ["soft", "non_negative", "hard"])
+def test_lca_learns_in_fp16_what_it_does_on_the_cpu(images, threshold):
+    sizes = sets("data.patch_size=6", "units=40", "steps=30", "data.patches=500")
+    sizes += sets("data.validation_patches=100", "data.halvings=0", f"threshold={threshold}")
+    arguments = ["train", "lca", "--data", images, *sizes, *BRIEF_ANALYSIS, "--epochs", 2]
+    evs(*arguments, "--out", "cpu")
+    evs(*arguments, *FP16)
+    assert summary("run")["precision"] == "fp16"
+    for metric in ("loss", "active", "validation_loss"):
+        got, expected = (column(f"{run}/metrics.csv", metric)[-1] for run in ("run", "cpu"))
+        assert got == pytest.approx(expected, rel=2e-2 if threshold == "hard" else 2e-3)
+    assert results("run")["model.safetensors"] != results("cpu")["model.safetensors"]
+
+
 def test_a_layer_that_is_too_wide_goes_through_cublas(tiny):
     done = evs("train", *tiny, *FP16, *sets("v1.units=257"), "--epochs", 1)
-    assert "at most 256 pixels in a patch and units in a layer" in done.stderr
+    assert "at most 256 units in a layer" in done.stderr
     assert summary("run")["precision"] == "tf32"
 
 

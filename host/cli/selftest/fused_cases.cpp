@@ -5,6 +5,7 @@
 #include <array>
 
 #include "host/cli/selftest/trial.h"
+#include "host/models/competition_check.h"
 #include "host/models/evsnet/kernel_check.h"
 
 namespace evs::selftest {
@@ -88,6 +89,10 @@ void half_moments(Trial& t, const Network& network, UpdateTile tile) {
   t.expect_within("the moments' rounding", got == expected ? 1 : 0, 0);
 }
 
+void competition(Trial& t, const CompetitionTrial& trial) {
+  t.expect_within("the code", competition_error(t.backend(), trial), kCompetitionLimit);
+}
+
 }  // namespace
 
 std::vector<Case> fused_cases() {
@@ -136,6 +141,13 @@ std::vector<Case> fused_cases() {
   add("update_streaming", kernels, wide, FusionOptions{.storage = AdamStorage::kStreaming});
   add("update_streaming_128x128", kernels, wide,
       FusionOptions{.update_tile = UpdateTile::k128x128, .storage = AdamStorage::kStreaming});
+  for (const int units : {1, 37, 100, 150, 200, 256})
+    add(fmt::format("competition_{}", units), competition, CompetitionTrial{2, 19, units});
+  add("competition_one_step", competition, CompetitionTrial{1, 3, 20, Rule::kSoftThreshold, 1});
+  add("competition_hard", competition, CompetitionTrial{2, 19, 150, Rule::kHardThreshold});
+  add("competition_settled", competition, CompetitionTrial{1, 16, 200, Rule::kRectify, 100});
+  add("competition_faint", competition, CompetitionTrial{1, 19, 37, Rule::kRectify, 5, 1e-9F});
+  add("competition_loud", competition, CompetitionTrial{1, 19, 37, Rule::kRectify, 5, 1e9F});
   return all;
 }
 

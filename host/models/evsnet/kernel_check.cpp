@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "host/base/random.h"
+#include "host/models/precision.h"
 
 namespace evs::evsnet {
 namespace {
@@ -274,12 +275,7 @@ void require_sound_kernels(const Network& net, const FusedAutoencoder& fused) {
                            std::min(net.models(), 2), fusion);
   const auto require = [](const std::vector<Comparison>& all) {
     const auto fault = std::ranges::find_if_not(all, &Comparison::holds);
-    if (fault == all.end()) return;
-    throw std::runtime_error(fmt::format(
-        "the FP16 kernels failed their check on this GPU: {} is off by {:.2g}, where {:.2g} is "
-        "allowed. --set train.precision=tf32 trains without them: give it with --resume for a "
-        "run, or with a new --out for a sweep",
-        fault->what, fault->error, fault->limit));
+    if (fault != all.end()) throw failed_kernel_check(fault->what, fault->error, fault->limit);
   };
   require(kernel_check.compare_instructions());
   require(kernel_check.compare_kernels());

@@ -9,4 +9,6 @@ namespace evs::cuda::fused {
 std::unique_ptr<FusedAutoencoder> make_plan(Backend& backend, const Context& context,
                                             const Autoencoder& net, const FusionOptions& fusion);
 
+Op prepare(const Competition& op, const Context& context);
+
 }  // namespace evs::cuda::fused

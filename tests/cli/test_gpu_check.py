@@ -243,19 +243,17 @@ def test_the_profile_is_read_past_its_units():
 
 PEER = """
 import time, common
-def prepare(variant):
-    if variant == ("eager", 1, "fp32"): raise RuntimeError("a broken variant")
-    if variant == ("vmap", 2, "fp32"): time.sleep(50)
-    return lambda: ERROR
-time.sleep(IMPORT)
-common.report(common.arguments(["eager", "compile", "vmap", "scan"]), "1.0", prepare)
+args = common.arguments(["eager", "compile", "vmap", "scan"])
+if (args.mode, args.models) == ("eager", 1): raise RuntimeError("a broken variant")
+if args.mode == "vmap": time.sleep(50 * SLOW_TO_COMPILE)
+common.report(args, "1.0", lambda: time.sleep(50 * (args.mode == "vmap")) or ERROR)
 """
 
 
-def compare_peers(jax_error, *args, jax_import=0):
+def compare_peers(jax_error, *args):
     shutil.copytree(ROOT / "tools/peers", "peers")
-    Path("peers/evsnet_torch.py").write_text(f"ERROR, IMPORT = 5, 0{PEER}")
-    Path("peers/evsnet_jax.py").write_text(f"ERROR, IMPORT = {jax_error}, {jax_import}{PEER}")
+    Path("peers/evsnet_torch.py").write_text(f"ERROR, SLOW_TO_COMPILE = 5, True{PEER}")
+    Path("peers/evsnet_jax.py").write_text(f"ERROR, SLOW_TO_COMPILE = {jax_error}, False{PEER}")
     program(
         bench="""echo '{"timings": [{"epoch_seconds": 1}]}' >$out""",
         train=r"mkdir -p $out; printf 'reconstruction\n5\n' >$out/metrics.csv",
@@ -265,14 +263,14 @@ def compare_peers(jax_error, *args, jax_import=0):
 
 
 def test_a_peers_trouble_loses_only_that_variant():
-    args = ["--models", "1", "2", "--limit", "0.7", "--out", "peers.json"]
-    done = compare_peers(5, *args, jax_import=0.8)  # an import is not timed
+    args = ["--models", "1", "2", "--limit", "4", "--out", "peers.json"]
+    done = compare_peers(5, *args)
     assert done.returncode == 0, done.stderr
     results = json.loads(Path("peers.json").read_text())["results"]
     assert {(r["name"], r["models"]): r["problem"] for r in results if r["problem"]} == {
         ("torch eager", 1): "did not run: RuntimeError: a broken variant",
-        ("torch vmap", 2): "did not finish in 1 s",
-        ("jax vmap", 2): "did not finish in 1 s",
+        ("torch vmap", 2): "did not finish in time",
+        ("jax vmap", 2): "did not finish in time",
     }
     assert done.stdout.count("The fastest peer is") == 2
 

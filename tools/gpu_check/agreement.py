@@ -16,6 +16,7 @@ LOSS_BOUND = 2e-4
 CLASSIC_WEIGHTS_BOUND = 1e-3
 # Adam's first steps have full size however small the gradient, so they magnify its rounding.
 EVSNET_WEIGHTS_BOUND = 0.15
+FP16_ATOMS_BOUND = 1e-2
 ENCODE_BOUND = 1e-4
 ANALYZE_BOUND = 1e-3
 # Those that the device computes, less those that follow from a choice of the best stimulus.
@@ -35,7 +36,7 @@ def single_model_presets() -> dict[str, str]:
 PRESETS = single_model_presets()
 
 
-def train_briefly(c: Context, preset: str, name: str, device: str) -> Path:
+def train_briefly(c: Context, preset: str, name: str, device: str, precision: str = "fp32") -> Path:
     model = PRESETS[preset]
     args: list[object] = [preset, *runs.BRIEF, "--epochs", 2]
     if model == "complex-cells":  # or it would first train a source, at full length
@@ -44,7 +45,8 @@ def train_briefly(c: Context, preset: str, name: str, device: str) -> Path:
         args += sets("data.patches=256")
     if model != "foldiak":  # which learns from bars
         args += ["--data", c.images]
-    return runs.train(c, name, *args, precision="fp32" if model == "evsnet" else "", device=device)
+    precision = precision if model in ("evsnet", "lca") else ""
+    return runs.train(c, name, *args, precision=precision, device=device)
 
 
 def on_cpu(c: Context, preset: str) -> Path:
@@ -63,6 +65,15 @@ def preset(name: str, c: Context) -> None:
     bound = EVSNET_WEIGHTS_BOUND if PRESETS[name] == "evsnet" else CLASSIC_WEIGHTS_BOUND
     for tensor, values in expected.items():
         c.require_within(arrays.rms_difference(got[tensor], values), bound, f"{tensor} agrees")
+
+
+def lca_in_fp16(c: Context) -> None:
+    c.need_precision("fp16")
+    both = train_briefly(c, "lca", "lca-in-fp16", c.device, "fp16"), on_cpu(c, "lca")
+    losses = [arrays.read_column(run / "metrics.csv", "loss") for run in both]
+    c.require_within(arrays.largest_difference(*losses), SWEEP_BOUNDS["fp16"], "the losses agree")
+    atoms = [arrays.read_tensors(run / "model.safetensors")["weight"] for run in both]
+    c.require_within(arrays.rms_difference(*atoms), FP16_ATOMS_BOUND, "the atoms agree")
 
 
 def responses(c: Context, run: Path, layer: str, device: str) -> arrays.Values:

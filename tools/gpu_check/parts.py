@@ -27,6 +27,7 @@ ALL: Parts = {
         "dependent-launch": correctness.dependent_launch,
         "crowded": correctness.crowded,
         **each("preset-{}", agreement.preset, agreement.PRESETS),
+        "preset-lca-fp16": agreement.lca_in_fp16,
         "encode": agreement.encode,
         "analyze": agreement.analyze,
         **each("{}-fused", nvidia.sanitize_fused, SANITIZERS),
@@ -41,14 +42,14 @@ ALL: Parts = {
         "bench-cohorts": benchmarks.cohorts,
         "thesis": schedule.one_model,
         schedule.GRID: schedule.grid,
-        **each("table-5-2-{}", schedule.table_5_2, ("fp16", "tf32")),
+        "table-5-2": schedule.table_5_2,
         "bench-cublas": benchmarks.cublas,
         "thesis-study": schedule.study,
     },
     "peers": {
         "profile": nvidia.profile,
         "profile-details": nvidia.profile_details,
-        "peers": peers.compare,
+        **each("peers-{}", peers.compare, peers.GRIDS),
     },
 }
 

@@ -9,25 +9,29 @@ import sys
 from .bundle import TOOLS
 from .context import Context, Failed, NotRun, OutOfTime, ending_of
 
-VARIANT_SECONDS = 100  # with its compiling
+GRIDS = {"evsnet": (1, 36, 171), "lca": (1, 32), "ica": (1, 32)}
+COMPILING_SECONDS = 130
 MARGIN_SECONDS = 10  # so that compare.py ends by itself, with its tables
 
 
-def settings(c: Context) -> list[object]:
+def settings(model: str, c: Context) -> list[object]:
     if not c.on_gpu:
         return ["--models", 2, 1, "--patches", 5000]  # only the commands are being tried
-    return ["--models", 36, 1, "--precision", *reversed(c.precisions[1:] or c.precisions)]
+    fastest_first = c.precisions[::-1]
+    precisions = {"evsnet": fastest_first, "lca": fastest_first[:2], "ica": ("fp32",)}[model]
+    return ["--models", *GRIDS[model], "--precision", *precisions]
 
 
-def compare(c: Context) -> None:
+def compare(model: str, c: Context) -> None:
     if c.emulated:
         raise NotRun("the peers have no emulator")
     if not any(map(importlib.util.find_spec, ("torch", "jax"))):
         raise NotRun("this Python has neither PyTorch nor JAX")
-    out = c.work / "peers.json"
-    command = [sys.executable, TOOLS / "peers" / "compare.py", "--program", c.program, *settings(c)]
+    out = c.work / f"peers-{model}.json"
+    command = [sys.executable, TOOLS / "peers" / "compare.py", "--program", c.program]
+    command += ["--model", model, *settings(model, c)]
     command += ["--data", c.images, "--device", c.device, "--epochs", 3, "--out", out]
-    command += ["--limit", VARIANT_SECONDS, "--seconds", round(c.time_left() - MARGIN_SECONDS)]
+    command += ["--limit", COMPILING_SECONDS, "--seconds", round(c.time_left() - MARGIN_SECONDS)]
     outcome = c.attempt(*command, patience=math.inf)  # it watches for hangs itself
     if ours := re.search(r"^evs_cuda, .*: (hung|failed).*", outcome.output, re.MULTILINE):
         raise Failed(ours[0])

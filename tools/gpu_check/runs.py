@@ -47,7 +47,7 @@ def new_folder(c: Context, name: str) -> Path:
 
 
 def train(c: Context, name: str, *args: object, precision: str = "", device: str = "") -> Path:
-    """Only EVSNet has a precision."""
+    """Only EVSNet and LCA have a precision."""
     run = new_folder(c, name)
     chosen = in_precision(precision) if precision else []
     c.evs("train", *args, *chosen, "--out", run, device=device)

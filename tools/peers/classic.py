@@ -14,11 +14,12 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
+import common
 import numpy as np
 import torch
+from classic_torch import STEP_OF, lca_code
+from common import LAMBDA
 from sklearn.decomposition import FastICA, MiniBatchDictionaryLearning
-
-LAMBDA, TIME_STEP = 0.3, 0.1
 
 
 def rates(rate: float, epochs: int) -> list[float]:
@@ -29,26 +30,17 @@ def batches(x: torch.Tensor, size: int) -> tuple[torch.Tensor, ...]:
     return x[torch.randperm(len(x))].split(size)[: len(x) // size]
 
 
-def lca_code(x: torch.Tensor, atoms: torch.Tensor, steps: int) -> torch.Tensor:
-    drive = x @ atoms.T
-    inhibition = torch.eye(len(atoms)) - atoms @ atoms.T
-    rest = (TIME_STEP - 1) * drive
-    for _ in range(steps - 1):
-        code = torch.nn.functional.softshrink(rest + drive, LAMBDA)
-        rest.addmm_(code, inhibition, beta=1 - TIME_STEP, alpha=TIME_STEP)
-    return torch.nn.functional.softshrink(rest + drive, LAMBDA)
+def torch_weights(model: str, data: np.ndarray, epochs: int, batch: int) -> np.ndarray:
+    samples, first = common.classic_start(model, data, [])
+    x, state = torch.from_numpy(samples), [*map(torch.from_numpy, first)]
+    for rate in rates(common.CLASSIC_RATES[model], epochs):
+        for rows in batches(x, batch):
+            STEP_OF[model](state, rows, rate, torch.float32)
+    return state[0].numpy()
 
 
 def torch_lca(data: np.ndarray, epochs: int) -> np.ndarray:
-    x = torch.from_numpy(data)
-    atoms = torch.nn.functional.normalize(torch.randn(200, x.shape[1]))
-    for rate in rates(3, epochs):
-        for batch in batches(x, 100):
-            code = lca_code(batch, atoms, 100)
-            atoms = torch.nn.functional.normalize(
-                atoms + rate / 100 * code.T @ (batch - code @ atoms)
-            )
-    return atoms.numpy()
+    return torch_weights("lca", data, epochs, batch=100)
 
 
 def sklearn_lca(data: np.ndarray, effort: int) -> np.ndarray:
@@ -71,17 +63,7 @@ def lasso_objective(data: np.ndarray, filters: np.ndarray) -> float:
 
 
 def torch_ica(data: np.ndarray, epochs: int) -> np.ndarray:
-    x = torch.from_numpy(data - data.mean(0))
-    variances, axes = torch.linalg.eigh(torch.cov(x.T.double()))
-    whitening = (2 * axes[:, 1:] / variances[1:].sqrt()).T.float()  # one direction has no variance
-    white, weight, bias = x @ whitening.T, torch.eye(len(whitening)), torch.zeros(len(whitening))
-    for rate in rates(0.1, epochs):
-        for batch in batches(white, 256):
-            drive = batch @ weight.T
-            score = torch.tanh(-0.5 * (drive + bias))
-            bias += rate * score.mean(0)
-            weight = torch.addmm(weight, score.T @ drive, weight, beta=1 + rate, alpha=rate / 256)
-    return (weight @ whitening).numpy()
+    return torch_weights("ica", data, epochs, batch=256) @ common.ica_whitening(data - data.mean(0))
 
 
 def sklearn_ica(data: np.ndarray, effort: int) -> np.ndarray:

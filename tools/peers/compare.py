@@ -9,23 +9,23 @@ import csv
 import json
 import math
 import os
-import queue
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import common
+from peer_process import PeerProcess
 
 HERE = Path(__file__).resolve().parent
 OURS = "evs_cuda"
 PATCHES = 92_600  # of which nine tenths, the default 83,340, are trained on
 SAME_ERROR = 0.05  # the peers draw other random numbers, so they agree only as two seeds do
 PEERS_PRECISION = {"fp32": "fp32", "tf32": "tf32", "fp16": "bf16"}
-IMPORT_SECONDS = 300
+PLAIN = ["train.split_units=false", "train.encoder_rate=1", "train.decoder_rate=1"]
+PLAIN += ["train.reference_contrast=0", "train.passes=1"]
+BATCHES = {"evsnet": 256, "lca": 100, "ica": 256}
 
 
 @dataclass
@@ -34,20 +34,18 @@ class Result:
     models: int
     precision: str  # evs_cuda's, in the same comparison
     epoch_seconds: float | None = None
-    reconstruction: float | None = None
+    error: float | None = None
+    version: str = ""  # of a peer's library
     problem: str = "the time did not reach it"
 
     def finish(self, problem: str = "", **figures: float) -> None:
         self.problem = problem
         vars(self).update(figures)
-        said = problem or f"{self.epoch_seconds:.4f} s an epoch, error {self.reconstruction:.3f}"
+        said = problem or f"{self.epoch_seconds:.4f} s an epoch, error {self.error:.3f}"
         print(f"{self.name}, {self.models} in {self.factors()}: {said}", flush=True)
 
     def factors(self) -> str:
         return self.precision if self.name == OURS else PEERS_PRECISION[self.precision]
-
-    def variant(self) -> common.Variant:
-        return common.Variant(self.name.split()[1], self.models, self.factors())
 
 
 def run(args: argparse.Namespace, *command: object) -> None:
@@ -63,81 +61,55 @@ def explain(failure: subprocess.SubprocessError) -> str:
 
 def time_ours(args: argparse.Namespace, patches: Path, result: Result) -> None:
     shared = ["--device", args.device, "--threads", args.threads, "--data", patches]
-    shared += ["--set", f"train.precision={result.precision}"]
+    shared += ["--set", f"model={args.model}"]
+    if args.model != "ica":  # which is always in FP32
+        shared += ["--set", f"train.precision={result.precision}"]
     shared += ["--set", f"train.batch_size={args.batch}"]
     timings, folder = patches.with_suffix(".json"), patches.with_name(result.precision)
     size = ["--models", result.models, "--batch", args.batch]
     training = ["--set", "train.schedule=constant", "--epochs", args.epochs]
+    if args.model == "evsnet":  # the peers have the plain schedule
+        training += [word for setting in PLAIN for word in ("--set", setting)]
     try:
         run(args, "bench", *shared, *size, "--out", timings, "--force")
         if not (folder / "report.html").exists():
             run(args, "train", *shared, *training, "--out", folder)
     except subprocess.SubprocessError as failure:
         return result.finish(explain(failure))
+    metric = "loss" if args.model == "ica" else "reconstruction"
     with (folder / "metrics.csv").open() as metrics:
-        error = float(list(csv.DictReader(metrics))[-1]["reconstruction"])
+        error = float(list(csv.DictReader(metrics))[-1][metric])
     seconds = json.loads(timings.read_text())["timings"][0]["epoch_seconds"]
-    result.finish(epoch_seconds=seconds, reconstruction=error)
+    result.finish(epoch_seconds=seconds, error=error)
 
 
-class PeerProcess:
-    """One library, imported once, working through its variants."""
+def start_peer(args: argparse.Namespace, patches: Path, result: Result) -> PeerProcess:
+    library, mode = result.name.split()
+    script = HERE / f"{'evsnet' if args.model == 'evsnet' else 'classic'}_{library}.py"
+    options = {k: vars(args)[k] for k in ("model", "batch", "epochs", "threads", "device")}
+    options |= {"mode": mode, "models": result.models, "factors": result.factors()}
+    words = [f"--{key}={value}" for key, value in options.items()]
+    return PeerProcess([sys.executable, str(script), *words, str(patches)])
 
-    def __init__(self, command: list[str]) -> None:
-        self.process = subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
-        )
-        self.answers: queue.Queue[dict | None] = queue.Queue()
-        self.last_line = "killed"
-        threading.Thread(target=self.listen, daemon=True).start()
 
-    def listen(self) -> None:
-        for line in self.process.stdout or []:
-            if line.startswith(common.PREFIX):
-                self.answers.put(json.loads(line.removeprefix(common.PREFIX)))
-            elif line.strip():
-                self.last_line = line.strip()
-                print("   ", line.rstrip(), file=sys.stderr)
-        self.answers.put(None)
-
-    def answer(self, seconds: float) -> dict:
+def time_peers(
+    args: argparse.Namespace, patches: Path, wave: list[Result], deadline: float
+) -> None:
+    """They compile side by side. None is timed until all are ready or have been stopped."""
+    ready_by, ready = min(deadline, time.monotonic() + args.limit), []
+    for result, peer in [(r, start_peer(args, patches, r)) for r in wave]:
         try:
-            answer = self.answers.get(timeout=max(seconds, 0))
-        except queue.Empty:
-            raise ChildProcessError(f"did not finish in {max(seconds, 0):.0f} s") from None
-        if answer is None:
-            raise ChildProcessError(f"did not run: {self.last_line}")
-        return answer
-
-
-def time_until_trouble(
-    args: argparse.Namespace, command: list[str], waiting: list[Result], deadline: float
-) -> None:
-    """Takes from `waiting` the variants that end, and the first that does not."""
-    peer, loaded = PeerProcess([*command, *(str(r.variant()) for r in waiting)]), False
-    try:
-        version = peer.answer(min(IMPORT_SECONDS, deadline - time.monotonic()))["version"]
-        print(f"{waiting[0].name.split()[0]} {version}", flush=True)
-        loaded = True
-        while waiting:
-            figures = peer.answer(min(args.limit, deadline - time.monotonic()))
-            waiting.pop(0).finish(**figures)
-    except ChildProcessError as problem:
-        for _ in range(1 if loaded else len(waiting)):
-            waiting.pop(0).finish(str(problem))
-    finally:
-        peer.process.kill()
-        peer.process.wait()
-
-
-def time_library(
-    args: argparse.Namespace, patches: Path, library: str, results: list[Result], deadline: float
-) -> None:
-    options = [f"--{k}={vars(args)[k]}" for k in ("batch", "epochs", "threads", "device")]
-    command = [sys.executable, str(HERE / f"evsnet_{library}.py"), *options, str(patches)]
-    waiting = [r for r in results if r.name.startswith(f"{library} ")]
-    while waiting and time.monotonic() < deadline:
-        time_until_trouble(args, command, waiting, deadline)
+            result.version = peer.answer(ready_by - time.monotonic())["version"]
+            ready.append((result, peer))
+        except ChildProcessError as problem:
+            result.finish(str(problem))
+            peer.stop()
+    for result, peer in ready:
+        try:
+            result.finish(**peer.measure(min(args.limit, deadline - time.monotonic())))
+        except ChildProcessError as problem:
+            result.finish(str(problem))
+        peer.stop()
 
 
 def peers_for(device: str, models: int) -> list[str]:
@@ -146,8 +118,8 @@ def peers_for(device: str, models: int) -> list[str]:
         together = ["torch vmap", "jax vmap"] if models > 1 else []
         return ["torch eager", "jax scan", *together, "torch compile"]
     if models > 1:
-        return ["jax vmap", "torch vmap-graphs", "torch vmap-compile-graphs", "torch vmap"]
-    return ["jax scan", "torch graphs", "torch compile-graphs", "torch eager"]
+        return ["jax vmap", "torch vmap-compile-graphs", "torch vmap-graphs"]
+    return ["jax scan", "torch compile-graphs", "torch graphs"]
 
 
 def plan(args: argparse.Namespace) -> list[Result]:
@@ -166,10 +138,10 @@ def measure(args: argparse.Namespace, patches: Path) -> list[Result]:
     for result in results:
         if result.name == OURS:
             time_ours(args, patches, result)
-    # JAX has far fewer variants, and must leave PyTorch its share of the time.
-    now = time.monotonic()
-    time_library(args, patches, "jax", results, now + 0.4 * (deadline - now))
-    time_library(args, patches, "torch", results, deadline)
+    peers, at_once = [r for r in results if r.name != OURS], 2 * args.threads
+    for first in range(0, len(peers), at_once):
+        if time.monotonic() < deadline:
+            time_peers(args, patches, peers[first : first + at_once], deadline)
     return results
 
 
@@ -184,7 +156,7 @@ def ratio(value: float | None, ours: float | None) -> float:
 
 def agrees(result: Result, results: list[Result]) -> bool:
     own = ours_beside(result, results)
-    return abs(ratio(result.reconstruction, own.reconstruction) - 1) <= SAME_ERROR
+    return abs(ratio(result.error, own.error) - 1) <= SAME_ERROR
 
 
 def row(result: Result, results: list[Result]) -> str:
@@ -194,7 +166,7 @@ def row(result: Result, results: list[Result]) -> str:
     own = ours_beside(result, results)
     times = f"{result.epoch_seconds:9.4f} {ratio(result.epoch_seconds, own.epoch_seconds):8.2f}"
     mark = "" if own.problem or agrees(result, results) else "  DIFFERS"
-    return f"{start} {times} {result.reconstruction:8.3f}{mark}"
+    return f"{start} {times} {result.error:8.3f}{mark}"
 
 
 def headline(results: list[Result]) -> str:
@@ -213,7 +185,7 @@ def headline(results: list[Result]) -> str:
 
 def table(args: argparse.Namespace, models: int, results: list[Result]) -> str:
     chosen = [r for p in args.precision for r in results if (r.models, r.precision) == (models, p)]
-    lines = [f"{models} x batch {args.batch}, {args.device}, {args.threads} threads"]
+    lines = [f"{models} x {args.model}, batch {args.batch}, {args.device}, {args.threads} threads"]
     lines.append(f"{'':26} {'factors':7} {'s/epoch':>9} {'x ours':>8} {'error':>8}")
     return "\n".join([*lines, *(row(r, chosen) for r in chosen), headline(chosen)])
 
@@ -224,17 +196,20 @@ def arguments() -> argparse.Namespace:
     add("--data", required=True, help="a folder of images")
     add("--program", default=HERE.parents[1] / "build" / OURS)
     add("--device", default="cpu", help="cpu or cuda[:N]")
+    add("--model", choices=list(BATCHES), default="evsnet")
     add("--precision", nargs="+", choices=list(PEERS_PRECISION), default=["fp32"])
     add("--models", type=int, nargs="+", default=[1, 4])
     add("--patches", type=int, default=PATCHES)
-    add("--batch", type=int, default=256)
+    add("--batch", type=int, help="default: the model's own")
     add("--epochs", type=int, default=4, choices=range(2, 1001), metavar="N")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     add("--only", nargs="+", metavar="PEER", help='such as "torch eager"')
-    add("--limit", type=float, default=900, help="seconds that a variant may take")
+    add("--limit", type=float, default=900, help="seconds that compiling or timing may take")
     add("--seconds", type=float, default=math.inf, help="after which no peer runs on")
     add("--out", type=Path, help="a JSON file for the results")
-    return parser.parse_args()
+    args = parser.parse_args()
+    args.batch = args.batch or BATCHES[args.model]
+    return args
 
 
 def main() -> int:
@@ -244,7 +219,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         patches, count = Path(folder) / "patches.npy", f"data.patches={args.patches}"
         try:
-            run(args, "patches", "--data", args.data, "--set", count, "--out", patches)
+            settings = ["--set", f"model={args.model}", "--set", count]
+            run(args, "patches", "--data", args.data, *settings, "--out", patches)
         except subprocess.SubprocessError as failure:
             sys.exit(f"{OURS} {explain(failure)}")
         results = measure(args, patches)

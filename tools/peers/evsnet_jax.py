@@ -1,14 +1,14 @@
-"""The default EVSNet in JAX: a whole epoch is one jitted scan, and a grid is a vmap of that."""
+"""The default EVSNet in JAX."""
 
-import argparse
 import functools
 from typing import Any
 
 import common
 import jax
 import jax.numpy as jnp
-import numpy as np
+import jax_common
 from jax import Array
+from jax_common import product
 
 Tree = dict[str, Array]
 State = tuple[Tree, Tree, Tree, Tree, Array]  # parameters, two moments, statistics, step count
@@ -33,11 +33,6 @@ def initial_state(key: Array) -> State:
         statistics[name] = jnp.stack([jnp.zeros(units), jnp.ones(units)])
     zeros = jax.tree.map(jnp.zeros_like, p)
     return p, zeros, zeros, statistics, jnp.zeros(())
-
-
-def product(factors: Any, x: Array, weights: Array) -> Array:
-    """The result has the factors' type at first, so that the gradients' products have it too."""
-    return (x.astype(factors) @ weights.astype(factors)).astype(jnp.float32)
 
 
 def stage(factors: Any, p: Tree, name: str, x: Array) -> tuple[Array, Array]:
@@ -65,10 +60,9 @@ def loss(p: Tree, x: Array, key: Array, factors: Any) -> tuple[Array, tuple[Arra
     return error + common.METABOLIC_WEIGHT * cost, (error, batch)
 
 
-def step(factors: Any, patches: Array, state: State, work: Any) -> tuple[State, Array]:
+def step(factors: Any, state: State, x: Array, key: Array) -> tuple[State, Array]:
     p, first, second, statistics, count = state
-    rows, key = work
-    gradients, (error, batch) = jax.grad(loss, has_aux=True)(p, patches[rows], key, factors)
+    gradients, (error, batch) = jax.grad(loss, has_aux=True)(p, x, key, factors)
     g = {n: d + 2 * common.L2 * p[n] if n.endswith(".w") else d for n, d in gradients.items()}
     count += 1
     first = {n: 0.9 * first[n] + 0.1 * g[n] for n in p}
@@ -79,48 +73,14 @@ def step(factors: Any, patches: Array, state: State, work: Any) -> tuple[State, 
     return (p, first, second, statistics, count), error
 
 
-def one_epoch(
-    factors: Any, batch: int, patches: Array, state: State, key: Array
-) -> tuple[State, Array]:
-    batches = len(patches) // batch
-    order_key, noise_key = jax.random.split(key)
-    rows = jax.random.permutation(order_key, len(patches))[: batches * batch].reshape(batches, -1)
-    work = rows, jax.random.split(noise_key, batches)
-    state, errors = jax.lax.scan(functools.partial(step, factors, patches), state, work)
-    return state, errors.mean()
-
-
-def prepare(args: argparse.Namespace, patches: Array, variant: common.Variant) -> common.Epoch:
-    precision = {"fp32": "float32", "tf32": "tensorfloat32", "bf16": None}[variant.precision]
-    jax.config.update("jax_default_matmul_precision", precision)
-    factors = jnp.bfloat16 if variant.precision == "bf16" else jnp.float32
-    train = functools.partial(one_epoch, factors, args.batch)
-    keys = jax.random.split(jax.random.key(0), variant.models)
-    together = variant.mode == "vmap"
-    compiled = jax.jit(jax.vmap(train, (None, 0, 0)) if together else train)
-    states = [jax.vmap(initial_state)(keys)] if together else [initial_state(k) for k in keys]
-    seeds = iter(range(1, 2**31))
-
-    def epoch() -> float:
-        errors = []
-        for i, state in enumerate(states):
-            key = jax.random.key(next(seeds))
-            own = jax.random.split(key, variant.models) if together else key
-            states[i], error = compiled(patches, state, own)
-            errors.append(error)
-        return float(np.mean(errors))
-
-    return epoch
-
-
 def main() -> None:
-    args = common.arguments(["scan", "vmap"])
-    platform, _, index = args.device.partition(":")
-    jax.config.update("jax_platforms", platform)
-    jax.config.update("jax_default_device", jax.devices()[int(index or 0)])
-    stored = np.load(args.patches)
-    patches = jnp.asarray(stored[: len(stored) - len(stored) // 10].reshape(-1, common.PIXELS))
-    common.report(args, jax.__version__, functools.partial(prepare, args, patches))
+    args = jax_common.set_up()
+    keys = jax.random.split(jax.random.key(0), args.models)
+    together = args.mode == "vmap"
+    states = [jax.jit(jax.vmap(initial_state))(keys)] if together else [*map(initial_state, keys)]
+    learn = functools.partial(step, jax_common.factor_type(args))
+    epoch = jax_common.epoch_of(args, learn, states, common.training_patches(args))
+    common.report(args, jax.__version__, epoch)
 
 
 if __name__ == "__main__":

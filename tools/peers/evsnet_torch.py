@@ -6,15 +6,11 @@ import functools
 from collections.abc import Callable, Mapping
 
 import common
-import numpy as np
 import torch
+import torch_common
 from torch import Tensor, nn
 from torch.func import functional_call, stack_module_state, vmap
-
-Step = Callable[[Tensor], Tensor]
-# A mode names what it uses: all models in one vmap, torch.compile, a CUDA graph of the step.
-MODES = ["eager", "compile", "graphs", "compile-graphs"]
-MODES += ["vmap", "vmap-compile", "vmap-graphs", "vmap-compile-graphs"]
+from torch_common import Step
 
 
 class Stage(nn.Module):
@@ -87,72 +83,23 @@ def in_bf16(forward: Callable) -> Callable:
     return autocast
 
 
-def graphed(step: Step, example: Tensor) -> Step:
-    batch = example.clone()
-    side = torch.cuda.Stream()
-    side.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(side):  # capture needs a few steps on another stream first
-        for _ in range(3):
-            step(batch)
-    torch.cuda.current_stream().wait_stream(side)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        error = step(batch)
-
-    # The graph holds only the addresses of Adam's state, which `step` owns.
-    def replay(x: Tensor, _keep: Step = step) -> Tensor:
-        batch.copy_(x)
-        graph.replay()
-        return error
-
-    return replay
-
-
-def make_steps(variant: common.Variant, example: Tensor) -> list[Step]:
-    """One step for all models under vmap, and otherwise one for each."""
-    models = [EVSNet().to(example.device) for _ in range(variant.models)]
-    together, graphs = "vmap" in variant.mode, "graphs" in variant.mode
+def make_steps(args: argparse.Namespace) -> list[Step]:
+    models = [EVSNet().to(args.device) for _ in range(args.models)]
+    together = "vmap" in args.mode
     learners = [stacked(models)] if together else [(m, dict(m.named_parameters())) for m in models]
     steps = []
     for forward, parameters in learners:
-        if variant.precision == "bf16":
-            forward = in_bf16(forward)
-        if "compile" in variant.mode:
-            # Without fullgraph, what does not compile would silently be timed in eager mode.
-            forward = torch.compile(forward, fullgraph=True, dynamic=False)
-        step = make_step(forward, parameters, graphs)
-        steps.append(graphed(step, example) if graphs else step)
+        forward = in_bf16(forward) if args.factors == "bf16" else forward
+        steps.append(
+            make_step(torch_common.compiled(args, forward), parameters, "graphs" in args.mode)
+        )
     return steps
 
 
-def prepare(args: argparse.Namespace, patches: Tensor, variant: common.Variant) -> common.Epoch:
-    torch.compiler.reset()
-    torch.manual_seed(0)
-    torch.set_float32_matmul_precision("highest" if variant.precision == "fp32" else "high")
-    lead = [variant.models] if "vmap" in variant.mode else []
-    steps = make_steps(variant, patches[: args.batch].expand(*lead, -1, -1))
-
-    def epoch() -> float:
-        batches = len(patches) // args.batch
-        total = torch.zeros((), device=args.device)
-        for step in steps:
-            order = torch.rand(*lead, len(patches), device=args.device).argsort()
-            for rows in order.split(args.batch, -1)[:batches]:
-                total += step(patches.index_select(0, rows.flatten()).view(*rows.shape, -1))
-        return total.item() / batches / len(steps)
-
-    return epoch
-
-
 def main() -> None:
-    args = common.arguments(MODES)
-    torch.set_num_threads(args.threads)
-    torch.set_flush_denormal(True)
-    if args.device.startswith("cuda:"):
-        torch.cuda.set_device(args.device)
-    patches = torch.from_numpy(np.load(args.patches)).flatten(1)
-    patches = patches[: len(patches) - len(patches) // 10].to(args.device)
-    common.report(args, torch.__version__, functools.partial(prepare, args, patches))
+    args = torch_common.set_up()
+    patches = torch.from_numpy(common.training_patches(args)).to(args.device)
+    common.report(args, torch.__version__, torch_common.epoch_of(args, make_steps(args), patches))
 
 
 if __name__ == "__main__":

@@ -76,8 +76,8 @@ void measure_fields(LayerAnalysis& layer, FieldSpectra spectra, int threads) {
 }
 
 void measure_population(LayerAnalysis& layer) {
-  layer.on_contours = coverage_contours(layer.fields, layer.units, 1);
-  layer.off_contours = coverage_contours(layer.fields, layer.units, -1);
+  layer.on_contours = coverage_contours(layer.fields, layer.units, Kind::kOn);
+  layer.off_contours = coverage_contours(layer.fields, layer.units, Kind::kOff);
   layer.on = measure_mosaic(layer.units, Kind::kOn, layer.size());
   layer.off = measure_mosaic(layer.units, Kind::kOff, layer.size());
   layer.tiling = measure_tiling(layer.units);
@@ -117,6 +117,33 @@ void measure_surrounds(LayerAnalysis& layer, const Array& receptive_fields, int 
   });
 }
 
+void measure_receptive_fields(LayerAnalysis& layer, const Subject& subject, bool same_as_fields,
+                              int threads) {
+  layer.receptive_fields = same_as_fields ? layer.fields : in_image_pixels(layer.averages, subject);
+  layer.receptive = layer.units;
+  parallel_for(same_as_fields ? 0 : layer.fields.rows(), threads, [&](int i) {
+    Unit& unit = layer.receptive[i];
+    if (unit.kind == Kind::kDead) return;
+    unit = measure_field({layer.receptive_fields.row(i), layer.size()});
+    if (unit.kind == Kind::kDead) unit.kind = Kind::kOther;  // white noise may not drive it
+  });
+  layer.shapes = measure_shapes(layer.receptive, layer.size());
+}
+
+void measure_physiology(LayerAnalysis& layer, const Subject& subject,
+                        const AnalysisSettings& settings) {
+  layer.nominal_contrast = !subject.sees_light();
+  layer.physiology = run_battery(subject);
+  std::vector<std::optional<Point>> centres;
+  for (size_t i = 0; i < layer.units.size(); ++i) {
+    if (layer.units[i].kind == Kind::kDead) layer.physiology[i] = {};
+    const auto centre = centre_of(layer.receptive[i], layer.size());
+    centres.push_back(centre ? centre : centre_of(layer.units[i], layer.size()));
+  }
+  add_size_tuning(layer.physiology, subject, std::move(centres), settings.size_units);
+  layer.scorecard = score_against_macaque(layer.physiology, layer.size());
+}
+
 Comparison compare(const std::vector<LayerAnalysis>& layers, size_t first, size_t second,
                    int resamples) {
   const LayerAnalysis& a = layers[first];
@@ -152,9 +179,7 @@ std::vector<int> LayerAnalysis::live_sample(size_t count) const {
   for (int i = 0; i < std::ssize(units); ++i) {
     if (units[i].kind != Kind::kDead) live.push_back(i);
   }
-  std::vector<int> chosen(std::min(count, live.size()));
-  for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = live[i * live.size() / chosen.size()];
-  return chosen;
+  return evenly_spaced(live, count);
 }
 
 Values LayerAnalysis::orientedness() const {
@@ -174,6 +199,10 @@ Values LayerAnalysis::tuned(double Tuning::* figure) const {
 Values LayerAnalysis::control_tuned(double Tuning::* figure) const {
   if (control_tuning.empty()) return {};
   return of_live([&](size_t i) { return control_tuning[i].*figure; });
+}
+
+Values LayerAnalysis::recorded(double Physiology::* figure) const {
+  return of_live([&](size_t i) { return physiology[i].*figure; });
 }
 
 Values LayerAnalysis::sparseness() const {
@@ -201,14 +230,16 @@ LayerAnalyses analyze_layers(std::vector<LayerInput> layers, const AnalysisSetti
     const Values spreads = layer.fields.rows() == 0
                                ? take_averages_as_fields(layer, input.subject, settings)
                                : Values{};
-    measure_fields(layer,
-                   input.spectra ? std::move(*input.spectra) : spectra_of(backend, layer.fields),
-                   threads);
+    measure_fields(layer, spectra_of(backend, layer.fields), threads);
     spreads.empty() ? mark_dead(layer) : mark_unresponsive(layer, spreads);
     probe(layer, input.subject, settings);
     if (!input.fields_are_receptive) doubt_small_spots(layer);
     measure_population(layer);
     measure_surrounds(layer, input.fields_are_receptive ? layer.fields : layer.averages, threads);
+    measure_receptive_fields(layer, input.subject, input.fields_are_receptive || !spreads.empty(),
+                             threads);
+    measure_physiology(layer, input.subject, settings);
+    layer.information = input.information;
     if (input.control) layer.control_tuning = measure_tuning(*input.control);
     for (int i = 0; i < input.pooling.rows(); ++i) {
       layer.pools.push_back(measure_pool(input.pooling.row(i), analysis.layers.back().units));

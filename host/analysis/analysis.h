@@ -8,10 +8,11 @@
 
 #include "host/analysis/analysis_settings.h"
 #include "host/analysis/distance.h"
+#include "host/analysis/information.h"
 #include "host/analysis/orientedness.h"
 #include "host/analysis/pooling.h"
 #include "host/analysis/population.h"
-#include "host/analysis/probes.h"
+#include "host/analysis/receptive_fields.h"
 #include "kernels/backend.h"
 
 namespace evs {
@@ -24,9 +25,9 @@ struct LayerInput {
   Subject subject;
   Array responses;  ///< to natural patches, as [count, units]; empty if there are none
   Array pooling;    ///< [units, units of the layer before], or empty
-  std::optional<Subject> control;       ///< the same cells with their weights shuffled
-  bool fields_are_receptive = false;    ///< exactly, so that no noisy estimate need stand in
-  std::optional<FieldSpectra> spectra;  ///< if another device has found them already
+  std::optional<Subject> control;     ///< the same cells with their weights shuffled
+  bool fields_are_receptive = false;  ///< exactly, so that no noisy estimate need stand in
+  Information information;
 };
 
 /// The filters as linear cells whose responses are rectified.
@@ -53,6 +54,14 @@ struct LayerAnalysis {
   Mosaic off;
   Tiling tiling;
 
+  Array receptive_fields;       ///< in the image's own pixels
+  std::vector<Unit> receptive;  ///< what those look like
+  Shapes shapes;
+  std::vector<Physiology> physiology;  ///< undefined for a dead unit
+  Scorecard scorecard;
+  bool nominal_contrast = false;  ///< its inputs are not light, so they have no true contrast
+  Information information;
+
   [[nodiscard]] int size() const { return static_cast<int>(fields.shape[1]); }
   [[nodiscard]] double share(Kind kind) const;
 
@@ -78,6 +87,7 @@ struct LayerAnalysis {
   [[nodiscard]] Values robust_orientedness() const;
   [[nodiscard]] Values tuned(double Tuning::* figure) const;
   [[nodiscard]] Values control_tuned(double Tuning::* figure) const;
+  [[nodiscard]] Values recorded(double Physiology::* figure) const;
   [[nodiscard]] Values sparseness() const;
 };
 
@@ -91,6 +101,7 @@ struct Comparison {
 struct LayerAnalyses {
   std::vector<LayerAnalysis> layers;
   std::vector<Comparison> comparisons;  ///< of every pair
+  double input_information = NAN;       ///< the bits that the noise on the pixels lets through
 };
 
 LayerAnalyses analyze_layers(std::vector<LayerInput> layers, const AnalysisSettings& settings,

@@ -15,6 +15,12 @@ struct AnalysisSettings : Section {
   int curvature_planes =
       whole("analysis.curvature_planes", 2, {1, 1000}, Role::kAnalysis,
             "planes for each of them that are shared with a neighbour, and as many random");
+  int noise_draws = whole("analysis.noise_draws", 16, {0, 4096}, Role::kAnalysis,
+                          "draws of a model's noise over which the battery's firing rates are "
+                          "averaged; 0 switches the noise off",
+                          added(16.0));
+  int size_units = whole("analysis.size_units", 48, {0, 65536}, Role::kAnalysis,
+                         "the most units of each layer whose size tuning is measured", added(48.0));
 };
 
 }  // namespace evs

@@ -7,12 +7,6 @@
 namespace evs {
 namespace {
 
-Values drawn_from(const Values& sample, Random& random) {
-  Values drawn(sample.size());
-  for (double& value : drawn) value = sample[random.below(static_cast<int>(sample.size()))];
-  return drawn;
-}
-
 /// Deals the values of both samples anew, keeping their sizes.
 void shuffle_between(Values& a, Values& b, Random& random) {
   const auto at = [&](size_t i) -> double& { return i < a.size() ? a[i] : b[i - a.size()]; };
@@ -45,8 +39,8 @@ Distance histogram_distance(Values a, Values b, const Bins& bins, int resamples)
 
   Values resampled(resamples);
   for (double& one : resampled) {
-    const Values first = drawn_from(a, random);
-    one = between(first, drawn_from(b, random));
+    const Values first = random.resample(a);
+    one = between(first, random.resample(b));
   }
   // Sampling noise adds to the distance, and resampling adds it once more: that much comes off.
   const double bias = median(resampled) - value;

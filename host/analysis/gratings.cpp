@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "host/analysis/probes.h"
+#include "host/analysis/tuning_curves.h"
 
 namespace evs {
 namespace {
@@ -35,18 +36,6 @@ struct Record {
     }
   }
 };
-
-/// The size of a curve's first Fourier component, relative to its sum.
-double modulation(const Values& curve) {
-  std::complex<double> first;
-  double sum = 0;
-  for (size_t i = 0; i < curve.size(); ++i) {
-    first += std::polar(curve[i],
-                        360 * kDegree * static_cast<double>(i) / static_cast<double>(curve.size()));
-    sum += curve[i];
-  }
-  return std::abs(first) / sum;
-}
 
 double half_width(const Values& curve, size_t peak) {
   const size_t count = curve.size();

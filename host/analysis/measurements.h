@@ -7,6 +7,8 @@
 
 namespace evs {
 
+constexpr const char* kInputInformation = "input_information_upper";
+
 enum class Scope : uint8_t {
   kHeadline,  ///< every layer has it, and a sweep's page plots it
   kAnyLayer,
@@ -15,7 +17,8 @@ enum class Scope : uint8_t {
 
 struct LayerMeasurement {
   std::string name;
-  const char* meaning;
+  std::string label;  ///< a few words for an axis, to follow the layer's title
+  std::string meaning;
   std::function<double(const LayerAnalysis&)> measure;
   Scope scope = Scope::kAnyLayer;
 
@@ -26,10 +29,16 @@ struct LayerMeasurement {
 
 const std::vector<LayerMeasurement>& measurement_table();
 
+/// Throws std::out_of_range if there is none of that name.
+const LayerMeasurement& measurement_named(const std::string& name);
+
 /// A layer's own figures, without its name in front.
 Measurements layer_measurements(const LayerAnalysis& layer);
 
 /// Those of every layer, then the distances of every pair. The first pair's have no prefix.
 Measurements all_measurements(const LayerAnalyses& analysis);
+
+/// Their names, for layers of these names, of which the last may pool the one before.
+std::vector<std::string> all_measurement_names(const std::vector<std::string>& layers, bool pools);
 
 }  // namespace evs

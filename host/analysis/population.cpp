@@ -2,8 +2,6 @@
 
 #include <numbers>
 
-#include "host/analysis/distance.h"
-
 namespace evs {
 namespace {
 
@@ -74,28 +72,16 @@ double evenness(const Values& shares) {
   return entropy / std::log(shares.size());
 }
 
-double macaque_distance(const Values& n_x, const Values& n_y) {
-  Values macaque;
-  for (const auto& row : kMacaqueCells) macaque.insert(macaque.end(), row.begin(), row.end());
-  const double cells = std::accumulate(macaque.begin(), macaque.end(), 0.0);
-  for (double& share : macaque) share /= cells;
-  Values model(macaque.size());
-  for (size_t i = 0; i < n_x.size(); ++i) {
-    model[kMacaqueBins.index_of(n_x[i]) * kMacaqueBins.count + kMacaqueBins.index_of(n_y[i])] +=
-        1.0 / static_cast<double>(n_x.size());
-  }
-  return chi_squared(model, macaque);
-}
-
 }  // namespace
 
 std::vector<Contour> coverage_contours(const Array& fields, const std::vector<Unit>& units,
-                                       int sign) {
+                                       Kind polarity) {
+  const int sign = polarity == Kind::kOn ? 1 : -1;
   const auto size = static_cast<int>(fields.shape[1]);
   std::vector<std::pair<Field, Point>> chosen;
   Values peaks;
   for (int i = 0; i < fields.rows(); ++i) {
-    if (sign * units[i].skewness <= 1 || units[i].kind == Kind::kDead) continue;
+    if (units[i].kind != polarity) continue;
     const auto pixels = fields.row(i);
     const auto peak =
         sign > 0 ? std::ranges::max_element(pixels) : std::ranges::min_element(pixels);
@@ -112,7 +98,7 @@ std::vector<Contour> coverage_contours(const Array& fields, const std::vector<Un
   return contours;
 }
 
-bool is_gabor_like(const Unit& unit, int size) {
+bool passes_lian_rule(const Unit& unit, int size) {
   const Gabor& g = unit.gabor;
   const auto clear = [&](double centre, double across, double along) {
     return std::min(centre + 0.5, size - 0.5 - centre) >=
@@ -151,8 +137,7 @@ Tiling measure_tiling(const std::vector<Unit>& units) {
           .frequency = median(frequencies),
           .frequency_octaves = std::log2(quantile(frequencies, 0.95) / quantile(frequencies, 0.05)),
           .n_x = median(each(&Gabor::n_x)),
-          .n_y = median(each(&Gabor::n_y)),
-          .macaque_distance = macaque_distance(each(&Gabor::n_x), each(&Gabor::n_y))};
+          .n_y = median(each(&Gabor::n_y))};
 }
 
 }  // namespace evs

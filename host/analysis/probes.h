@@ -21,9 +21,21 @@ struct Subject {
   float background = 0;
   float contrast = 1;         ///< a pattern's standard deviation over its pixels
   std::vector<float> window;  ///< multiplies every stimulus; may be empty
+  /// Firing rates: rectified responses, averaged over any noise. If empty, `respond` is rectified.
+  Respond rates;
+  /// The gain, by frequency and at most 1, of any filter that images pass before they reach it.
+  std::function<double(double)> prefilter;
 
   /// The responses to background + contrast * patterns.
   [[nodiscard]] Array show(Array patterns) const;
+  [[nodiscard]] double gain_at(double frequency) const {
+    return prefilter ? prefilter(frequency) : 1;
+  }
+  /// Whether the background is an amount of light, of which a contrast can be a share.
+  [[nodiscard]] bool sees_light() const { return background >= 1.5F * contrast; }
+  /// The same layer, with firing rates for responses, and patterns of 1 at full contrast. Without
+  /// light that is nominal, at three times the natural contrast, which is about what light gives.
+  [[nodiscard]] Subject in_michelson_contrast() const;
 };
 
 /// Sets the screen to the mean level and contrast that the patches had before their window.

@@ -15,6 +15,17 @@ Array Subject::show(Array patterns) const {
   return respond(patterns);
 }
 
+Subject Subject::in_michelson_contrast() const {
+  Subject same = *this;
+  same.contrast = sees_light() ? background : 3 * contrast;
+  same.respond = rates ? rates : [signed_responses = respond](const Array& stimuli) {
+    Array responses = signed_responses(stimuli);
+    as_matrix(responses) = as_matrix(responses).cwiseMax(0);
+    return responses;
+  };
+  return same;
+}
+
 Subject adapted_to(const Array& patches, std::vector<float> window, Respond respond) {
   const Eigen::MatrixXd pixels = to_matrix(patches);
   const Eigen::VectorXd shape = as_vector(window).cast<double>();

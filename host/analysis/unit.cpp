@@ -8,13 +8,6 @@
 namespace evs {
 namespace {
 
-/// The share of variance that a fit must explain. On a small patch a Gabor's nine parameters can
-/// explain much of pure noise, so the bar rises to stay beyond what noise reaches.
-double good_fit(int size) {
-  const int spare_pixels = size * size - 9;
-  return spare_pixels > 0 ? std::max(0.6, 1 - std::exp(-64.0 / spare_pixels)) : 2;
-}
-
 /// A wide Gaussian also fits the smooth clouds that an untrained decoder or a principal component
 /// has. A cell's field has most of its energy near its peak.
 bool is_compact(const Field& field) {
@@ -42,12 +35,23 @@ Kind kind_of(const Field& field, const Dog& dog, const Gabor& gabor) {
       is_compact(field)) {
     return dog.is_on() ? Kind::kOn : Kind::kOff;
   }
-  const bool striped = gabor.n_y() >= 0.2;
   const bool localised = gabor.sigma_x <= size / 4.0;
-  return gabor.explained >= good_fit(size) && striped && localised ? Kind::kOriented : Kind::kOther;
+  return gabor.explained >= good_fit(size) && gabor.is_striped() && localised ? Kind::kOriented
+                                                                              : Kind::kOther;
 }
 
 }  // namespace
+
+double good_fit(int size) {
+  const int spare_pixels = size * size - 9;
+  return spare_pixels > 0 ? std::max(0.6, 1 - std::exp(-64.0 / spare_pixels)) : 2;
+}
+
+std::optional<Point> centre_of(const Unit& unit, int size) {
+  if (unit.is_round()) return Point{unit.dog.x, unit.dog.y};
+  if (unit.gabor.explained >= good_fit(size)) return Point{unit.gabor.x, unit.gabor.y};
+  return std::nullopt;
+}
 
 Unit measure_field(const Field& field) {
   if (std::ranges::min(field.pixels) == std::ranges::max(field.pixels)) return {};

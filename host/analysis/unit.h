@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "host/analysis/surround.h"
 #include "host/base/shapes.h"
@@ -26,6 +27,13 @@ struct Unit {
 
   [[nodiscard]] bool is_round() const { return kind == Kind::kOn || kind == Kind::kOff; }
 };
+
+/// The share of variance that a fit must explain. On a small patch a Gabor's nine parameters can
+/// explain much of pure noise, so the bar rises to stay beyond what noise reaches.
+double good_fit(int size);
+
+/// By a good fit, if there is one.
+std::optional<Point> centre_of(const Unit& unit, int size);
 
 /// Everything but the thesis's orientedness, which is taken for a whole layer at once. Only a
 /// constant field comes out dead, since the other signs of that are relative to the layer.

@@ -14,6 +14,8 @@ NamedCells describe_cell(const LayerAnalysis& layer, size_t i) {
   const Dog& dog = unit.dog;
   const Gabor& gabor = unit.gabor;
   const Tuning& tuning = layer.tuning[i];
+  const Unit& receptive = layer.receptive[i];
+  const Physiology& recorded = layer.physiology[i];
   const Activity activity = layer.activity.units.empty() ? Activity{} : layer.activity.units[i];
   return {{"layer", layer.name},
           {"unit", static_cast<double>(i)},
@@ -55,7 +57,23 @@ NamedCells describe_cell(const LayerAnalysis& layer, size_t i) {
           {"sparseness", activity.sparseness},
           {"kurtosis", activity.kurtosis},
           {"surround", unit.surround.strength},
-          {"has_surround", unit.surround.significant ? 1.0 : 0.0}};
+          {"has_surround", unit.surround.significant ? 1.0 : 0.0},
+          {"rf_kind", name_of(receptive.kind)},
+          {"rf_gabor_explained", receptive.gabor.explained},
+          {"rf_n_x", receptive.gabor.n_x()},
+          {"rf_n_y", receptive.gabor.n_y()},
+          {"raw_orientation", recorded.orientation},
+          {"raw_frequency", recorded.frequency},
+          {"raw_circular_variance", recorded.circular_variance},
+          {"raw_half_width", recorded.half_width},
+          {"raw_f1_f0", recorded.f1_f0},
+          {"orthogonal_ratio", recorded.orthogonal_ratio},
+          {"frequency_bandwidth", recorded.frequency_bandwidth},
+          {"suppression", recorded.suppression},
+          {"saturation", recorded.saturation},
+          {"c50", recorded.c50},
+          {"contrast_exponent", recorded.exponent},
+          {"masking", recorded.masking}};
 }
 
 /// Only an analysis with pooling cells has their columns.

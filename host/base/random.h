@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <vector>
 
 #include "kernels/math/philox.h"
 
@@ -28,6 +29,13 @@ class Random {
   double normal() {
     const double radius = std::sqrt(-2 * std::log(uniform()));
     return radius * std::cos(uniform(0, 2 * std::numbers::pi));
+  }
+
+  /// As many of the values, drawn with replacement.
+  std::vector<double> resample(const std::vector<double>& values) {
+    std::vector<double> drawn(values.size());
+    for (double& value : drawn) value = values[below(static_cast<int>(values.size()))];
+    return drawn;
   }
 
   /// Fisher and Yates's shuffle of `count` things, by swap(i, j).

@@ -62,6 +62,8 @@ struct Gabor {
   [[nodiscard]] double at(double px, double py) const;
   [[nodiscard]] double n_x() const { return sigma_x * frequency; }
   [[nodiscard]] double n_y() const { return sigma_y * frequency; }
+  /// And so no mere blob.
+  [[nodiscard]] bool is_striped() const { return n_y() >= 0.2; }
 };
 
 template <class Shape>

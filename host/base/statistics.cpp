@@ -64,6 +64,12 @@ double correlation(const Values& a, const Values& b) {
   return scale > 0 ? product / scale : NAN;
 }
 
+std::vector<int> evenly_spaced(const std::vector<int>& all, size_t most) {
+  std::vector<int> chosen(std::min(most, all.size()));
+  for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = all[i * all.size() / chosen.size()];
+  return chosen;
+}
+
 int Bins::index_of(double value) const {
   if (value <= low) return 0;
   if (value >= high) return count - 1;

@@ -23,6 +23,9 @@ double excess_kurtosis(const Values& sample);
 /// Pearson's, of two samples with no NaN.
 double correlation(const Values& a, const Values& b);
 
+/// Up to `most` of them.
+std::vector<int> evenly_spaced(const std::vector<int>& all, size_t most);
+
 /// Bins of equal width, or of equal ratio. Values beyond either end count in the bin there.
 struct Bins {
   double low = 0;

@@ -19,4 +19,9 @@ inline std::string format_shape(const Shape& shape) {
   return fmt::format("[{}]", fmt::join(shape, ", "));
 }
 
+inline std::string capitalized(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
 }  // namespace evs

@@ -146,7 +146,7 @@ int slurm(const Arguments& args) {
 
 int gather(const Arguments& args) {
   Console console(args.quiet);
-  evs::gather(args.run, console);
+  evs::gather(args.run, console, args.sweep.plots);
   return 0;
 }
 

@@ -147,8 +147,16 @@ class CommandLine {
         ->type_name("N");
   }
 
+  void add_plots(CLI::App& app) {
+    app.add_option("--plot", args_.sweep.plots,
+                   "The measurements that the page plots, such as v1_score")
+        ->type_name("MEASUREMENT")
+        ->delimiter(',');
+  }
+
   void add_grid(CLI::App& app) {
     add_training(app);
+    add_plots(app);
     app.add_option("--out", args_.out, "The sweep's folder (default: sweep)")->type_name("DIR");
     app.add_flag("--resume", args_.train.resume,
                  "Skip what is finished and continue the rest; with no CONFIG, of the stored grid");
@@ -163,7 +171,7 @@ class CommandLine {
         command("sweep", sweep, "Train every run of a grid",
                 "sweep sweep-default --set grid.seed=0,1,2 --data vanhateren --out sweep");
     add_grid(app);
-    app.add_flag("--dry-run", args_.dry_run, "List the runs and the memory that they need");
+    app.add_flag("--dry-run", args_.dry_run, "List the runs, and estimate their time and memory");
     app.add_option("--shard", shard_, "Train share I of N, counted from 0")->type_name("I/N");
 
     CLI::App& job = command("slurm", slurm, "Write a Slurm job array that trains a grid in shards",
@@ -174,6 +182,7 @@ class CommandLine {
     CLI::App& results = command(
         "gather", gather, "Write a sweep's results from its runs as they stand", "gather sweep");
     results.add_option("SWEEP", args_.run, "A sweep's folder")->required();
+    add_plots(results);
     results.add_flag("--quiet", args_.quiet, "Print nothing but errors");
   }
 

@@ -25,8 +25,10 @@ double Section::real(Key key, double initial, Range range, Role role, const char
   return std::get<double>(bind(key, initial, role, help, former, range));
 }
 
-int Section::whole(Key key, int initial, Range range, Role role, const char* help) {
-  return static_cast<int>(std::get<double>(bind(key, 1.0 * initial, role, help, {}, range, true)));
+int Section::whole(Key key, int initial, Range range, Role role, const char* help,
+                   const Former& former) {
+  return static_cast<int>(
+      std::get<double>(bind(key, 1.0 * initial, role, help, former, range, true)));
 }
 
 uint64_t Section::seed_number(Key key, Role role, const char* help) {

@@ -41,7 +41,8 @@ class Section {
 
   double real(Key key, double initial, Range range, Role role, const char* help,
               const Former& former = {});
-  int whole(Key key, int initial, Range range, Role role, const char* help);
+  int whole(Key key, int initial, Range range, Role role, const char* help,
+            const Former& former = {});
   uint64_t seed_number(Key key, Role role, const char* help);
   bool flag(Key key, bool initial, Role role, const char* help, const Former& former = {});
   /// Any text, and at first none.

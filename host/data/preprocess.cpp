@@ -73,16 +73,23 @@ Array filtered(Array image, const Gain& gain) {
   return image;
 }
 
+constexpr double kCentreSigma = 1;
+constexpr double kSurroundSigma = 1.5;
+
+double blur_gain(double sigma, double frequency) {
+  return std::exp(-2 * std::pow(std::numbers::pi * sigma * frequency, 2));
+}
+
 Array blurred(const Array& image, double sigma) {
-  return filtered(
-      image, [&](double f) { return std::exp(-2 * std::pow(std::numbers::pi * sigma * f, 2)); });
+  return filtered(image, [&](double frequency) { return blur_gain(sigma, frequency); });
 }
 
 /// Centre minus surround, over the surround, with the gain of Lian et al. (2021).
 Array divisive_contrast(const Array& image, float floor) {
   constexpr float kGain = 8;
-  Array centre = blurred(image, 1);
-  std::ranges::transform(centre.values, blurred(image, 1.5).values, centre.values.begin(),
+  Array centre = blurred(image, kCentreSigma);
+  std::ranges::transform(centre.values, blurred(image, kSurroundSigma).values,
+                         centre.values.begin(),
                          [&](float c, float s) { return kGain * (c - s) / (std::abs(s) + floor); });
   return centre;
 }
@@ -100,6 +107,18 @@ Array standardized(Array image, double variance) {
 
 double whitening_gain(double frequency) {
   return frequency * std::exp(-std::pow(frequency / 0.4, 4));
+}
+
+std::function<double(double)> prefilter_of(const DataSettings& settings) {
+  const bool divisive = settings.filter == ImageFilter::kDivisive;
+  const bool whitens =
+      settings.filter == ImageFilter::kWhiten || settings.whiten_patches == Switch::kYes;
+  if (settings.are_bars() || !(divisive || whitens)) return {};
+  const auto gain = [whitens](double f) {
+    return whitens ? whitening_gain(f) : blur_gain(kCentreSigma, f) - blur_gain(kSurroundSigma, f);
+  };
+  const double peak = gain(std::ranges::max(Bins{0, 0.5, 100}.centres(), {}, gain));
+  return [gain, peak](double frequency) { return gain(frequency) / peak; };
 }
 
 bool is_signed(const Array& image) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "evs/array.h"
 #include "host/data/data_settings.h"
 
@@ -7,6 +9,10 @@ namespace evs {
 
 /// Olshausen and Field's, at a frequency in cycles per pixel.
 double whitening_gain(double frequency);
+
+/// The gain by frequency, with a peak of 1, that data.filter has for faint patterns. It is empty if
+/// all frequencies pass alike.
+std::function<double(double)> prefilter_of(const DataSettings& settings);
 
 /// Whether an image is contrast about zero, and not an amount of light.
 bool is_signed(const Array& image);

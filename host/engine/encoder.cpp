@@ -4,8 +4,12 @@
 
 namespace evs {
 
-Encoder::Encoder(std::unique_ptr<Workspace> workspace, std::unique_ptr<Learner> learner)
-    : w_(std::move(workspace)), learner_(std::move(learner)), program_(learner_->respond(layers_)) {
+Encoder::Encoder(std::unique_ptr<Workspace> workspace, std::unique_ptr<Learner> learner,
+                 const Tensors* replacements)
+    : w_(std::move(workspace)),
+      learner_(std::move(learner)),
+      replacements_(replacements),
+      program_(learner_->respond(layers_)) {
   if (!w_->encodes_with_noise()) return;
   before_ = {w_->add_input_noise()};
   after_ = {NextStep{w_->step}};
@@ -18,6 +22,10 @@ int Encoder::trace(Circuit& circuit, int input, const std::string& layer) {
 }
 
 Array Encoder::respond(const Array& inputs, const std::string& layer) {
+  if (replacements_ != nullptr) {
+    for (const auto& [name, tensor] : *replacements_)
+      upload(w_->backend, (*w_)[name], tensor.values.data());
+  }
   const Matrix& output = layers_.at(layer);
   Array responses({inputs.rows(), output.cols});
   for (int first = 0; first < inputs.rows(); first += w_->rows()) {

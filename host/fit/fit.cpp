@@ -6,6 +6,7 @@
 #include "host/config/schema.h"
 #include "host/fit/schedule.h"
 #include "host/fit/settle.h"
+#include "host/fit/stage_information.h"
 #include "host/fit/trainer.h"
 #include "host/fit/verdict.h"
 #include "host/models/precision.h"
@@ -65,8 +66,8 @@ struct Fit::State {
         require_precision(*backend, config, describe(device));
     }
     require_one_cohort(members);
-    const ResidentData resident(
-        *backend, std::make_shared<const Dataset>(load_dataset(members[0], data, device.threads)));
+    patches = std::make_shared<const Dataset>(load_dataset(members[0], data, device.threads));
+    const ResidentData resident(*backend, patches);
     origin = resident.host->origin;
     last.epochs = EpochSettings{members[0]}.epochs;
     trainer = std::make_unique<Trainer>(*backend, std::move(members), resident, std::move(basis), 1,
@@ -98,6 +99,7 @@ struct Fit::State {
   std::vector<Checkpoint> checkpoints;
   std::vector<std::string> failures;
   std::vector<std::optional<Model>> models;  ///< as they stand, once any has been asked for
+  std::shared_ptr<const Dataset> patches;
   DataOrigin origin;
   Progress last;
   std::unique_ptr<Backend> backend;
@@ -140,6 +142,7 @@ Model Fit::model(int member) {
   const Verdict verdict = judge_training(model->config, model->history, state_->origin);
   if (verdict.fatal && done()) throw TrainingFailed("the model has not learned: " + verdict.fault);
   model->caution = epochs_done() == 0 ? "it has not been trained" : verdict.fault;
+  if (done()) model->information = measure_information(*model, *state_->patches, *state_->backend);
   return *std::move(model);
 }
 

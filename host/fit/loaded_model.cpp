@@ -3,7 +3,11 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
+#include "host/analysis/measurements.h"
 #include "host/data/patch_extractor.h"
+#include "host/data/preprocess.h"
+#include "host/fit/firing_rates.h"
+#include "host/fit/stage_information.h"
 
 namespace evs {
 namespace {
@@ -19,15 +23,6 @@ void require_sound(const Model& model) {
 }
 
 }  // namespace
-
-SpectraByLayer spectra_of(Backend& backend, const Model& model) {
-  SpectraByLayer all;
-  for (const LayerInfo& layer : layers_of(model.config)) {
-    if (model.shape.is_image() && !layer.fields.empty())
-      all[layer.name] = spectra_of(backend, model.fields(layer.name));
-  }
-  return all;
-}
 
 LoadedModel::LoadedModel(const Model& model, Backend& backend, const EncoderOptions& options)
     : model_(model), backend_(backend) {
@@ -48,11 +43,17 @@ Array LoadedModel::respond(const Array& inputs, const std::string& layer) const 
   return respond_(inputs, layer);
 }
 
-LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads,
-                                   const SpectraByLayer& spectra) const {
+LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads) const {
+  const DataSettings data{model_.config};
+  FiringRates rates(model_, backend_, settings.noise_draws);
+  const Subject screen = adapted_to(model_.sample, patch_window(data), {});
   const auto subject = [&](const std::string& layer) {
-    return adapted_to(model_.sample, patch_window(DataSettings{model_.config}),
-                      [this, layer](const Array& stimuli) { return respond_(stimuli, layer); });
+    Subject own = screen;
+    own.respond = [this, layer](const Array& stimuli) { return respond_(stimuli, layer); };
+    if (rates.has_noise())
+      own.rates = [&rates, layer](const Array& stimuli) { return rates.respond(stimuli, layer); };
+    own.prefilter = prefilter_of(data);
+    return own;
   };
   std::vector<LayerInput> all;
   for (const LayerInfo& layer : layers_of(model_.config)) {
@@ -65,10 +66,12 @@ LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads
           fmt::format("fields/{}.npy has a shape that this run's model does not", layer.fields));
     if (!layer.pooling.empty()) input.pooling = model_.weights.at(layer.pooling);
     if (!layer.control.empty()) input.control = subject(layer.control);
-    if (spectra.contains(layer.name)) input.spectra = spectra.at(layer.name);
+    input.information = information_of(model_, layer.name);
     all.push_back(std::move(input));
   }
-  return analyze_layers(std::move(all), settings, backend_, threads);
+  LayerAnalyses analysis = analyze_layers(std::move(all), settings, backend_, threads);
+  analysis.input_information = measurement(model_.information, kInputInformation);
+  return analysis;
 }
 
 }  // namespace evs

@@ -5,11 +5,6 @@
 
 namespace evs {
 
-using SpectraByLayer = std::map<std::string, FieldSpectra>;
-
-/// Of the layers that the analysis looks at.
-SpectraByLayer spectra_of(Backend& backend, const Model& model);
-
 /// A model on a device. The model and the back end must outlive it.
 class LoadedModel {
  public:
@@ -20,9 +15,8 @@ class LoadedModel {
   void require_size(int values) const;
   [[nodiscard]] Array respond(const Array& inputs, const std::string& layer) const;
 
-  /// Measures the layers that have fields. It finds any spectra that it is not given.
-  [[nodiscard]] LayerAnalyses analyze(const AnalysisSettings& settings, int threads,
-                                      const SpectraByLayer& spectra = {}) const;
+  /// Measures the layers that have fields.
+  [[nodiscard]] LayerAnalyses analyze(const AnalysisSettings& settings, int threads) const;
   /// The first layer's responses to the sample, which are all that a model of signals has to show.
   [[nodiscard]] LayerActivity activity() const {
     return measure_activity(respond(model_.sample, model_.layers().front()));

@@ -79,6 +79,10 @@ class ShallowAutoencoder final : public ModelWith<AutoencoderLearner> {
              .layers = code_and_reconstruction("The autoencoder", "the decoder's columns"),
              .for_adam = {"encoder.weight", "encoder.bias", "decoder.weight", "decoder.bias"}}) {}
 
+  [[nodiscard]] std::vector<NoiseSite> noise_sites(const Model& model) const override {
+    return {{"", AutoencoderSettings{model.config}.input_noise}};
+  }
+
   Tensors first_state(const Config& config, TrainingSet& data) const override {
     Random random = first_random(config);
     const MatrixXd weight =

@@ -38,7 +38,7 @@ class InformationLearner final : public LearnerWith<InformationSettings> {
   using LearnerWith::LearnerWith;
 
   Program respond(Layers& layers) override {
-    layers = {{"code", code_}};
+    layers = {{"code", code_}, {drive_of("code"), code_}};
     Program program{subtract(centred_, w_.noisy_input(input_noise_), w_["mean"]),
                     product(drive_, centred_, transposed(weight_)),
                     softplus(unscaled_, {drive_, bias_}, kSharpness),
@@ -165,6 +165,11 @@ class KarklinSimoncelli final : public ModelWith<InformationLearner> {
             {"price", filled(units, 0.1)},
             {"mean", to_flat_array(moments.mean)},
             {"covariance", to_array(moments.covariance)}};
+  }
+
+  [[nodiscard]] std::vector<NoiseSite> noise_sites(const Model& model) const override {
+    const InformationSettings settings{model.config};
+    return {{"", settings.input_noise}, {"code", settings.output_noise}};
   }
 
   [[nodiscard]] double memory(const Config& config) const override {

@@ -28,9 +28,20 @@ inline Responder responder_of(std::shared_ptr<Encoder> encoder) {
   return std::bind_front(&Encoder::respond, std::move(encoder));
 }
 
+/// A place at which a model adds Gaussian noise.
+struct NoiseSite {
+  std::string
+      layer;  ///< empty for the pixels. A responder gives its noiseless part as drive_of(layer)
+  double deviation = 0;
+  std::string bias;  ///< the tensor that is added at the same place, if a nonlinearity follows
+};
+inline std::string drive_of(const std::string& layer) { return layer + ".drive"; }
+
 struct EncoderOptions {
   int rows = 0;                        ///< in a batch; 0 for the model's usual number
   std::optional<uint64_t> noise_seed;  ///< the model's noise is off without one
+  /// Tensors that take the place of the model's own, as they are at each call.
+  const Tensors* replacements = nullptr;
 
   bool operator==(const EncoderOptions&) const = default;
 };
@@ -113,6 +124,10 @@ class ModelType {
   virtual Responder make_responder(Backend& backend, const Model& model,
                                    const EncoderOptions& options) const {
     return responder_of(make_encoder(backend, model, model.weights, model.shape.size(), options));
+  }
+  /// In the order in which a patch meets them.
+  [[nodiscard]] virtual std::vector<NoiseSite> noise_sites(const Model& /*model*/) const {
+    return {};
   }
   /// Adds what that computes for a layer, with its noise, to a circuit. Returns the layer's node.
   virtual int trace(Circuit& circuit, int input, const Model& model,

@@ -13,8 +13,9 @@ struct LayerDigest {
   std::string field_kind;
   int units = 0;
   Measurements figures;
-  Array fields;  ///< of up to 100 live units
-  Path shapes;
+  Array fields;            ///< of up to 100 live units
+  Path shapes;             ///< of the receptive fields
+  Array receptive_fields;  ///< of the same units, or empty if they are the fields
 };
 
 /// The two figures need natural patches, and the first a decoder too.

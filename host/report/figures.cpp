@@ -18,11 +18,11 @@ Series oriented_units(const LayerAnalysis& layer, const X& x, const Y& y) {
 Series macaque_cells() {
   Series series{"79 macaque cells; darker is more", Mark::kShaded};
   const double most = std::ranges::max(kMacaqueCells[2]);
+  const auto edge = [](int i) { return i == 0 ? 0 : kMacaqueBins.edge(i); };
   for (int x = 0; x < kMacaqueBins.count; ++x) {
     for (int y = 0; y < kMacaqueBins.count; ++y) {
       if (kMacaqueCells[x][y] == 0) continue;
-      series.paths.push_back({{kMacaqueBins.edge(x), kMacaqueBins.edge(y)},
-                              {kMacaqueBins.edge(x + 1), kMacaqueBins.edge(y + 1)}});
+      series.paths.push_back({{edge(x), edge(y)}, {edge(x + 1), edge(y + 1)}});
       series.weights.push_back(kMacaqueCells[x][y] / most);
     }
   }
@@ -72,24 +72,15 @@ Plot tuning_plot(const LayerAnalyses& analysis, const std::string& title, const 
   return plot;
 }
 
-Plot modulation_plot(const LayerAnalyses& analysis) {
-  Plot plot = tuning_plot(analysis, "Phase tuning", "F1/F0", kModulationBins, &Tuning::f1_f0);
-  Series macaque{"308 macaque cells", Mark::kShaded};
-  for (int i = 0; i < kModulationBins.count; ++i) {
-    macaque.paths.push_back({{kModulationBins.edge(i), 0},
-                             {kModulationBins.edge(i + 1), kMacaqueModulation[i] / 308.0}});
-    macaque.weights.push_back(0.3);
-  }
-  plot.series.insert(plot.series.begin(), macaque);
-  return plot;
-}
-
 Plot coverage_plot(const LayerAnalysis& layer, Kind polarity) {
   const bool on = polarity == Kind::kOn;
   const std::vector<Contour>& contours = on ? layer.on_contours : layer.off_contours;
   const double edge = layer.size() - 0.5;
+  const int count = on ? layer.on.count : layer.off.count;
+  const auto faint = count - std::ssize(contours);
   const std::string label =
-      fmt::format("{} units with skewness {}", contours.size(), on ? "above 1" : "below −1");
+      fmt::format("{} {} units{}", count, on ? "ON" : "OFF",
+                  faint > 0 ? fmt::format(", {} too faint to draw", faint) : "");
   return {fmt::format("{}: {} coverage", layer.title, on ? "ON" : "OFF"),
           {"x (pixels)", -0.5, edge},
           {"y (pixels)", edge, -0.5},
@@ -105,20 +96,15 @@ Plot orientation_frequency_plot(const LayerAnalysis& layer) {
           {oriented_units(layer, degrees, [](const Unit& u) { return u.gabor.frequency; })}};
 }
 
-Path oriented_shapes(const LayerAnalysis& layer) {
-  return oriented_units(
-             layer, [](const Unit& u) { return u.gabor.n_x(); },
-             [](const Unit& u) { return u.gabor.n_y(); })
-      .paths[0];
-}
-
 Plot shape_plot(const std::string& title, const Path& shapes) {
-  return {
-      title,
-      {.label = "n_x (cycles per σ, across the stripes)", .logarithmic = true},
-      {.label = "n_y (cycles per σ, along the stripes)", .logarithmic = true},
-      {macaque_cells(), {fmt::format("{} oriented units", shapes.size()), Mark::kPoints, {shapes}}},
-      /*square=*/true};
+  constexpr double kLongest = 1.6;
+  Path inside = shapes;
+  for (Point& n : inside) n = {std::min(n.x, kLongest), std::min(n.y, kLongest)};
+  return {title,
+          {"width across the stripes, n_x (cycles)", 0, 1.02 * kLongest},
+          {"length along the stripes, n_y (cycles)", 0, 1.02 * kLongest},
+          {macaque_cells(), {fmt::format("{} units", shapes.size()), Mark::kPoints, {inside}}},
+          /*square=*/true};
 }
 
 Plot iso_response_plot(const LayerAnalysis& layer) {

@@ -15,13 +15,10 @@ Plot histogram_plot(const LayerAnalyses& analysis, const std::string& title,
 /// A histogram of one figure of the tuning, with any control beside its layer.
 Plot tuning_plot(const LayerAnalyses& analysis, const std::string& title, const std::string& label,
                  const Bins& bins, double Tuning::* figure);
-/// F1/F0, over the macaque's.
-Plot modulation_plot(const LayerAnalyses& analysis);
 
 Plot coverage_plot(const LayerAnalysis& layer, Kind polarity);
 Plot orientation_frequency_plot(const LayerAnalysis& layer);
-/// The oriented units' (n_x, n_y), and their plot over the macaque's.
-Path oriented_shapes(const LayerAnalysis& layer);
+/// (n_x, n_y), over the macaque's. All such plots have the same axes.
 Plot shape_plot(const std::string& title, const Path& shapes);
 Plot iso_response_plot(const LayerAnalysis& layer);
 /// Of the unit of median sparseness, for each kind.

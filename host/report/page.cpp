@@ -64,6 +64,25 @@ void Page::section(const std::string& title, const std::string& text) {
   sections_.push_back({{"title", title}, {"text", text}, {"items", Json::array()}});
 }
 
+void Page::folded_section(const std::string& title, const std::string& text) {
+  section(title, text);
+  sections_.back()["folded"] = true;
+}
+
+void Page::overview() {
+  section("");
+  sections_.back()["overview"] = true;
+}
+
+void Page::add_notice(const std::string& text, bool is_trouble) {
+  notices_.push_back({{"text", text}, {"trouble", is_trouble}});
+}
+
+void Page::add_chooser(Json data) {
+  data["type"] = "chooser";
+  add(std::move(data));
+}
+
 void Page::add_plot(const std::string& name, const Plot& plot, const std::string& caption) {
   const std::string file = "figures/" + name + ".svg";
   if (!has_data(plot)) {
@@ -114,13 +133,15 @@ void Page::add_units(const Table& table, Json details) {
 }
 
 void Page::write(const std::string& title, const std::string& finding) const {
-  const Json content{{"synthetic", synthetic_}, {"sections", sections_}};
+  const Json content{
+      {"synthetic", synthetic_}, {"fresh", fresh_}, {"notices", notices_}, {"sections", sections_}};
   write_file(
       folder_ / "report.html",
       fmt::format(fmt::runtime(asset("page.html")), fmt::arg("title", escape_markup(title)),
                   fmt::arg("finding", escape_markup(finding)), fmt::arg("version", kVersion),
                   fmt::arg("content", inert_json(content)), fmt::arg("style", asset("page.css")),
                   fmt::arg("unit_script", asset("unit.js")),
+                  fmt::arg("chooser_script", asset("chooser.js")),
                   fmt::arg("page_script", asset("page.js"))));
 }
 

@@ -18,6 +18,14 @@ class Page {
 
   /// What is added from now on goes under this heading.
   void section(const std::string& title, const std::string& text = "");
+  /// The same, but closed until the reader opens it.
+  void folded_section(const std::string& title, const std::string& text = "");
+  /// The same, with no heading, and laid out to fit the first screen.
+  void overview();
+  /// A sentence under the finding, which is marked if it tells of trouble.
+  void add_notice(const std::string& text, bool is_trouble);
+  /// Has the browser load it again every few seconds.
+  void keep_fresh() { fresh_ = true; }
 
   /// A plot with no data is left out, and a file from an earlier analysis is removed.
   void add_plot(const std::string& name, const Plot& plot, const std::string& caption);
@@ -33,6 +41,9 @@ class Page {
   /// The table whose rows show a unit when clicked, and what they show.
   void add_units(const Table& table, Json details);
 
+  /// Menus that plot any measurement against any setting. chooser.js describes the data.
+  void add_chooser(Json data);
+
   void write(const std::string& title, const std::string& finding) const;
 
  private:
@@ -40,6 +51,8 @@ class Page {
 
   fs::path folder_;
   bool synthetic_;
+  bool fresh_ = false;
+  Json notices_ = Json::array();
   Json sections_ = Json::array();
 };
 

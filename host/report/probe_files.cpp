@@ -5,11 +5,12 @@
 namespace evs {
 namespace {
 
-/// The bins' centres in the first row, and then each unit's curve.
+/// The stimuli in the first row, and then each unit's curve, or NaN if it has none.
 template <class Measured>
-Array curves(const Bins& bins, const std::vector<Measured>& units, Values Measured::* curve) {
-  Array all({std::ssize(units) + 1, bins.count});
-  std::ranges::copy(bins.centres(), all.row(0).begin());
+Array curves(const Values& stimuli, const std::vector<Measured>& units, Values Measured::* curve) {
+  Array all({std::ssize(units) + 1, std::ssize(stimuli)});
+  std::ranges::fill(all.values, NAN);
+  std::ranges::copy(stimuli, all.row(0).begin());
   for (int i = 0; i < std::ssize(units); ++i)
     std::ranges::copy(units[i].*curve, all.row(i + 1).begin());
   return all;
@@ -29,11 +30,24 @@ void write_probe_files(const fs::path& folder, const LayerAnalysis& layer) {
     write_npy(folder / (file_stem(layer.name) + name), array);
   };
   write("-sta.npy", layer.averages);
-  write("-orientation.npy", curves(kGratingOrientations, layer.tuning, &Tuning::by_orientation));
-  write("-frequency.npy", curves(kGratingFrequencies, layer.tuning, &Tuning::by_frequency));
-  write("-phase.npy", curves(kGratingPhases, layer.tuning, &Tuning::by_phase));
+  write("-orientation.npy",
+        curves(kGratingOrientations.centres(), layer.tuning, &Tuning::by_orientation));
+  write("-frequency.npy",
+        curves(kGratingFrequencies.centres(), layer.tuning, &Tuning::by_frequency));
+  write("-phase.npy", curves(kGratingPhases.centres(), layer.tuning, &Tuning::by_phase));
+  write("-receptive.npy", layer.receptive_fields);
+  const auto write_rates = [&](const char* name, const Values& stimuli,
+                               Values Physiology::* curve) {
+    write(name, curves(stimuli, layer.physiology, curve));
+  };
+  write_rates("-raw-orientation.npy", kBatteryOrientations.centres(), &Physiology::by_orientation);
+  write_rates("-raw-frequency.npy", kBatteryFrequencies.centres(), &Physiology::by_frequency);
+  write_rates("-contrast.npy", {kBatteryContrasts.begin(), kBatteryContrasts.end()},
+              &Physiology::by_contrast);
+  write_rates("-size.npy", battery_diameters(layer.size()).centres(), &Physiology::by_diameter);
   if (layer.activity.units.empty()) return;
-  write("-activation.npy", curves(layer.activity.bins, layer.activity.units, &Activity::histogram));
+  write("-activation.npy",
+        curves(layer.activity.bins.centres(), layer.activity.units, &Activity::histogram));
 }
 
 }  // namespace evs

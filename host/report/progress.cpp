@@ -5,7 +5,6 @@
 #include <cmath>
 
 namespace evs {
-namespace {
 
 std::string format_duration(double seconds) {
   const auto whole = std::llround(seconds);
@@ -13,8 +12,6 @@ std::string format_duration(double seconds) {
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
-
-}  // namespace
 
 std::optional<std::string> ProgressLines::next(double share, const std::string& status) {
   if (first_share_ >= 0 && share < 1 && since_shown_.seconds() < pause_) return std::nullopt;

@@ -7,6 +7,8 @@
 
 namespace evs {
 
+std::string format_duration(double seconds);
+
 /// Turns reports of progress into lines, no more often than a reader wants them.
 class ProgressLines {
  public:

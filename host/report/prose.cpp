@@ -60,6 +60,16 @@ std::string pooling_line(const LayerAnalysis& layer) {
       std::isnan(control) ? "" : fmt::format(", and {:.2f} with shuffled weights", control));
 }
 
+std::string two_digits(double value) {
+  return std::isnan(value) ? "–" : fmt::format("{:.2f}", value);
+}
+
+std::string score_with_interval(const LayerAnalysis& layer) {
+  const auto [value, low, high] = layer.scorecard.score;
+  return std::isnan(value) ? "too few units"
+                           : fmt::format("{:.2f} ({:.2f} to {:.2f})", value, low, high);
+}
+
 std::string pair_name(const LayerAnalyses& analysis, const Comparison& pair) {
   return analysis.layers[pair.first].title + " and " + analysis.layers[pair.second].title;
 }
@@ -91,6 +101,12 @@ std::vector<std::string> summary_lines(const LayerAnalyses& analysis) {
                     percent(layer.centre_surround_share()), percent(layer.share(Kind::kOriented)),
                     percent(layer.share(Kind::kDead)), median(layer.orientedness())));
   }
+  for (const LayerAnalysis& layer : analysis.layers) {
+    if (std::isnan(layer.scorecard.score.value)) continue;
+    lines.push_back(
+        fmt::format("{}: similarity to macaque V1 {}, where flat histograms have {:.2f}",
+                    layer.title, score_with_interval(layer), flat_score()));
+  }
   for (const Comparison& pair : analysis.comparisons) {
     if (!analysis.layers[pair.second].pools.empty()) continue;
     if (!has_structure(analysis.layers[pair.first]) ||
@@ -106,6 +122,56 @@ std::vector<std::string> summary_lines(const LayerAnalyses& analysis) {
                     pair_name(analysis, pair), d.value, d.low, d.high, d.p_value));
   }
   return lines;
+}
+
+std::vector<std::string> troubles_of(const LayerAnalyses& analysis) {
+  std::vector<std::string> troubles;
+  for (const LayerAnalysis& layer : analysis.layers) {
+    const double dead = layer.share(Kind::kDead);
+    const double driven = measurement_named("responsive").measure(layer);
+    if (dead >= 0.25) {
+      troubles.push_back(
+          fmt::format("{}: {} of its units are dead, with next to no field or no response.",
+                      layer.title, percent(dead)));
+    } else if (driven < 0.5) {
+      troubles.push_back(fmt::format(
+          "{}: gratings drive only {} of its units, and its tuning is that of those alone.",
+          layer.title, percent(driven)));
+    }
+  }
+  return troubles;
+}
+
+Table key_figures(const LayerAnalyses& analysis) {
+  Table table{{""}, {}};
+  for (const LayerAnalysis& layer : analysis.layers) table.columns.push_back(layer.title);
+  const auto add = [&](const std::string& label, const auto& text_of) {
+    std::vector<Cell> row{label};
+    for (const LayerAnalysis& layer : analysis.layers) row.emplace_back(text_of(layer));
+    if (std::ranges::count(row, Cell("–")) < std::ssize(analysis.layers)) table.rows.push_back(row);
+  };
+  using Layer = const LayerAnalysis&;
+  add("Round fields: bright (ON) or dark (OFF) spots", [](Layer l) {
+    return fmt::format("{} ({} ON, {} OFF)", percent(l.round_share()), l.on.count, l.off.count);
+  });
+  add("Round, with an opposing surround",
+      [](Layer l) { return percent(l.centre_surround_share()); });
+  add("Oriented fields: striped and localised",
+      [](Layer l) { return percent(l.share(Kind::kOriented)); });
+  add("Dead units", [](Layer l) {
+    return fmt::format("{} of {}", percent(l.share(Kind::kDead)), l.units.size());
+  });
+  add(fmt::format("Macaque score (flat histograms get {:.2f})", flat_score()), score_with_interval);
+  add("Response at full over half contrast (2 is linear)",
+      [](Layer l) { return two_digits(median(l.recorded(&Physiology::saturation))); });
+  add("Share of a response that a crossed grating removes",
+      [](Layer l) { return two_digits(median(l.recorded(&Physiology::masking))); });
+  add("Bits a patch: decoded, and upper bound", [](Layer l) {
+    const Information& bits = l.information;
+    return std::isnan(bits.upper) ? "–"
+                                  : fmt::format("{:.0f}, at most {:.0f}", bits.decoded, bits.upper);
+  });
+  return table;
 }
 
 Table layers_table(const LayerAnalyses& analysis) {

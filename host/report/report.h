@@ -18,7 +18,9 @@ struct Provenance {
   std::map<std::string, std::map<int, Array>> snapshots;  ///< by layer, then epoch
   Table origin;
   Table settings;
-  std::string caution;  ///< a sentence that comes before the finding, or empty
+  std::string caution;  ///< a sentence on why the results mean little, or empty
+  std::string rates;    ///< a sentence on what was done about any noise in the firing rates
+  bool is_noisy = false;
 };
 
 /// Writes units.csv, probes/, figures/ and report.html.

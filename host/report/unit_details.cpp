@@ -1,42 +1,56 @@
 #include "host/report/unit_details.h"
 
+#include <fmt/format.h>
+
 #include "host/report/markup.h"
 #include "host/report/page.h"
 
 namespace evs {
 namespace {
 
-Json grating_axis(const char* label, const Bins& bins) {
+Json rate_axis(const char* label, const Values& stimuli) {
+  const auto brief = [](double value) { return fmt::format("{:.3g}", value); };
   return {{"x", label},
-          {"y", "evoked response"},
-          {"low", rounded(bins.centres().front())},
-          {"high", rounded(bins.centres().back())}};
+          {"y", "firing rate"},
+          {"low", brief(stimuli.front())},
+          {"high", brief(stimuli.back())}};
 }
 
 Json axes_of(const LayerAnalysis& layer) {
-  return {grating_axis("grating's orientation (degrees)", kGratingOrientations),
-          grating_axis("its frequency (cycles per pixel)", kGratingFrequencies),
-          grating_axis("its phase (degrees)", kGratingPhases),
-          {{"x", "response to a patch"},
-           {"y", "share of patches"},
-           {"low", rounded(layer.activity.bins.low)},
-           {"high", rounded(layer.activity.bins.high)},
-           {"steps", true}}};
+  return {
+      rate_axis("grating's orientation (degrees)", kBatteryOrientations.centres()),
+      rate_axis("frequency (cycles per pixel, log scale)", kBatteryFrequencies.centres()),
+      {{"x", "contrast"},
+       {"y", "firing rate"},
+       {"low", 0},
+       {"high", 1},
+       {"places", kBatteryContrasts}},
+      rate_axis("disc's diameter (pixels, log scale)", battery_diameters(layer.size()).centres()),
+      {{"x", "grating's phase (degrees)"},
+       {"y", "response above the blank"},
+       {"low", 0},
+       {"high", rounded(kGratingPhases.centres().back())}},
+      {{"x", "response to a patch"},
+       {"y", "share of patches"},
+       {"low", rounded(layer.activity.bins.low)},
+       {"high", rounded(layer.activity.bins.high)},
+       {"steps", true}}};
 }
 
 Json details_of(const LayerAnalysis& layer, size_t layer_index, int unit) {
   const auto picture = [&](const Array& all, Shading shading = Shading::kSigned) {
     return base64(bytes_of(shade(all.row(unit), shading)));
   };
-  const Tuning& tuning = layer.tuning[unit];
-  Json curves{rounded(tuning.by_orientation), rounded(tuning.by_frequency),
-              rounded(tuning.by_phase)};
+  const Physiology& rates = layer.physiology[unit];
+  Json curves = Json::array({rounded(rates.by_orientation), rounded(rates.by_frequency),
+                             rounded(rates.by_contrast), rounded(rates.by_diameter),
+                             rounded(layer.tuning[unit].by_phase)});
   if (!layer.activity.units.empty())
     curves.push_back(rounded(layer.activity.units[unit].histogram));
   return {{"layer", layer_index},
           {"pictures",
            {picture(layer.fields), picture(layer.fits), picture(layer.spectra, Shading::kMagnitude),
-            picture(layer.averages)}},
+            picture(layer.receptive_fields)}},
           {"curves", std::move(curves)},
           {"subunits", layer.pools.empty() ? std::vector<int>{} : layer.pools[unit].subunits}};
 }

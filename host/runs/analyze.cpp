@@ -21,9 +21,10 @@ std::vector<std::string> analyze_run(const AnalyzeOptions& options, const Device
   const FolderLock lock = in_place ? FolderLock::take(out) : claim_folder(out, inputs);
   summary = read_finished_summary(folder);  // again, now that nobody can change it
   const auto backend = device.open();
-  if (in_place) return measure_again(folder, summary, settings, {*backend, device.threads});
-  const Results results = report_run(folder, summary, read_model(folder, summary), settings, out,
-                                     {*backend, device.threads});
+  const Analyst analyst{*backend, device.threads};
+  if (in_place) return measure_again(folder, summary, settings, analyst);
+  const Results results = report_run(folder, summary, read_for_analysis(folder, summary, analyst),
+                                     settings, out, analyst);
   write_record(out, inputs, name_of(summary.data.kind), settings, results.measurements);
   return results.lines;
 }

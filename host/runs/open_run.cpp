@@ -60,7 +60,7 @@ class RunInFolder final : public OpenRun {
     Summary done = concluded(summary, *model);  // a failure on the way must leave ours as it was
     Results results = report_run(folder_, done, *model, done.config, folder_.path(), analyst);
     done.measurements = std::move(results.measurements);
-    done.analysis_seconds = stopwatch.seconds();
+    done.analysis_seconds += stopwatch.seconds();
     write_summary(folder_, done);
     summary = std::move(done);
     return results.lines;
@@ -92,7 +92,9 @@ class RunInMemory final : public OpenRun {
     summary = run_->summary = concluded(summary, *model);
     run_->model = std::move(model);
     if (measuring_ == Measuring::kLater) return {};
-    return measure_in_memory(*run_, run_->summary.config, analyst);
+    std::vector<std::string> lines = measure_in_memory(*run_, run_->summary.config, analyst);
+    summary = run_->summary;
+    return lines;
   }
 
  private:

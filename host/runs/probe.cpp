@@ -21,21 +21,24 @@ class CheckedModel {
  public:
   explicit CheckedModel(const Probe& probe) : probe_(probe) {}
 
-  Array respond(const Array& stimuli) {
+  Array respond(const Array& stimuli) { return mean_above(-INFINITY, stimuli); }
+  Array rates(const Array& stimuli) { return mean_above(0, stimuli); }
+
+ private:
+  Array mean_above(float floor, const Array& stimuli) {
     Array all;
     for (int first = 0; first < stimuli.rows(); first += probe_.batch) {
       const Array batch = stimuli.take_rows(first, std::min(probe_.batch, stimuli.rows() - first));
       for (int repeat = 0; repeat < probe_.repeats; ++repeat) {
         const Array responses = checked(batch);
         if (all.shape.empty()) all = Array({stimuli.rows(), units_});
-        as_matrix(all).middleRows(first, batch.rows()) += as_matrix(responses);
+        as_matrix(all).middleRows(first, batch.rows()) += as_matrix(responses).cwiseMax(floor);
       }
     }
     as_matrix(all) /= static_cast<float>(probe_.repeats);
     return all;
   }
 
- private:
   Array checked(const Array& stimuli) {
     Array responses = probe_.respond(stimuli);
     const auto refuse = [&](const std::string& fault) {
@@ -153,7 +156,8 @@ Provenance provenance_of(const Probe& probe, const std::string& stimuli, const C
 Study study_probe(const Probe& probe, const std::vector<std::string>& settings,
                   const Device& device) {
   CheckedModel model(probe);
-  const Subject subject = screen_for(probe, std::bind_front(&CheckedModel::respond, &model));
+  Subject subject = screen_for(probe, std::bind_front(&CheckedModel::respond, &model));
+  subject.rates = std::bind_front(&CheckedModel::rates, &model);
   Study study{settings_for(settings, subject.size)};
   const Array blank({1, subject.size, subject.size});
   const Array at_rest = subject.show(blank);

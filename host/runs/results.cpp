@@ -6,10 +6,12 @@
 #include "host/analysis/unit_table.h"
 #include "host/base/stopwatch.h"
 #include "host/config/schema.h"
+#include "host/fit/stage_information.h"
 #include "host/fit/verdict.h"
 #include "host/report/channels.h"
 #include "host/report/prose.h"
 #include "host/report/report.h"
+#include "host/runs/resume.h"
 #include "host/runs/stored_model.h"
 
 namespace evs {
@@ -44,8 +46,16 @@ std::string caution_of(const Summary& summary) {
   return summary.caution.empty() ? "" : "This model has not learned: " + summary.caution + ".";
 }
 
+std::string rates_of(const Model& model, const Config& settings) {
+  const std::vector<NoiseSite> sites = model_of(model.config).noise_sites(model);
+  if (std::ranges::count(sites, 0.0, &NoiseSite::deviation) == std::ssize(sites)) return "";
+  const int draws = AnalysisSettings{settings}.noise_draws;
+  return draws == 0 ? "The model's noise was switched off."
+                    : fmt::format("It is averaged over {} draws of the model's noise.", draws);
+}
+
 Provenance provenance_of(const Snapshots& earlier, const Summary& summary, const Model& model,
-                         const LayerAnalyses& analysis) {
+                         const Config& settings, const LayerAnalyses& analysis) {
   Provenance provenance{
       .title =
           fmt::format("{}, after {} epochs on {}{}", model_of(summary.config).label(summary.config),
@@ -60,7 +70,9 @@ Provenance provenance_of(const Snapshots& earlier, const Summary& summary, const
       .metrics = model.metrics(),
       .history = model.history,
       .origin = origin_table(summary),
-      .caution = caution_of(summary)};
+      .caution = caution_of(summary),
+      .rates = rates_of(model, settings),
+      .is_noisy = has_noisy_stage(model)};
   for (const LayerAnalysis& layer : analysis.layers) {
     auto& snapshots = provenance.snapshots[layer.name];
     const std::string stored_as = layer_named(summary.config, layer.name).fields;
@@ -84,7 +96,7 @@ struct Findings {
 Findings findings_on(const Model& model, const Config& settings, const Analyst& analyst) {
   const LoadedModel loaded(model, analyst.backend);
   if (!model.shape.is_image()) return {.activity = loaded.activity()};
-  return {loaded.analyze(AnalysisSettings{settings}, analyst.threads, analyst.spectra)};
+  return {loaded.analyze(AnalysisSettings{settings}, analyst.threads)};
 }
 
 /// The last epoch's metrics. Those that are stored have more digits than metrics.csv.
@@ -124,7 +136,7 @@ Config measured_as(Config config, const Config& settings) {
 /// Returns the line that says where the report is.
 std::string write_findings(const fs::path& out, const Findings& found, const Summary& summary,
                            const Model& model, const Config& settings, const Snapshots& snapshots) {
-  Provenance provenance = provenance_of(snapshots, summary, model, found.analysis);
+  Provenance provenance = provenance_of(snapshots, summary, model, settings, found.analysis);
   provenance.settings = settings_table(measured_as(summary.config, settings));
   if (model.shape.is_image()) {
     write_report(out, found.analysis, provenance);
@@ -153,6 +165,21 @@ Results report_run(const RunFolder& folder, const Summary& summary, const Model&
   results.lines.push_back(
       write_findings(out, found, summary, model, settings, folder.read_snapshots()));
   return results;
+}
+
+Model read_for_analysis(const RunFolder& folder, const Summary& summary, const Analyst& analyst) {
+  Model model = read_model(folder, summary);
+  if (!model.information.empty() || !has_noisy_stage(model)) return model;
+  try {
+    const Data data = find_stored_data({}, summary.data.paths,
+                                       summary.former ? Defaults::kFormer : Defaults::kCurrent);
+    if (data.contents(model.config).kind != summary.data.kind) return model;
+    const Dataset patches = load_dataset(model.config, data, analyst.threads);
+    if (patches.origin.hash == summary.data.hash)
+      model.information = measure_information(model, patches, analyst.backend);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): nothing else needs the data
+  }
+  return model;
 }
 
 Summary concluded(Summary summary, const Model& model) {
@@ -185,8 +212,8 @@ std::vector<std::string> measure_in_memory(Run& run, const Config& settings, con
 std::vector<std::string> measure_again(const RunFolder& folder, Summary& summary,
                                        const Config& settings, const Analyst& analyst) {
   const Config config = summary.config = measured_as(summary.config, settings);
-  Results results =
-      report_run(folder, summary, read_model(folder, summary), config, folder.path(), analyst);
+  Results results = report_run(folder, summary, read_for_analysis(folder, summary, analyst), config,
+                               folder.path(), analyst);
   summary.measurements = std::move(results.measurements);
   folder.write_config(config);
   write_summary(folder, summary);

@@ -19,12 +19,15 @@ struct Results {
 struct Analyst {
   Backend& backend;
   int threads = 1;
-  SpectraByLayer spectra;  ///< any that another device has found already
 };
 
 /// Analyses a run's model with the analysis.* keys of `settings`, and writes the results to `out`.
 Results report_run(const RunFolder& folder, const Summary& summary, const Model& model,
                    const Config& settings, const fs::path& out, const Analyst& analyst);
+
+/// If the run was stored without its information, that is measured now, provided that its data is
+/// still where it was.
+Model read_for_analysis(const RunFolder& folder, const Summary& summary, const Analyst& analyst);
 
 /// The summary of a run whose training has ended: finished, or failed if it has not learned.
 Summary concluded(Summary summary, const Model& model);

@@ -97,7 +97,9 @@ Run measured_anew(Run run, const std::vector<std::string>& settings, const fs::p
 
 TensorFile pack(const Run& run) {
   TensorFile packed{{{"sample", run.model->sample}, {"history", run.model->history}},
-                    {{"summary", dump_json(summary_to_json(run.summary))}, {"units", run.units}}};
+                    {{"summary", dump_json(summary_to_json(run.summary))},
+                     {"units", run.units},
+                     {"information", dump_json(measurements_to_json(run.model->information))}}};
   Tensors& tensors = packed.tensors;
   put_under(tensors, "weights/", run.model->weights);
   put_under(tensors, "start/", run.start);
@@ -134,7 +136,8 @@ Run unpack(const TensorFile& packed) {
               .source = run.source ? run.source->model : nullptr,
               .history = tensors.at("history"),
               .caution = run.summary.caution,
-              .contrast = run.summary.data.contrast};
+              .contrast = run.summary.data.contrast,
+              .information = measurements_from_json(parse_json(texts.at("information"), name))};
   for (const auto& [layer, fields] : found_under(tensors, "fields/"))
     model.stored_fields.push_back({layer, fields});
   for (const auto& [key, fields] : found_under(tensors, "snapshots/"))

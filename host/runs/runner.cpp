@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/base/stopwatch.h"
+#include "host/fit/stage_information.h"
 
 namespace evs {
 namespace {
@@ -130,30 +131,35 @@ void Runner::train_cohort(const std::vector<RunHandle>& runs, const ResidentData
   }
   trainer.train();
   if (trainer.done())
-    trainer.with_models(
-        [&](int member, Model model) { save_result(runs[member], std::move(model)); });
+    trainer.with_models([&](int member, Model model) {
+      save_result({runs[member], std::make_shared<Model>(std::move(model)), data.host});
+    });
 }
 
-void Runner::save_result(const RunHandle& run, Model trained) {
-  const auto model = std::make_shared<const Model>(std::move(trained));
-  if (!options_.hand_over) {
-    unmeasured_.emplace_back(run, model);
-    return writer_.add([run, model] { run->keep_model(*model); });
-  }
-  // The spectra are found here, where the device is. The job may outlive this runner.
-  const auto job = [run, model, spectra = spectra_of(*backend_, *model), on_end = options_.on_end] {
-    on_end(*run, run->finish(model, {*cpu_device(1).open(), 1, spectra}));
-  };
-  writer_.add([this, run, model, job] {
-    run->keep_model(*model);
-    options_.hand_over(job);
+std::vector<std::string> Runner::Trained::conclude(const Analyst& analyst) const {
+  const Stopwatch stopwatch;
+  model->information = measure_information(*model, *data, analyst.backend);
+  run->summary.analysis_seconds = stopwatch.seconds();
+  return run->finish(model, analyst);
+}
+
+void Runner::save_result(const Trained& trained) {
+  if (!options_.hand_over) unmeasured_.push_back(trained);
+  writer_.add([this, trained] {
+    trained.run->keep_model(*trained.model);
+    if (!options_.hand_over) return;
+    // The job may outlive this runner, and so has a stream of its own.
+    options_.hand_over([trained, device = device_, on_end = options_.on_end] {
+      on_end(*trained.run, trained.conclude({*device.open(), 1}));
+    });
   });
 }
 
 void Runner::finish(bool with_analysis) {
   writer_.finish();
-  for (const auto& [run, model] : std::exchange(unmeasured_, {})) {
-    if (with_analysis) options_.on_end(*run, run->finish(model, {*backend_, device_.threads}));
+  for (const Trained& trained : std::exchange(unmeasured_, {})) {
+    if (with_analysis)
+      options_.on_end(*trained.run, trained.conclude({*backend_, device_.threads}));
   }
 }
 

@@ -18,8 +18,8 @@ struct RunnerOptions {
   std::function<void(const Progress&)> on_epoch;
   /// When a run has finished or failed, with what its analysis found, as lines for a terminal.
   std::function<void(const OpenRun&, const std::vector<std::string>&)> on_end;
-  /// If it is set, each run's analysis is handed to this as a job for a CPU core, so that the
-  /// device can go on training. Otherwise finish() analyses the runs, on the device.
+  /// If it is set, each run's analysis is handed to this as a job for another thread, so that
+  /// this stream can go on training. Otherwise finish() analyses the runs.
   std::function<void(std::function<void()>)> hand_over;
 };
 
@@ -41,13 +41,22 @@ class Runner {
   void finish(bool with_analysis = true);
 
  private:
+  struct Trained {
+    RunHandle run;
+    std::shared_ptr<Model> model;
+    std::shared_ptr<const Dataset> data;
+
+    /// Returns the lines for a terminal.
+    [[nodiscard]] std::vector<std::string> conclude(const Analyst& analyst) const;
+  };
+
   void train_cohort(const std::vector<RunHandle>& runs, const ResidentData& data, int width);
-  void save_result(const RunHandle& run, Model trained);
+  void save_result(const Trained& trained);
 
   Device device_;
   RunnerOptions options_;
   std::unique_ptr<Backend> backend_ = device_.open();
-  std::vector<std::pair<RunHandle, std::shared_ptr<const Model>>> unmeasured_;
+  std::vector<Trained> unmeasured_;
   /// Writes the files, in order. A run's summary belongs to its jobs until they have finished.
   JobQueue writer_;
 };

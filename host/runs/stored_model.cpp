@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "evs/run.h"
+#include "host/fit/stage_information.h"
 #include "host/models/model_type.h"
 
 namespace evs {
@@ -43,6 +44,7 @@ Model read_model(const RunFolder& folder, const Summary& summary) {
   const Array history = folder.read_history(summary.config);
   model.history = history.take_rows(0, std::min(history.rows(), summary.result_epochs));
   model.caution = summary.caution;
+  model.information = information_among(summary.measurements);
   return model;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "evs/data.h"
+#include "evs/table.h"
 
 namespace evs {
 
@@ -28,6 +29,8 @@ struct Model {
   std::string caution;  ///< why it has not learned, as for an untrained control; usually empty
   double contrast =
       NAN;  ///< of the patches that it learned from, which EVSNet's input noise follows
+  /// The bits at each noisy stage. They take more patches than `sample`, so training finds them.
+  Measurements information;
 
   [[nodiscard]] std::vector<std::string> layers() const;
   /// The columns of `history`.

@@ -218,6 +218,10 @@ class ComplexCells final : public ModelWith<BcmLearner> {
     };
   }
 
+  [[nodiscard]] std::vector<NoiseSite> noise_sites(const Model& model) const override {
+    return model_of(model.source->config).noise_sites(*model.source);
+  }
+
   int trace(Circuit& circuit, int input, const Model& model,
             const std::string& layer) const override {
     const auto backend = cpu::make_backend(1);

@@ -54,6 +54,9 @@ class Evsnet final : public ModelType {
   std::unique_ptr<Learner> make_learner(Workspace& w, const Members& members) const override {
     return evsnet::make_learner(w, members);
   }
+  [[nodiscard]] std::vector<NoiseSite> noise_sites(const Model& model) const override {
+    return evsnet::noise_sites(model);
+  }
 
   /// A constant rate is the thesis's procedure, and a user who rescales the patches means it.
   void settle(Config& config) const override {

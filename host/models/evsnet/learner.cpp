@@ -49,8 +49,11 @@ class EvsnetLearner final : public Learner {
   }
 
   Program respond(Layers& layers) override {
-    for (size_t i = 0; i < net_.stages.size(); ++i)
-      layers[net_.layout.stages[i].name] = net_.stages[i].output;
+    for (size_t i = 0; i < net_.stages.size(); ++i) {
+      const Stage& stage = net_.stages[i];
+      layers[net_.layout.stages[i].name] = stage.output;
+      layers[drive_of(net_.layout.stages[i].name)] = stage.sum(stage.stacked);
+    }
     layers["reconstruction"] = net_.estimate;
     Program program =
         encode(net_, w_.trains() ? Pass::kTraining : encoding_, w_.rows(), net_.stages.size());
@@ -113,8 +116,14 @@ class EvsnetLearner final : public Learner {
   /// It stops at the layer that is asked for.
   std::optional<Program> own_encoding(const std::string& layer, int rows) override {
     const auto& stages = net_.layout.stages;
-    const size_t before = std::ranges::find(stages, layer, &StageLayout::name) - stages.begin();
+    const std::string name = layer.substr(0, layer.find('.'));
+    const size_t before = std::ranges::find(stages, name, &StageLayout::name) - stages.begin();
     Program program = encode(net_, encoding_, rows, std::min(before + 1, stages.size()));
+    if (layer == drive_of(name)) {
+      const Stage& stage = net_.stages[before];
+      const Matrix normalized = stage.sum(stage.stacked).row_range(0, rows);
+      return program += {multiply_add(normalized, normalized, stage.gain, stage.shift)};
+    }
     if (before < stages.size()) return program;
     const Matrix estimate = net_.estimate.row_range(0, rows);
     return program += {decode(net_, rows), add(estimate, estimate, net_.decoder_bias)};
@@ -152,6 +161,15 @@ class EvsnetLearner final : public Learner {
 };
 
 }  // namespace
+
+std::vector<NoiseSite> noise_sites(const Model& model) {
+  const Settings s =
+      matched_to_contrast({.configs = std::span(&model.config, 1), .contrast = model.contrast})[0];
+  std::vector<NoiseSite> sites{{"", s.input_noise}};
+  for (const StageOptions& stage : s.stages)
+    sites.push_back({stage.kind.name, stage.noise, stage.kind.name + ".norm.bias"});
+  return sites;
+}
 
 std::unique_ptr<Learner> make_learner(Workspace& workspace, const Members& members) {
   return std::make_unique<EvsnetLearner>(workspace, members);

@@ -5,5 +5,6 @@
 namespace evs::evsnet {
 
 std::unique_ptr<Learner> make_learner(Workspace& workspace, const Members& members);
+std::vector<NoiseSite> noise_sites(const Model& model);
 
 }  // namespace evs::evsnet

@@ -86,17 +86,29 @@ function table(item) {
   return made;
 }
 
-const makers = { plot: figure, sheet: figure, thumbnail, table };
-content.sections.forEach((section, index) => {
-  if (!section.items.length) return;
+const makers = { plot: figure, sheet: figure, thumbnail, table, chooser };
+
+function sectionOf(section) {
   const made = instance("section");
-  made.id = `section-${index}`;
+  const items = made.querySelector(".items");
+  for (const item of section.items) items.append(makers[item.type](item));
+  if (section.overview) {
+    items.id = "overview";
+    return items;
+  }
+  made.open = !section.folded;
   made.querySelector("h2").textContent = section.title;
-  made.querySelector("p").textContent = section.text;
-  for (const item of section.items) made.lastChild.append(makers[item.type](item));
-  document.querySelector("main").append(made);
-  document.querySelector("nav").appendChild(element("a", section.title)).href = "#" + made.id;
-});
+  made.querySelector("summary + p").textContent = section.text;
+  return made;
+}
+
+document.querySelector("main").append(...content.sections.filter((s) => s.items.length).map(sectionOf));
+for (const notice of content.notices) {
+  const line = document.getElementById("notices").appendChild(element("p", notice.text));
+  line.className = notice.trouble ? "trouble" : "sound";
+}
+// A reader who is choosing from a menu is not interrupted.
+if (content.fresh) setInterval(() => document.activeElement.matches("select") || location.reload(), 15000);
 document.getElementById("synthetic").hidden = !content.synthetic;
 document.getElementById("unit").addEventListener("click", (event) => {
   const box = event.currentTarget.getBoundingClientRect();

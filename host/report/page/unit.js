@@ -28,7 +28,7 @@ function curve(axis, values) {
   const svg = instance("curve");
   const peak = Math.max(...values) || 1;
   const last = axis.steps ? values.length : values.length - 1;
-  const x = (i) => 46 + (164 * i) / last;
+  const x = (i) => 46 + 164 * (axis.places?.[i] ?? i / last);
   const y = (value) => 115 - (105 * value) / peak;
   const points = values.map((v, i) => `${x(i)} ${y(v)}` + (axis.steps ? `H${x(i + 1)}` : ""));
   svg.querySelector(".data").setAttribute("d", "M" + points.join("L"));
@@ -50,7 +50,7 @@ function showUnit(table, index) {
   panel.querySelector(".subunits div").replaceChildren(...unit.subunits.map(
     (i) => drawPicture(element("canvas"), table.details.units[i].pictures[0])));
   const axes = table.details.axes[unit.layer];
-  panel.querySelector(".curves").replaceChildren(...unit.curves.map((c, i) => curve(axes[i], c)));
+  panel.querySelector(".curves").replaceChildren(...unit.curves.flatMap((c, i) => c.length ? curve(axes[i], c) : []));
   panel.querySelector("dl").replaceChildren(...table.columns.map((name, i) => {
     const entry = element("div");
     entry.append(element("dt", name), element("dd", row[i] ?? "–"));

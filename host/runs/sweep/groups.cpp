@@ -27,13 +27,45 @@ std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
 }
 
 std::vector<std::string> keys_of(const std::vector<SweepRun>& runs) {
-  std::vector<Config> configs;
-  configs.reserve(runs.size());
-  for (const SweepRun& run : runs) configs.push_back(run.config);
-  return all_keys(runs, varying_keys(configs));
+  return all_keys(runs, varying_keys(configs_of(runs)));
 }
 
 }  // namespace
+
+Values SeedGroup::values(const std::string& measurement_name) const {
+  Values all;
+  for (const Measurements* run : runs) all.push_back(measurement(*run, measurement_name));
+  return all;
+}
+
+std::vector<Config> configs_of(const std::vector<SweepRun>& runs) {
+  std::vector<Config> configs;
+  configs.reserve(runs.size());
+  for (const SweepRun& run : runs) configs.push_back(run.config);
+  return configs;
+}
+
+Table long_table(const std::vector<SweepRun>& runs) {
+  const std::vector<Config> configs = configs_of(runs);
+  const std::vector<std::string> keys = varying_keys(configs);
+  const std::vector<LayerInfo> layers = layers_among(configs);
+  std::map<std::string, MeasurementLabel> labels;
+  for (const std::string& name : measurement_names(runs))
+    labels[name] = measurement_label(name, layers);
+  Table table{keys, {}};
+  table.columns.insert(table.columns.end(), {"name", "layer", "measurement", "value"});
+  for (const SweepRun& run : runs) {
+    if (run.status() != Status::kFinished) continue;
+    std::vector<Cell> start;
+    for (const std::string& key : keys) start.push_back(setting_cell(run.settings(), key));
+    for (const auto& [name, value] : run.stored->measurements) {
+      if (std::isnan(value)) continue;
+      auto& row = table.rows.emplace_back(start);
+      row.insert(row.end(), {run.name, labels[name].layer, labels[name].name, value});
+    }
+  }
+  return table;
+}
 
 Table results_table(const std::vector<SweepRun>& runs) {
   return runs_table(runs, keys_of(runs), measurement_names(runs));

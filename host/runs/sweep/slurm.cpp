@@ -4,6 +4,7 @@
 #include "evs/sweep.h"
 #include "host/engine/device.h"
 #include "host/io/resources.h"
+#include "host/runs/sweep/overview.h"
 #include "host/runs/sweep/plan.h"
 
 namespace evs {
@@ -15,6 +16,7 @@ std::string task_options(const SweepOptions& options) {
                   options.checkpoint_seconds);
   if (options.cohort > 0) text += fmt::format(" --cohort {}", options.cohort);
   if (options.streams > 0) text += fmt::format(" --streams {}", options.streams);
+  for (const std::string& name : options.plots) text += " --plot " + shell_word(name);
   return text;
 }
 
@@ -29,6 +31,7 @@ fs::path write_slurm_job(const SweepOptions& options) {
   const SweepOptions whole{.train = options.train};
   const SweepPlan plan =
       plan_sweep(read_sweep_request(whole), whole, device == "cuda" ? "tf32" : "fp32");
+  require_measurements(options.plots, plan.grid);
   Observer silent;
   register_sweep(plan, options.shards, cpu_device(0).threads, silent);
   const int shards = std::min(options.shards, static_cast<int>(plan.folder.read_grid().size()));

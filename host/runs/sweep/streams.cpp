@@ -53,17 +53,30 @@ size_t most_waiting(const Schedule& schedule) {
   return static_cast<size_t>(std::clamp(host_memory() / 8 / largest, 1.0, 512.0));
 }
 
+/// On a GPU each has a stream of its own, and together they take up to half of the memory that the
+/// schedule leaves. Beside its model, one holds up to two copies of 41,000 patches or responses.
+int analysts_for(const Schedule& schedule, const Device& device) {
+  if (device.is_cpu()) return 0;
+  double bytes = 0;
+  for (const CohortPlan& cohort : schedule.cohorts) {
+    const Config& config = cohort.runs[0].config;
+    bytes = std::max(bytes, 3 * model_of(config).memory(config) + dataset_bytes(config) / 2);
+  }
+  const double fitting = (device.free_memory() - schedule.peak_bytes) / 2 / (bytes + kStreamBytes);
+  return static_cast<int>(std::clamp<double>(fitting, 1, device.threads));
+}
+
 class Streams {
  public:
   Streams(const SweepPlan& plan, const Schedule& schedule, const std::vector<Device>& devices,
-          double checkpoint_seconds, Observer& observer)
+          const StreamOptions& options, Observer& observer)
       : plan_(plan),
         schedule_(schedule),
         devices_(devices),
-        checkpoint_seconds_(checkpoint_seconds),
+        options_(options),
         observer_(observer),
         data_(plan.data, devices[0].threads),
-        analysts_(devices[0].is_cpu() ? 0 : devices[0].threads, SIZE_MAX) {
+        analysts_(analysts_for(schedule, devices[0]), SIZE_MAX) {
     for (const CohortPlan& cohort : schedule.cohorts) {
       for (const PlannedRun& run : cohort.runs) epochs_wanted_ += epochs_left(run);
       runs_wanted_ += static_cast<int>(cohort.runs.size());
@@ -122,7 +135,7 @@ class Streams {
   RunnerOptions options_for(const Device& device) {
     RunnerOptions options{
         .stop = observer_.stop,
-        .checkpoint_seconds = checkpoint_seconds_,
+        .checkpoint_seconds = options_.checkpoint_seconds,
         .on_epoch =
             [this](const Progress& p) {
               tell_epoch(p);
@@ -189,11 +202,16 @@ class Streams {
   }
 
   void conclude(const OpenRun& run) {
-    if (run.summary.status == Status::kFailed) {
-      const std::scoped_lock lock(mutex_);
-      observer_.note(run.name + " failed: " + run.summary.failure);
-      epochs_wanted_ -= EpochSettings{run.summary.config}.epochs - run.summary.epochs_done;
+    const Summary& summary = run.summary;
+    const std::string name = name_with_settings(run.name, summary.config, varying_keys_);
+    if (const std::scoped_lock lock(mutex_); summary.status == Status::kFailed) {
+      observer_.note(name + " failed: " + summary.failure);
+      epochs_wanted_ -= EpochSettings{summary.config}.epochs - summary.epochs_done;
+    } else {
+      observer_.note(fmt::format("{} ended with a loss of {:.5g}", name,
+                                 measurement(summary.measurements, "loss")));
     }
+    options_.on_run_end();
     advance(0, 1);
   }
 
@@ -211,8 +229,9 @@ class Streams {
   const SweepPlan& plan_;
   const Schedule& schedule_;
   const std::vector<Device>& devices_;
-  double checkpoint_seconds_;
+  const StreamOptions& options_;
   Observer& observer_;
+  std::vector<std::string> varying_keys_ = varying_keys(plan_.grid);
   size_t most_waiting_ = most_waiting(schedule_);
   DataCache data_;
   std::atomic<size_t> next_ = 0;
@@ -232,9 +251,9 @@ class Streams {
 }  // namespace
 
 Leftovers run_schedule(const SweepPlan& plan, const Schedule& schedule,
-                       const std::vector<Device>& devices, double checkpoint_seconds,
+                       const std::vector<Device>& devices, const StreamOptions& options,
                        Observer& observer) {
-  return Streams(plan, schedule, devices, checkpoint_seconds, observer).run();
+  return Streams(plan, schedule, devices, options, observer).run();
 }
 
 }  // namespace evs

@@ -9,10 +9,12 @@
 #include "host/base/parallel.h"
 #include "host/models/model_type.h"
 #include "host/models/precision.h"
+#include "host/report/progress.h"
 #include "host/runs/resolve.h"
 #include "host/runs/results.h"
+#include "host/runs/sweep/estimate.h"
+#include "host/runs/sweep/fresh_page.h"
 #include "host/runs/sweep/groups.h"
-#include "host/runs/sweep/overview.h"
 #include "host/runs/sweep/streams.h"
 
 namespace evs {
@@ -37,6 +39,7 @@ void require_new_precisions(const SweepPlan& plan, const Backend& backend, const
 
 Work plan_work(const SweepOptions& options, const Held& held) {
   SweepRequest request = read_sweep_request(options, held);
+  require_measurements(options.plots, request.grid);
   const auto& [wanted, threads] = options.train.compute;
   DeviceChoice choice = choose_devices(wanted, threads, least_memory(request.grid));
   auto backend = choice.devices.front().open();
@@ -146,18 +149,40 @@ void require_room_for_results(const SweepPlan& plan) {
   require_host_memory(bytes, "with no folder to go to, the sweep's runs");
 }
 
+Leftovers train_all(Work& work, const SweepOptions& options, const Held& held, Observer& observer) {
+  FreshPage page(work.plan.folder, options.plots);
+  while (true) {
+    observer.note(describe_work(work.plan, work.schedule, work.choice));
+    Leftovers left =
+        run_schedule(work.plan, work.schedule, work.choice.devices,
+                     {options.checkpoint_seconds, [&] { page.run_has_ended(); }}, observer);
+    if (left.busy.empty() || !wait_for_others(work.plan, left.busy, observer)) return left;
+    SweepOptions again = options;  // the other process may have been stopped short
+    again.train.resume = true;
+    work = plan_work(again, held);
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> describe_sweep(const SweepOptions& options) {
   const auto [plan, choice, schedule] = plan_work(options, {});
   std::vector<std::string> lines;
-  lines.reserve(plan.runs.size() + 2);
+  lines.reserve(plan.runs.size() + 3);
+  const std::vector<std::string> keys = varying_keys(plan.grid);
   for (const SweepRun& run : plan.runs) {
-    lines.push_back(fmt::format("{}  {:<10}  model {}, patches {}", run.name, name_of(run.status()),
-                                format_bytes(model_of(run.config).memory(run.config)),
-                                format_bytes(dataset_bytes(run.config))));
+    lines.push_back(fmt::format(
+        "{}  {:<10}  model {}, patches {}", name_with_settings(run.name, run.config, keys),
+        name_of(run.status()), format_bytes(model_of(run.config).memory(run.config)),
+        format_bytes(dataset_bytes(run.config))));
   }
   lines.push_back("Device: " + describe(choice));
+  if (!schedule.cohorts.empty()) {
+    lines.push_back(
+        fmt::format("Time: about {} of training, estimated from a few steps, and a few seconds of "
+                    "analysis for each run",
+                    format_duration(estimate_training_seconds(plan, schedule, choice.devices))));
+  }
   lines.push_back(describe_work(plan, schedule, choice));
   return lines;
 }
@@ -172,21 +197,12 @@ SweepResults sweep_runs(const SweepOptions& options, const Held& held, Observer&
   const auto attendance = register_sweep(work.plan, options.shards, threads, observer);
   observer.training_begins();
   observer.note("Device: " + describe(work.choice));
-  Leftovers left;
-  while (true) {
-    observer.note(describe_work(work.plan, work.schedule, work.choice));
-    left = run_schedule(work.plan, work.schedule, work.choice.devices, options.checkpoint_seconds,
-                        observer);
-    if (left.busy.empty() || !wait_for_others(work.plan, left.busy, observer)) break;
-    SweepOptions again = options;  // the other process may have been stopped short
-    again.train.resume = true;
-    work = plan_work(again, held);
-  }
+  Leftovers left = train_all(work, options, held, observer);
+  if (!observer.stop)
+    std::ranges::move(measure_stored_again(work.plan, threads, observer),
+                      std::back_inserter(left.problems));
+  if (!in_memory) gather(work.plan.folder.path(), observer, options.plots);
   if (observer.stop) report_stop(options);
-  std::ranges::move(measure_stored_again(work.plan, threads, observer),
-                    std::back_inserter(left.problems));
-  if (observer.stop) report_stop(options);
-  if (!in_memory) gather(work.plan.folder.path(), observer);
   std::vector<SweepRun> runs = work.plan.folder.find_runs(work.plan.grid);
   for (SweepRun& run : runs) {
     if (left.runs.contains(run.name)) run.stored = left.runs[run.name]->summary;
@@ -201,12 +217,8 @@ void sweep(const SweepOptions& options, Observer& observer) {
   if (!failure.empty()) throw TrainingFailed(failure);
 }
 
-void gather(const fs::path& folder, Observer& observer) {
-  const SweepFolder sweep_folder(folder);
-  std::ignore = sweep_folder.read_record();  // says what is wrong before a lock file is made
-  const FolderLock lock = FolderLock::wait_for(folder);
-  observer.note(
-      write_sweep_results(sweep_folder, sweep_folder.find_runs(sweep_folder.read_grid())));
+void gather(const fs::path& folder, Observer& observer, const std::vector<std::string>& plots) {
+  observer.note(gather_results(SweepFolder(folder), {plots}));
   observer.note("Report: " + (folder / "report.html").string());
 }
 

@@ -104,6 +104,15 @@ std::string run_name(const Config& config) {
   return model_of(config).label(config) + "-" + hash_of({config.canonical()}).substr(0, 8);
 }
 
+std::string name_with_settings(const std::string& name, const Config& config,
+                               const std::vector<std::string>& keys) {
+  std::vector<std::string> settings;
+  for (const std::string& key : keys) {
+    if (config.has(key)) settings.push_back(key + "=" + to_text(config.get(key)));
+  }
+  return settings.empty() ? name : fmt::format("{} ({})", name, fmt::join(settings, ", "));
+}
+
 bool SweepFolder::holds_sweep() const {
   std::error_code unreachable;
   return is_real() && fs::exists(path_ / kSweepFile, unreachable);
@@ -112,7 +121,7 @@ bool SweepFolder::holds_sweep() const {
 void SweepFolder::require_unused() const {
   if (!is_real()) return;
   try {
-    require_absent(path_, {kGrid, "summary.json", "runs", "results.csv", "groups.csv",
+    require_absent(path_, {kGrid, "summary.json", "runs", "results.csv", "groups.csv", "long.csv",
                            "report.html", "figures", "job.sbatch"});
   } catch (const InputError&) {
     // Asked last: another shard may have begun just now, and it writes the record first.

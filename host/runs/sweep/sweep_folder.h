@@ -38,6 +38,10 @@ struct SweepRun {
 /// The model's label, then a hash of every setting.
 std::string run_name(const Config& config);
 
+/// "NAME (key=value, ...)", with those of the keys that the model has.
+std::string name_with_settings(const std::string& name, const Config& config,
+                               const std::vector<std::string>& keys);
+
 /// sweep.json
 struct SweepRecord {
   std::vector<std::string> data_paths;

@@ -1,0 +1,80 @@
+#include "host/fit/stage_information.h"
+
+#include "host/analysis/measurements.h"
+#include "host/data/appearance.h"
+#include "host/fit/loaded_model.h"
+
+namespace evs {
+namespace {
+
+constexpr const char* kInformation = "_information_";
+
+/// Training patches fit the decoder, and validation patches test it.
+Array patches_for_information(const Dataset& data, int& fitted) {
+  Array all = spaced_rows(data.training, 30'720);
+  const Array tested = spaced_rows(data.validation, 10'240);
+  fitted = all.rows();
+  all.values.insert(all.values.end(), tested.values.begin(), tested.values.end());
+  all.shape[0] += tested.rows();
+  return all;
+}
+
+/// An activation can be inverted, so it loses nothing, and either side of it may be decoded.
+Information measure_layer(const InformationMeter& meter, const LoadedModel& noisy,
+                          const Array& patches, const std::string& layer, const NoiseSite* site) {
+  if (site == nullptr) return meter.measure(noisy.respond(patches, layer), 0);
+  Information found = meter.measure(noisy.respond(patches, drive_of(layer)), site->deviation);
+  if (!site->bias.empty())
+    found.decoded =
+        std::fmax(found.decoded, meter.measure(noisy.respond(patches, layer), 0).decoded);
+  return found;
+}
+
+}  // namespace
+
+bool has_noisy_stage(const Model& model) {
+  return !takes_source(model.config) && model.shape.is_image() &&
+         std::ranges::any_of(model_of(model.config).noise_sites(model),
+                             [](const NoiseSite& site) { return site.deviation > 0; });
+}
+
+Measurements measure_information(const Model& model, const Dataset& data, Backend& backend) {
+  if (!has_noisy_stage(model)) return {};
+  const ProfileRange range(backend, "information");
+  int fitted = 0;
+  const Array patches = patches_for_information(data, fitted);
+  const InformationMeter meter(backend, patches, fitted);
+  if (!meter.suffices_for(patches.cols())) return {};
+  const LoadedModel noisy(model, backend, {.noise_seed = 0});
+  const std::vector<NoiseSite> sites = model_of(model.config).noise_sites(model);
+  double upper = meter.input_channel(sites.front().deviation);
+  Measurements all{{kInputInformation, upper}};
+  for (const LayerInfo& layer : layers_of(model.config)) {
+    if (layer.fields.empty() || !meter.suffices_for(model.fields(layer.name).rows())) continue;
+    const auto site = std::ranges::find(sites, layer.name, &NoiseSite::layer);
+    const Information found =
+        measure_layer(meter, noisy, patches, layer.name, site == sites.end() ? nullptr : &*site);
+    upper = std::fmin(upper, found.channel);
+    const std::string prefix = layer.name + kInformation;
+    all.insert(all.end(), {{prefix + "channel", found.channel},
+                           {prefix + "upper", upper},
+                           {prefix + "decoded", std::isnan(upper) ? NAN : found.decoded}});
+  }
+  return all;
+}
+
+Measurements information_among(Measurements measurements) {
+  std::erase_if(measurements, [](const auto& entry) {
+    return entry.first.find(kInformation) == std::string::npos || std::isnan(entry.second);
+  });
+  return measurements;
+}
+
+Information information_of(const Model& model, const std::string& layer) {
+  const auto figure = [&](const char* name) {
+    return measurement(model.information, layer + kInformation + name);
+  };
+  return {figure("channel"), figure("upper"), figure("decoded")};
+}
+
+}  // namespace evs

@@ -1,0 +1,60 @@
+#include "host/report/labels.h"
+
+#include "host/analysis/measurements.h"
+#include "host/base/text.h"
+
+namespace evs {
+namespace {
+
+std::string spaced(std::string name) {
+  std::ranges::replace_if(name, [](char c) { return c == '_' || c == '.'; }, ' ');
+  return name;
+}
+
+/// Its words, and its meaning.
+std::pair<std::string, std::string> of_whole_run(const std::string& name) {
+  static const std::map<std::string, std::pair<std::string, std::string>> known{
+      {"loss", {"loss", "what training lowers, in the last epoch"}},
+      {"reconstruction",
+       {"reconstruction error", "a decoded patch's squared error, in the last epoch"}},
+      {"chi_squared",
+       {"χ² between the layers",
+        "the distance between their histograms of orientedness, from 0 to 1"}},
+      {"robust_chi_squared",
+       {"robust χ² between the layers",
+        "the distance between their histograms of robust orientedness"}},
+      {kInputInformation,
+       {"information in the noisy pixels (bits)", "an upper bound, for one patch"}}};
+  if (known.contains(name)) return known.at(name);
+  return {spaced(name), name.find("chi_squared") != std::string::npos
+                            ? "it describes the uncertainty of that distance"
+                            : "one of the last epoch's metrics"};
+}
+
+}  // namespace
+
+std::string setting_label(const std::string& key) {
+  static const std::map<std::string, std::string> owners{
+      {"retina", "the retina's "}, {"v1", "V1's "}, {"train", ""}};
+  if (key == "units") return "number of units";
+  const size_t dot = key.find('.');
+  const auto owner = owners.find(key.substr(0, dot));
+  return owner == owners.end() ? spaced(key) : owner->second + spaced(key.substr(dot + 1));
+}
+
+MeasurementLabel measurement_label(const std::string& name, const std::vector<LayerInfo>& layers) {
+  for (const LayerInfo& layer : layers) {
+    if (!name.starts_with(layer.name + "_")) continue;
+    const std::string own = name.substr(layer.name.size() + 1);
+    const auto row = std::ranges::find(measurement_table(), own, &LayerMeasurement::name);
+    if (row == measurement_table().end()) continue;
+    // Several models call their one layer "code", each under a title of its own.
+    const bool shared = std::ranges::count(layers, layer.name, &LayerInfo::name) > 1;
+    return {layer.name, own, shared ? capitalized(row->label) : layer.title + ": " + row->label,
+            row->label, row->meaning};
+  }
+  const auto [words, meaning] = of_whole_run(name);
+  return {"", name, capitalized(words), words, meaning};
+}
+
+}  // namespace evs

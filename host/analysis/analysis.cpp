@@ -130,10 +130,32 @@ void measure_receptive_fields(LayerAnalysis& layer, const Subject& subject, bool
   layer.shapes = measure_shapes(layer.receptive, layer.size());
 }
 
-void measure_physiology(LayerAnalysis& layer, const Subject& subject,
-                        const AnalysisSettings& settings) {
+/// With all but its physiology.
+void add_layer(std::vector<LayerAnalysis>& layers, const LayerInput& input,
+               const AnalysisSettings& settings, Backend& backend, int threads) {
+  LayerAnalysis layer{input.name, input.title, input.field_kind, input.fields};
+  if (input.responses.rows() > 1) layer.activity = measure_activity(input.responses);
+  const Values spreads =
+      layer.fields.rows() == 0 ? take_averages_as_fields(layer, input.subject, settings) : Values{};
+  measure_fields(layer, spectra_of(backend, layer.fields), threads);
+  spreads.empty() ? mark_dead(layer) : mark_unresponsive(layer, spreads);
+  probe(layer, input.subject, settings);
+  if (!input.fields_are_receptive) doubt_small_spots(layer);
+  measure_population(layer);
+  measure_surrounds(layer, input.fields_are_receptive ? layer.fields : layer.averages, threads);
+  measure_receptive_fields(layer, input.subject, input.fields_are_receptive || !spreads.empty(),
+                           threads);
+  layer.information = input.information;
+  if (input.control) layer.control_tuning = measure_tuning(*input.control);
+  for (int i = 0; i < input.pooling.rows(); ++i)
+    layer.pools.push_back(measure_pool(input.pooling.row(i), layers.back().units));
+  layers.push_back(std::move(layer));
+}
+
+void add_physiology(LayerAnalysis& layer, std::vector<Physiology> battery, const Subject& subject,
+                    const AnalysisSettings& settings) {
   layer.nominal_contrast = !subject.sees_light();
-  layer.physiology = run_battery(subject);
+  layer.physiology = std::move(battery);
   std::vector<std::optional<Point>> centres;
   for (size_t i = 0; i < layer.units.size(); ++i) {
     if (layer.units[i].kind == Kind::kDead) layer.physiology[i] = {};
@@ -217,35 +239,28 @@ LayerInput filter_layer(Array fields, const std::string& name) {
           .field_kind = "the filters as they were given",
           .fields = std::move(fields),
           .subject = std::move(subject),
-          .fields_are_receptive = true};
+          .fields_are_receptive = true,
+          .rates_are_independent = true};
 }
 
-LayerAnalyses analyze_layers(std::vector<LayerInput> layers, const AnalysisSettings& settings,
-                             Backend& backend, int threads) {
+LayerAnalyses analyze_layers(const std::vector<LayerInput>& layers,
+                             const AnalysisSettings& settings, Backend& backend, int threads) {
   const ProfileRange range(backend, "analysis");
   LayerAnalyses analysis;
-  for (LayerInput& input : layers) {
-    LayerAnalysis layer{input.name, input.title, input.field_kind, std::move(input.fields)};
-    if (input.responses.rows() > 1) layer.activity = measure_activity(input.responses);
-    const Values spreads = layer.fields.rows() == 0
-                               ? take_averages_as_fields(layer, input.subject, settings)
-                               : Values{};
-    measure_fields(layer, spectra_of(backend, layer.fields), threads);
-    spreads.empty() ? mark_dead(layer) : mark_unresponsive(layer, spreads);
-    probe(layer, input.subject, settings);
-    if (!input.fields_are_receptive) doubt_small_spots(layer);
-    measure_population(layer);
-    measure_surrounds(layer, input.fields_are_receptive ? layer.fields : layer.averages, threads);
-    measure_receptive_fields(layer, input.subject, input.fields_are_receptive || !spreads.empty(),
-                             threads);
-    measure_physiology(layer, input.subject, settings);
-    layer.information = input.information;
-    if (input.control) layer.control_tuning = measure_tuning(*input.control);
-    for (int i = 0; i < input.pooling.rows(); ++i) {
-      layer.pools.push_back(measure_pool(input.pooling.row(i), analysis.layers.back().units));
+  std::vector<std::vector<Physiology>> batteries;
+  // Each half has stretches for one core, which the other's products fill.
+  const bool at_once = std::ranges::all_of(layers, &LayerInput::rates_are_independent);
+  parallel_for(2, at_once ? threads : 1, [&](int half) {
+    for (const LayerInput& input : layers) {
+      if (half == 0) {
+        add_layer(analysis.layers, input, settings, backend, threads);
+      } else {
+        batteries.push_back(run_battery(input.subject));
+      }
     }
-    analysis.layers.push_back(std::move(layer));
-  }
+  });
+  for (size_t i = 0; i < layers.size(); ++i)
+    add_physiology(analysis.layers[i], std::move(batteries[i]), layers[i].subject, settings);
   for (size_t first = 0; first < layers.size(); ++first) {
     for (size_t second = first + 1; second < layers.size(); ++second) {
       analysis.comparisons.push_back(compare(analysis.layers, first, second, settings.resamples));

@@ -25,8 +25,9 @@ struct LayerInput {
   Subject subject;
   Array responses;  ///< to natural patches, as [count, units]; empty if there are none
   Array pooling;    ///< [units, units of the layer before], or empty
-  std::optional<Subject> control;     ///< the same cells with their weights shuffled
-  bool fields_are_receptive = false;  ///< exactly, so that no noisy estimate need stand in
+  std::optional<Subject> control;      ///< the same cells with their weights shuffled
+  bool fields_are_receptive = false;   ///< exactly, so that no noisy estimate need stand in
+  bool rates_are_independent = false;  ///< another thread may ask for them beside its responses
   Information information;
 };
 
@@ -104,7 +105,7 @@ struct LayerAnalyses {
   double input_information = NAN;       ///< the bits that the noise on the pixels lets through
 };
 
-LayerAnalyses analyze_layers(std::vector<LayerInput> layers, const AnalysisSettings& settings,
-                             Backend& backend, int threads);
+LayerAnalyses analyze_layers(const std::vector<LayerInput>& layers,
+                             const AnalysisSettings& settings, Backend& backend, int threads);
 
 }  // namespace evs

@@ -21,15 +21,11 @@ class Experiments {
       : macaque_(cumulative(property.shares())), errors_(macaque_.size(), kCount) {
     const Eigen::ArrayXd population = cumulative(shares);
     const int cells = property.cells();
-    Random random({4, 0, Site::kAnalysis});
-    for (auto error : errors_.colwise()) {
-      Values drawn(shares.size());
-      for (int cell = 0; cell < cells; ++cell) {
-        const double place = random.uniform();
-        drawn[std::count_if(population.begin(), population.end() - 1,
-                            [&](double edge) { return edge < place; })] += 1.0 / cells;
-      }
-      error = cumulative(drawn) - population;
+    const auto places = random_places().topRows(cells);
+    for (int bin = 0; bin < population.size(); ++bin) {
+      const auto edge = static_cast<float>(population[bin]);
+      errors_.row(bin) =
+          (places <= edge).cast<float>().colwise().sum().cast<double>() / cells - population[bin];
     }
   }
 
@@ -45,6 +41,18 @@ class Experiments {
 
  private:
   static constexpr int kCount = 1000;
+
+  /// Where each experiment's cells fall in a cumulative distribution.
+  static const Eigen::ArrayXXf& random_places() {
+    static const Eigen::ArrayXXf places = [] {
+      const int most = std::ranges::max(macaque_properties(), {}, &MacaqueProperty::cells).cells();
+      Random random({4, 0, Site::kAnalysis});
+      Eigen::ArrayXXf all(most, kCount);
+      for (float& place : all.reshaped()) place = static_cast<float>(random.uniform());
+      return all;
+    }();
+    return places;
+  }
 
   Eigen::ArrayXd macaque_;
   Eigen::ArrayXXd errors_;

@@ -37,7 +37,8 @@ class Problem : public Eigen::DenseFunctor<double> {
   /// Kaufman's approximation: the slopes, less what the weights could do in their place.
   int df(const VectorXd& angles, MatrixXd& jacobian) {
     move_to(angles);
-    jacobian = shape_.slopes(weights_) * (reach_ * angles.array().cos()).matrix().asDiagonal();
+    const VectorXd by_angle = reach_ * angles.array().cos();
+    jacobian = shape_.slopes(weights_) * by_angle.asDiagonal();
     jacobian.rowwise() -= jacobian.colwise().mean().eval();
     jacobian -=
         patterns_.lazyProduct(gram_.solve(patterns_.transpose().lazyProduct(jacobian)).eval());

@@ -11,9 +11,9 @@ FiringRates::FiringRates(const Model& model, Backend& backend, int draws) {
   std::erase_if(sites, [](const NoiseSite& site) {
     return site.deviation == 0 || (!site.layer.empty() && site.bias.empty());
   });
-  if (sites.empty() || draws == 0) return;
+  if (draws == 0) sites.clear();
   const Tensors& weights = model.source ? model.source->weights : model.weights;
-  for (int number = 0; number < draws; ++number) {
+  for (int number = 0; number < (sites.empty() ? 1 : draws); ++number) {
     Random random({7, static_cast<uint64_t>(number / 2), Site::kAnalysis});
     const double sign = number % 2 == 0 ? 1 : -1;
     Draw& draw = draws_.emplace_back(Draw{Array({1, model.shape.size()})});

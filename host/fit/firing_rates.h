@@ -13,8 +13,6 @@ class FiringRates {
   FiringRates(const FiringRates&) = delete;
   FiringRates& operator=(const FiringRates&) = delete;
 
-  /// False if there is nothing to average over.
-  [[nodiscard]] bool has_noise() const { return !draws_.empty(); }
   Array respond(const Array& stimuli, const std::string& layer);
 
  private:

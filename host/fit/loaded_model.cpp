@@ -8,6 +8,7 @@
 #include "host/data/preprocess.h"
 #include "host/fit/firing_rates.h"
 #include "host/fit/stage_information.h"
+#include "kernels/cpu/backend.h"
 
 namespace evs {
 namespace {
@@ -45,13 +46,13 @@ Array LoadedModel::respond(const Array& inputs, const std::string& layer) const 
 
 LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads) const {
   const DataSettings data{model_.config};
-  FiringRates rates(model_, backend_, settings.noise_draws);
+  const auto second = backend_.reads_host_memory() ? cpu::make_backend(threads) : nullptr;
+  FiringRates rates(model_, second ? *second : backend_, settings.noise_draws);
   const Subject screen = adapted_to(model_.sample, patch_window(data), {});
   const auto subject = [&](const std::string& layer) {
     Subject own = screen;
     own.respond = [this, layer](const Array& stimuli) { return respond_(stimuli, layer); };
-    if (rates.has_noise())
-      own.rates = [&rates, layer](const Array& stimuli) { return rates.respond(stimuli, layer); };
+    own.rates = [&rates, layer](const Array& stimuli) { return rates.respond(stimuli, layer); };
     own.prefilter = prefilter_of(data);
     return own;
   };
@@ -66,10 +67,11 @@ LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads
           fmt::format("fields/{}.npy has a shape that this run's model does not", layer.fields));
     if (!layer.pooling.empty()) input.pooling = model_.weights.at(layer.pooling);
     if (!layer.control.empty()) input.control = subject(layer.control);
+    input.rates_are_independent = second != nullptr;
     input.information = information_of(model_, layer.name);
     all.push_back(std::move(input));
   }
-  LayerAnalyses analysis = analyze_layers(std::move(all), settings, backend_, threads);
+  LayerAnalyses analysis = analyze_layers(all, settings, backend_, threads);
   analysis.input_information = measurement(model_.information, kInputInformation);
   return analysis;
 }

@@ -99,8 +99,8 @@ Study study_filters(const std::vector<Input>& inputs, const std::vector<std::str
   }
   for (const Input& input : inputs) study.inputs.push_back(input.identity());
   if (accepted) accepted(study.inputs);
-  study.analysis = analyze_layers(std::move(layers), AnalysisSettings{study.settings},
-                                  *device.open(), device.threads);
+  study.analysis =
+      analyze_layers(layers, AnalysisSettings{study.settings}, *device.open(), device.threads);
   for (size_t i = 0; i < sets.size(); ++i)
     study.compared.push_back(compared_filters(sets[i], study.analysis.layers[i]));
   std::ranges::move(summary_lines(study.analysis), std::back_inserter(study.lines));

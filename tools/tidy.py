@@ -28,7 +28,7 @@ def host_commands(build: Path) -> dict[str, dict[str, str]]:
         file: entry | {"file": file, "command": entry["command"].replace(entry["file"], file)}
         for entry in entries
         for file in sources_of(entry["file"])
-        if "evs_cuda_gpu.dir" not in entry["command"] and build not in Path(file).parents
+        if "CMakeFiles/evs_cuda_gpu" not in entry["command"] and build not in Path(file).parents
     }
 
 

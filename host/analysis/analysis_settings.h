@@ -19,8 +19,8 @@ struct AnalysisSettings : Section {
                           "draws of a model's noise over which the battery's firing rates are "
                           "averaged; 0 switches the noise off",
                           added(16.0));
-  int size_units = whole("analysis.size_units", 48, {0, 65536}, Role::kAnalysis,
-                         "the most units of each layer whose size tuning is measured", added(48.0));
+  int size_units = whole("analysis.size_units", 32, {0, 65536}, Role::kAnalysis,
+                         "the most units of each layer whose size tuning is measured", added(32.0));
 };
 
 }  // namespace evs

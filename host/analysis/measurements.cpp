@@ -321,7 +321,7 @@ const Rows& measurement_table() {
                              of_mosaic("off", "OFF", &LayerAnalysis::off), of_both_mosaics(),
                              of_oriented_units(), of_receptive_fields(), shapes, of_responses(),
                              of_battery(), of_scorecard(), of_information(), of_pools()})
-      all.insert(all.end(), part.begin(), part.end());
+      all.append_range(part);
     return all;
   }();
   return table;

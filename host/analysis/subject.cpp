@@ -53,7 +53,7 @@ Array survey(const Subject& subject) {
   for (const double orientation : Bins{-7.5, 172.5, 12}.centres()) {
     const Array all = gratings(orientation, subject.size);
     const Array some = all.take_rows(0, all.rows() / kPhaseStep, kPhaseStep);
-    stimuli.values.insert(stimuli.values.end(), some.values.begin(), some.values.end());
+    stimuli.values.append_range(some.values);
     stimuli.shape[0] += some.rows();
   }
   return subject.show(std::move(stimuli));

@@ -76,8 +76,7 @@ double peak_width(const Values& curve, double side, bool periodic) {
   constexpr int kParts = 15;
   // Three periods in a row let the middle one be treated as any other curve.
   Values whole = curve;
-  for (int copy = 0; periodic && copy < 2; ++copy)
-    whole.insert(whole.end(), curve.begin(), curve.end());
+  for (int copy = 0; periodic && copy < 2; ++copy) whole.append_range(curve);
   const Values fine = interpolated(smoothed(whole, side), kParts);
   const int period = kParts * static_cast<int>(curve.size());
   const int margin = periodic ? period : 0;

@@ -239,7 +239,7 @@ int selftest(const Arguments& args) {
   console.note("Device: " + describe(choice));
   const auto backend = choice.devices.front().open();
   std::vector<selftest::Case> cases = selftest::cases();
-  std::erase_if(cases, [&](auto& test) { return test.name.find(args.only) == std::string::npos; });
+  std::erase_if(cases, [&](auto& test) { return !test.name.contains(args.only); });
   if (cases.empty()) throw InputError("no case has a name that contains " + args.only);
   const size_t skipped = std::erase_if(cases, [&](auto& test) { return !test.suits(*backend); });
   size_t passed = 0;

@@ -14,7 +14,7 @@ namespace {
 bool allows(const Setting& setting, const Value& value) {
   if (value.index() != setting.initial.index()) return false;
   if (const auto* text = std::get_if<std::string>(&value)) {
-    return std::ranges::count(setting.choices, *text) > 0;
+    return std::ranges::contains(setting.choices, *text);
   }
   const auto* number = std::get_if<double>(&value);
   return number == nullptr || (*number >= setting.lowest && *number <= setting.highest &&
@@ -76,7 +76,7 @@ std::string Config::canonical(std::string_view prefix) const {
 
 std::string Config::canonical(std::span<const Role> roles) const {
   return canonical_text(*schema_, values_,
-                        [&](const Setting& s) { return std::ranges::count(roles, s.role) > 0; });
+                        [&](const Setting& s) { return std::ranges::contains(roles, s.role); });
 }
 
 size_t Config::index_of(std::string_view key) const {

@@ -142,7 +142,7 @@ double spectral_fall_of_image(const Array& image) {
       for (int row = 0; row < size; ++row)
         std::ranges::copy(image.row(y + row).subspan(x, size), tile.row(row).begin());
       if (!tile.finite()) continue;
-      tiles.values.insert(tiles.values.end(), tile.values.begin(), tile.values.end());
+      tiles.values.append_range(tile.values);
       ++tiles.shape[0];
     }
   }

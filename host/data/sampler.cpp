@@ -51,7 +51,7 @@ class PatchSet {
     std::vector<int> rows;
     std::vector<Supply*> open;
     for (Supply& supply : supplies) {
-      rows.insert(rows.end(), supply.wanted.begin(), supply.wanted.end());
+      rows.append_range(supply.wanted);
       supply.wanted.clear();
       if (!supply.exhausted) open.push_back(&supply);
     }

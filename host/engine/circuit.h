@@ -43,7 +43,7 @@ struct Circuit {
   /// Drops all that `output` does not need, which leaves it last.
   void end_at(int output);
   [[nodiscard]] bool has_noise() const {
-    return std::ranges::count(nodes, "noise", &Node::kind) > 0;
+    return std::ranges::contains(nodes, "noise", &Node::kind);
   }
 
   std::vector<Node> nodes{{"input"}};

@@ -28,7 +28,7 @@ class GraphLoop {
  private:
   void record() {
     Program copies;
-    for (int i = 0; i < copies_; ++i) copies.insert(copies.end(), program_.begin(), program_.end());
+    for (int i = 0; i < copies_; ++i) copies.append_range(program_);
     if (copies_ > 1) several_ = backend_.record(copies);
     single_ = backend_.record(program_);
   }

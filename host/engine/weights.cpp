@@ -24,7 +24,7 @@ Slot SlabLayout::add_vector(const std::string& name, int length) {
 Storage storage_for(const Tensors& tensors, const std::vector<std::string>& for_adam) {
   Storage storage;
   for (const auto& [name, tensor] : tensors) {
-    SlabLayout& slab = std::ranges::count(for_adam, name) > 0 ? storage.parameters : storage.state;
+    SlabLayout& slab = std::ranges::contains(for_adam, name) ? storage.parameters : storage.state;
     const int rows = tensor.shape.size() == 1 ? 1 : tensor.rows();
     const int cols = tensor.shape.size() == 1 ? tensor.rows() : tensor.cols();
     slab.tensors[name] = {slab.reserve(rows, cols, staggered_pitch(rows, cols)), tensor.shape};

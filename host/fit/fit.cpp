@@ -18,7 +18,7 @@ void require_one_cohort(const std::vector<Config>& members) {
   for (const Config& member : members) {
     for (const Setting& setting : members[0].schema()) {
       const Value& first = members[0].get(setting.key);
-      if (std::ranges::count(kCohortRoles, setting.role) == 0 || member.get(setting.key) == first)
+      if (!std::ranges::contains(kCohortRoles, setting.role) || member.get(setting.key) == first)
         continue;
       throw InputError(fmt::format("the members of a Fit must share {}, but it is {} and {}",
                                    setting.key, to_text(first), to_text(member.get(setting.key))));
@@ -87,7 +87,7 @@ struct Fit::State {
   void train(int until) {
     std::ranges::fill(models, std::nullopt);
     trainer->train(until);
-    if (std::ranges::count(failures, "") == 0) throw TrainingFailed(failures[0]);
+    if (!std::ranges::contains(failures, "")) throw TrainingFailed(failures[0]);
   }
 
   void require_member(int member) const {

@@ -38,9 +38,7 @@ void ArrayCollector::begin(const Shape& shape) {
   array.values.reserve(static_cast<size_t>(count));
 }
 
-void ArrayCollector::add(std::span<const float> values) {
-  array.values.insert(array.values.end(), values.begin(), values.end());
-}
+void ArrayCollector::add(std::span<const float> values) { array.values.append_range(values); }
 
 ModelEncoder::ModelEncoder(const Model& model, const Compute& compute)
     : model_(model), device_(choose_device(compute.device, compute.threads)) {}

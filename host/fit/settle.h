@@ -22,7 +22,7 @@ void settle(std::span<Config> configs, const Data& data, const FindSource& find_
 inline constexpr std::array kInherited{
     "data.patch_size",   "data.logarithm",     "data.halvings", "data.filter", "data.variance",
     "data.min_contrast", "data.normalization", "data.window",   "data.scale",  "data.transfer"};
-inline bool is_inherited(const std::string& key) { return std::ranges::count(kInherited, key) > 0; }
+inline bool is_inherited(const std::string& key) { return std::ranges::contains(kInherited, key); }
 
 /// Throws InputError unless a run with these settings has tensors like those of the run that it
 /// starts from.

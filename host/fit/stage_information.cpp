@@ -14,7 +14,7 @@ Array patches_for_information(const Dataset& data, int& fitted) {
   Array all = spaced_rows(data.training, 30'720);
   const Array tested = spaced_rows(data.validation, 10'240);
   fitted = all.rows();
-  all.values.insert(all.values.end(), tested.values.begin(), tested.values.end());
+  all.values.append_range(tested.values);
   all.shape[0] += tested.rows();
   return all;
 }
@@ -65,7 +65,7 @@ Measurements measure_information(const Model& model, const Dataset& data, Backen
 
 Measurements information_among(Measurements measurements) {
   std::erase_if(measurements, [](const auto& entry) {
-    return entry.first.find(kInformation) == std::string::npos || std::isnan(entry.second);
+    return !entry.first.contains(kInformation) || std::isnan(entry.second);
   });
   return measurements;
 }

@@ -114,7 +114,7 @@ void Trainer::record(const std::vector<Metrics>& all) {
         !std::ranges::all_of(metrics, [](float v) { return std::isfinite(v); }))
       return "the validation loss stopped being finite";
     Array& history = histories_[member];
-    history.values.insert(history.values.end(), metrics.begin(), metrics.end());
+    history.values.append_range(metrics);
     ++history.shape[0];
     for (size_t i = 0; i < metrics.size(); ++i)
       progress.metrics[member].emplace_back(metrics_[i], metrics[i]);

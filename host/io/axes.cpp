@@ -185,8 +185,7 @@ std::vector<int> long_axes(const Shape& shape) {
 /// Adds letters for the axes of size 1.
 Axes with_short_axes(std::string letters, const Shape& shape) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1)
-      letters.insert(axis, letters.find('c') == std::string::npos && axis > 0 ? "c" : "n");
+    if (shape[axis] == 1) letters.insert(axis, !letters.contains('c') && axis > 0 ? "c" : "n");
   }
   return {letters, shape};
 }

@@ -12,7 +12,7 @@ struct Axes {
   Shape shape;
   std::string doubt;  ///< what else they could be, with the setting for that; or empty
 
-  [[nodiscard]] bool has(char letter) const { return letters.find(letter) != std::string::npos; }
+  [[nodiscard]] bool has(char letter) const { return letters.contains(letter); }
   /// The product of the axes with that letter.
   [[nodiscard]] int64_t size(char letter) const;
   [[nodiscard]] int64_t height() const { return has('p') ? square_side(size('p')) : size('h'); }

@@ -85,8 +85,7 @@ const char* name_of(FileKind kind) {
 FileKind kind_by_name(const fs::path& path) {
   const std::string extension = extension_of(path);
   for (const Format& format : formats()) {
-    if (!extension.empty() && format.extensions.find(extension + " ") != std::string_view::npos)
-      return format.kind;
+    if (!extension.empty() && format.extensions.contains(extension + " ")) return format.kind;
   }
   return kUnknown;
 }
@@ -101,12 +100,10 @@ FileKind kind_of_file(const fs::path& path) {
     if (std::ranges::none_of(format.signatures, [&](auto one) { return begins_with(bytes, one); }))
       continue;
     const bool pickled = format.kind == kNpz || format.kind == kPickle;
-    return pickled && (named == kTorch || bytes.find("data.pkl") != std::string::npos)
-               ? kTorch
-               : format.kind;
+    return pickled && (named == kTorch || bytes.contains("data.pkl")) ? kTorch : format.kind;
   }
   // MATLAB's oldest format has no signature, and its next and HDF5 may begin with any text.
-  const bool binary = bytes.find('\0') != std::string::npos;
+  const bool binary = bytes.contains('\0');
   return ((named == kMatlab || named == kHdf5) && binary) || named > kOtherPicture ? named
                                                                                    : kUnknown;
 }

@@ -179,8 +179,7 @@ std::vector<Variable> ArrayChooser::likeliest(std::vector<Variable> variables) {
   if (variables.size() == 1) require_usable(variables.front());
   if (variables.size() > 1) std::erase_if(variables, std::not_fn(is_table));
   if (reading_.as_formerly)
-    prefer(variables,
-           [](auto& v) { return v.shapes.size() == 1 && v.name.find('.') == std::string::npos; });
+    prefer(variables, [](auto& v) { return v.shapes.size() == 1 && !v.name.contains('.'); });
   if (variables.empty())
     throw InputError("it has no real array of two axes or more; it holds " + listing);
   if (const auto same = chosen_.find(listing); same != chosen_.end())
@@ -242,8 +241,8 @@ bool is_ready(const ImageArray& array, const Reading& reading) {
   if (axes.are_signals()) return true;
   const int64_t count = axes.size('n');
   const int64_t side = axes.height();
-  if (side != axes.width() || axes.size('c') > 1 || std::ranges::count(axes.shape, count) == 0 ||
-      reading.axes.find('h') != std::string::npos)
+  if (side != axes.width() || axes.size('c') > 1 || !std::ranges::contains(axes.shape, count) ||
+      reading.axes.contains('h'))
     return false;
   if (array.variable.name.empty() && axes.letters.starts_with('n') && side <= 64)
     return count >= 10 || side < 32;

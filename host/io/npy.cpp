@@ -70,7 +70,7 @@ NpyHeader parse_npy_header(std::string_view file) {
   NpyHeader header{kLengthAt + length_bytes + length, parse_shape(after(text, "shape"))};
   parse_type(header, after(text, "descr"));
   if (after(text, "fortran_order").starts_with("True")) header.order = Order::kColumnMajor;
-  if (std::ranges::count(header.shape, 0) > 0) header.flaw = "is empty";
+  if (std::ranges::contains(header.shape, 0)) header.flaw = "is empty";
   return header;
 }
 

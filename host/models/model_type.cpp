@@ -18,7 +18,7 @@ ModelType::ModelType(Definition own)
               .choices = {definition.name}}} {
   for (const Schema& part : {schema_of<SeedSetting, DataSettings>(), definition.settings,
                              schema_of<EpochSettings, AnalysisSettings, InitSetting>()})
-    schema.insert(schema.end(), part.begin(), part.end());
+    schema.append_range(part);
   for (const auto& [key, value] : definition.defaults) setting_in(schema, key).initial = value;
 }
 

@@ -80,7 +80,7 @@ inline DefaultValues on_log_patches(const char* filter, const char* normalizatio
                     {"data.halvings", 1.0},
                     {"data.filter", filter},
                     {"data.normalization", normalization}};
-  all.insert(all.end(), own.begin(), own.end());
+  all.append_range(own);
   return all;
 }
 

@@ -16,7 +16,7 @@ std::string name_of(const ComparedLayer& c) {
 /// Runs on the very same patches share a number.
 Table table_of(const std::vector<ComparedLayer>& all, const std::vector<std::string>& names) {
   Table table{{"run", "model", "layer", "units", "patch_set"}, {}};
-  table.columns.insert(table.columns.end(), names.begin(), names.end());
+  table.columns.append_range(names);
   table.columns.emplace_back("patches");
   std::map<std::string, double> sets;
   for (const ComparedLayer& c : all) {
@@ -164,7 +164,7 @@ Table comparison_table(const std::vector<ComparedLayer>& all) {
   std::vector<std::string> names;
   for (const ComparedLayer& c : all) {
     for (const auto& [name, value] : c.layer.figures) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
+      if (!std::ranges::contains(names, name)) names.push_back(name);
     }
   }
   return table_of(all, names);

@@ -26,7 +26,7 @@ std::pair<std::string, std::string> of_whole_run(const std::string& name) {
       {kInputInformation,
        {"information in the noisy pixels (bits)", "an upper bound, for one patch"}}};
   if (known.contains(name)) return known.at(name);
-  return {spaced(name), name.find("chi_squared") != std::string::npos
+  return {spaced(name), name.contains("chi_squared")
                             ? "it describes the uncertainty of that distance"
                             : "one of the last epoch's metrics"};
 }

@@ -95,7 +95,7 @@ class Drawing {
   void text(Point at, const std::string& words, const std::string& attributes = "") {
     add(R"(<text x="{:.1f}" y="{:.1f}" {}>{}</text>)", at.x, at.y, attributes,
         escape_markup(words));
-    if (attributes.find("anchor") == std::string::npos) {
+    if (!attributes.contains("anchor")) {
       widest_ = std::max(widest_, at.x + text_width(words));
     }
   }

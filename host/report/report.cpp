@@ -327,7 +327,7 @@ class Report {
     std::vector<int> epochs;
     for (const auto& [epoch, fields] : snapshots) {
       const Array row = fields.take_rows(0, columns);
-      sheet.tiles.values.insert(sheet.tiles.values.end(), row.values.begin(), row.values.end());
+      sheet.tiles.values.append_range(row.values);
       sheet.tiles.shape[0] += columns;
       epochs.push_back(epoch);
     }

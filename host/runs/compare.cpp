@@ -15,7 +15,7 @@ namespace {
 
 /// The share of the patches' variance that the model's own reconstruction misses.
 double relative_error(const LoadedModel& model, const Config& config, const Array& patches) {
-  if (std::ranges::count(layers_of(config), "reconstruction", &LayerInfo::name) == 0) return NAN;
+  if (!std::ranges::contains(layers_of(config), "reconstruction", &LayerInfo::name)) return NAN;
   const Array estimates = model.respond(patches, "reconstruction");
   double error = 0;
   for (size_t i = 0; i < patches.values.size(); ++i)

@@ -39,7 +39,7 @@ bool describes_the_past(const Setting& setting, const Config& earlier, bool same
   if (key == "data.whiten_patches" && !ready) return true;
   if (ready && (is_count(key) || key == "train.passes")) return !same_data;
   if (ready && key != "data.patch_size" && is_decided_by_file(key)) return true;
-  return !same_data && std::ranges::count(kOfFiles, key) > 0;
+  return !same_data && std::ranges::contains(kOfFiles, key);
 }
 
 /// Whether the earlier value was chosen to suit a setting that the branch changes.
@@ -74,7 +74,7 @@ Branch laid_over_init(const Branch& branch, const std::string& name, const Train
   // The weights mean nothing on other simple cells, and the run's copy is sure to be the same.
   if (takes_source(earlier))
     all.push_back({"source", {known.full_name(name) + "/source"}, name, Origin::kRecord});
-  all.insert(all.end(), branch.begin(), branch.end());
+  all.append_range(branch);
   all.push_back({"init", {known.full_name(name)}, "", last_of(branch, "init")->origin});
   return all;
 }

@@ -118,7 +118,7 @@ Array some_gratings(int size) {
   Array all({0, size, size});
   for (const double orientation : Bins{-15, 165, 6}.centres()) {
     const Array some = spaced_rows(gratings(orientation, size), 48);
-    all.values.insert(all.values.end(), some.values.begin(), some.values.end());
+    all.values.append_range(some.values);
     all.shape[0] += some.rows();
   }
   return all;

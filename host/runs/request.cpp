@@ -49,7 +49,7 @@ void flatten(Branch& out, const Json& json, const std::string& key, bool axes,
     for (const auto& item : json.items()) {
       flatten(out, item.value(), key.empty() ? item.key() : key + "." + item.key(), axes, source);
     }
-  } else if (std::ranges::count(out, key, &Assignment::key) > 0) {
+  } else if (std::ranges::contains(out, key, &Assignment::key)) {
     throw InputError(fmt::format("{} sets {} twice", source, key));
   } else if (out.size() == 1000) {
     throw InputError(source + " has more than 1000 settings");
@@ -96,7 +96,7 @@ Request listed_runs(const Json& runs, const std::string& source) {
       throw InputError(fmt::format("{}: the run {} is neither a preset nor a thesis-style name",
                                    source, dump_json(run)));
     }
-    all.branches.insert(all.branches.end(), one->branches.begin(), one->branches.end());
+    all.branches.append_range(one->branches);
     require_run_count(static_cast<double>(all.branches.size()));
   }
   return all;
@@ -183,7 +183,7 @@ void Request::add(const Request& later) {
   for (const Branch& first : branches) {
     for (const Branch& second : later.branches) {
       Branch& both = crossed.emplace_back(first);
-      both.insert(both.end(), second.begin(), second.end());
+      both.append_range(second);
     }
   }
   branches = std::move(crossed);
@@ -197,7 +197,7 @@ Request request_from_json(const Json& json, const std::string& source) {
   }
   Request request = flattened(plain, false, source);
   const auto sets = [&](const char* key) {
-    return std::ranges::count(request.branches[0], key, &Assignment::key) > 0;
+    return std::ranges::contains(request.branches[0], key, &Assignment::key);
   };
   // The data decides both, so the runs of a stored sweep share them whatever their models.
   const bool is_record = sets("data.source") && sets("data.channels");

@@ -166,7 +166,7 @@ Config analysis_config(const std::vector<std::string>& settings, const Config* s
 
 bool demands_precision(const std::vector<std::string>& settings) {
   const Request request = read_request({}, settings);
-  return std::ranges::count(request.branches.front(), kPrecisionKey, &Assignment::key) > 0;
+  return std::ranges::contains(request.branches.front(), kPrecisionKey, &Assignment::key);
 }
 
 Config resolve_config(const std::vector<std::string>& configs,

@@ -152,7 +152,7 @@ std::string write_findings(const fs::path& out, const Findings& found, const Sum
 Table settings_table(const Config& config, const std::vector<std::string>& left_out) {
   Table table{{"setting", "value", "meaning"}, {}};
   for (const Setting& setting : config.schema()) {
-    if (std::ranges::count(left_out, setting.key) == 0)
+    if (!std::ranges::contains(left_out, setting.key))
       table.rows.push_back({setting.key, to_text(config.get(setting.key)), setting.help});
   }
   return table;

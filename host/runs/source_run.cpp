@@ -16,7 +16,7 @@ std::vector<std::string> simple_settings(const Config& config, const Config& sim
   std::vector<std::string> settings{"train.epochs=" + to_text(config.get("source_epochs"))};
   std::vector<std::string> keys{"seed",          "data.seed", "data.npy",     "data.files",
                                 "data.variable", "data.axes", "data.whitened"};
-  keys.insert(keys.end(), kInherited.begin(), kInherited.end());
+  keys.append_range(kInherited);
   for (const std::string& key : keys) {
     const bool moot = (key == "data.npy" && !data.contents(config).is_one_array_file) ||
                       (key == "data.variance" && !DataSettings{config}.sets_variance());

@@ -49,7 +49,7 @@ void require_same_member(const RunFolder& folder, const Config& stored, const Co
 /// A stored run's pictures are a movie or stills as they were when it began.
 Config as_first_read(Config config, const OpenRun* stored) {
   if (stored != nullptr && input_shape(config).frames > 1) {
-    const bool movie = std::ranges::count(stored->summary.data.notes, kMovieNote) > 0;
+    const bool movie = std::ranges::contains(stored->summary.data.notes, kMovieNote);
     config.replace("data.motion", std::string(movie ? "movie" : "drift"));
   }
   return config;

@@ -39,7 +39,7 @@ inline Config tiny(const std::string& model, const std::vector<std::string>& mor
   for (const char* key : {"units", "retina.units", "v1.units", "steps"}) {
     if (usual.has(key)) settings.push_back(key + std::string("=7"));
   }
-  settings.insert(settings.end(), more.begin(), more.end());
+  settings.append_range(more);
   settings.push_back("model=" + model);
   return resolve_config({}, settings);
 }

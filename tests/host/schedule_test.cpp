@@ -35,7 +35,7 @@ class ThesisGrid : public testing::Test {
   std::vector<PlannedRun> runs_ = [] {
     std::vector<PlannedRun> runs;
     for (const Config& config : resolve_runs(read_request({"sweep-thesis"}, {}))) {
-      if (std::ranges::count(runs, config, &PlannedRun::config) == 0) runs.push_back({"", config});
+      if (!std::ranges::contains(runs, config, &PlannedRun::config)) runs.push_back({"", config});
     }
     return runs;
   }();

@@ -14,7 +14,7 @@ using simt::Counts;
 Config tiny(const std::string& preset, std::vector<std::string> settings,
             const std::vector<std::string>& more) {
   settings.insert(settings.end(), {"data.patch_size=2", "train.batch_size=4"});
-  settings.insert(settings.end(), more.begin(), more.end());
+  settings.append_range(more);
   return resolve_config({preset}, settings);
 }
 

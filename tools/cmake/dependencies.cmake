@@ -41,7 +41,7 @@ evs_find(libfmt-dev fmt QUIET)
 evs_find(libgif-dev GIF 5)
 evs_find(libjpeg-dev JPEG)
 evs_find(nlohmann-json3-dev nlohmann_json QUIET)
-evs_find(g++ OpenMP COMPONENTS CXX)
+find_package(OpenMP REQUIRED COMPONENTS CXX)  # it comes with GCC
 evs_find(pkg-config PkgConfig)
 evs_find(libpng-dev PNG)
 evs_find(libtiff-dev TIFF 4.5)

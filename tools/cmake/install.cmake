@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(modules lib/evs_cuda)
 set_property(TARGET evs_cuda APPEND PROPERTY INSTALL_RPATH $ORIGIN/../${modules})
-target_compile_features(evs_core INTERFACE cxx_std_20)
+target_compile_features(evs_core INTERFACE cxx_std_23)
 target_link_options(evs_core INTERFACE $<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${modules}>)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)

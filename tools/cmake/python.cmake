@@ -26,6 +26,12 @@ if(NOT SKBUILD)
   return()
 endif()
 
+# The package brings its own C++ library, since the one that Python has loaded may be older.
+foreach(target IN ITEMS _native evs_cuda evs_cuda_gpu)
+  if(TARGET ${target})
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+  endif()
+endforeach()
 install(TARGETS _native evs_cuda DESTINATION evs_cuda)
 install(PROGRAMS host/python/command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME evs_cuda)
 if(has_cuda)

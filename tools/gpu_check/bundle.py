@@ -14,7 +14,7 @@ PROGRAMS = ["evs_cuda", "libevs_cuda_gpu.so"]
 BUNDLED = (TOOLS / PAYLOAD).exists()
 CONFIGS = (TOOLS if BUNDLED else TOOLS.parent) / "configs"
 LARGEST_MIB = 50
-HOSTS_OWN = re.compile(r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cublas\w*|cufft|nvJitLink)\.so")
+HOSTS_OWN = re.compile(r"lib(c|m|dl|rt|pthread|cublas\w*|cufft|nvJitLink)\.so")
 LAUNCHER = """#!/bin/sh
 export LD_LIBRARY_PATH={own}:"${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}"{cuda}
 exec {program} "$@"

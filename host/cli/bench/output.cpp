@@ -50,8 +50,7 @@ std::string benchmark_table(const Benchmark& benchmark) {
       benchmark.model, benchmark.precision,
       benchmark.variant.empty() ? "" : " (" + benchmark.variant + ")", benchmark.device);
   for (const Timing& timing : benchmark.timings) table += timing_row(timing);
-  if (table.find('*') != std::string::npos)
-    table += "* The first wave's time, times the number of waves.\n";
+  if (table.contains('*')) table += "* The first wave's time, times the number of waves.\n";
   return table + shares_table(benchmark.timings);
 }
 

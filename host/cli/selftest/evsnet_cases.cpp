@@ -52,7 +52,7 @@ std::vector<Config> mixed_cohort(const Path& path) {
                                  "train.learning_rate=1e-3",
                                  "train.encoder_rate=0.5",
                                  "train.decoder_rate=1.5"};
-  other.insert(other.end(), shared.begin(), shared.end());
+  other.append_range(shared);
   return {resolve_config({}, shared), resolve_config({}, other)};
 }
 

@@ -49,7 +49,7 @@ int64_t frames_behind(const TiffFile& tiff) {
   static const std::regex tifffile(R"("shape": \[([\d, ]+)\])");
   std::smatch found;
   if (std::regex_search(description, found, imagej)) return std::stoll(found.str(1));
-  if (description.find(R"("truncated": true)") == std::string::npos ||
+  if (!description.contains(R"("truncated": true)") ||
       !std::regex_search(description, found, tifffile))
     return 1;
   double values = 1;

@@ -83,7 +83,7 @@ class EvsnetLearner final : public Learner {
       GraphLoop loop(w_.backend, step += fit.accumulate());
       loop.run(std::min(w_.batches(), kMostPatches / w_.rows()));
       w_.clear_totals();  // or the stages' costs would count towards the next epoch
-      for (int member = 0; Array & decoder : fit.solve(kRidge)) {
+      for (int member = 0; Array& decoder : fit.solve(kRidge)) {
         auto& own = fields[member++];
         own.insert(own.begin(), {net_.layout.stages[stage].name, std::move(decoder)});
       }

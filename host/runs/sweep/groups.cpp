@@ -20,7 +20,7 @@ std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
                              [&](auto& run) { return &run.config.schema() == &type->schema; }))
       continue;
     for (const Setting& setting : type->schema) {
-      if (std::ranges::count(first, setting.key) == 0) first.push_back(setting.key);
+      if (!std::ranges::contains(first, setting.key)) first.push_back(setting.key);
     }
   }
   return first;
@@ -107,8 +107,8 @@ std::vector<std::string> measurement_names(const std::vector<SweepRun>& runs) {
 Table runs_table(const std::vector<SweepRun>& runs, const std::vector<std::string>& keys,
                  const std::vector<std::string>& measurements) {
   Table table{{"name", "status"}, {}};
-  table.columns.insert(table.columns.end(), keys.begin(), keys.end());
-  table.columns.insert(table.columns.end(), measurements.begin(), measurements.end());
+  table.columns.append_range(keys);
+  table.columns.append_range(measurements);
   table.columns.insert(table.columns.end(), {"precision", "failure"});
   for (const SweepRun& run : runs) {
     auto& row = table.rows.emplace_back(std::vector<Cell>{run.name, name_of(run.status())});

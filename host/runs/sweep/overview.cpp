@@ -27,7 +27,7 @@ std::vector<std::string> headlines(const std::vector<std::string>& names,
       chosen.push_back(name);
   }
   for (const char* name : {"chi_squared", "robust_chi_squared", "reconstruction", "loss"}) {
-    if (std::ranges::count(names, name) > 0) chosen.emplace_back(name);
+    if (std::ranges::contains(names, name)) chosen.emplace_back(name);
   }
   return chosen;
 }

@@ -113,7 +113,7 @@ std::map<std::string, std::string> sample_data(const SweepPlan& plan, int thread
     const DataOrigin origin = load_dataset(*config, plan.data, threads).origin;
     entry->second = origin.hash;
     for (const std::string& line : remarks(origin)) {
-      if (std::ranges::count(said, line) == 0) said.push_back(line);
+      if (!std::ranges::contains(said, line)) said.push_back(line);
     }
   }
   return hashes;

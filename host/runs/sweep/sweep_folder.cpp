@@ -23,7 +23,7 @@ constexpr const char* kGrid = "config.json";
 Json dotted_settings(const Config& config, const std::vector<std::string>& keys, bool listed) {
   Json json = Json::object();
   for (const Setting& setting : config.schema()) {
-    if ((std::ranges::count(keys, setting.key) > 0) != listed) continue;
+    if ((std::ranges::contains(keys, setting.key)) != listed) continue;
     json[setting.key] = value_to_json(setting, config.get(setting.key));
   }
   return json;

@@ -53,11 +53,15 @@ double Shapes::typical(double Point::* along) const {
   return median(values);
 }
 
+std::optional<Point> shape_of(const Unit& unit, int size) {
+  if (unit.kind == Kind::kDead || !(unit.gabor.explained >= good_fit(size))) return std::nullopt;
+  return Point{unit.gabor.n_x(), unit.gabor.n_y()};
+}
+
 Shapes measure_shapes(const std::vector<Unit>& units, int size) {
   Shapes shapes;
   for (const Unit& unit : units) {
-    if (unit.kind != Kind::kDead && unit.gabor.explained >= good_fit(size))
-      shapes.points.push_back({unit.gabor.n_x(), unit.gabor.n_y()});
+    if (const auto shape = shape_of(unit, size)) shapes.points.push_back(*shape);
   }
   shapes.macaque_distance = distance_from_macaque(shapes.points);
   return shapes;

@@ -12,7 +12,9 @@ namespace evs {
 /// images pass on their way there.
 Array in_image_pixels(Array averages, const Subject& subject);
 
-/// Of the units that a Gabor fits well, blobs among them as among the macaque's.
+/// (n_x, n_y) if a Gabor fits the unit well, as it does a blob: the macaque's cells include those.
+std::optional<Point> shape_of(const Unit& unit, int size);
+
 struct Shapes {
   std::vector<Point> points;  ///< (n_x, n_y)
   Estimate macaque_distance;  ///< χ², between the histograms

@@ -25,7 +25,7 @@ class Experiments {
     for (int bin = 0; bin < population.size(); ++bin) {
       const auto edge = static_cast<float>(population[bin]);
       errors_.row(bin) =
-          (places <= edge).cast<float>().colwise().sum().cast<double>() / cells - population[bin];
+          (places <= edge).colwise().count().cast<double>() / cells - population[bin];
     }
   }
 

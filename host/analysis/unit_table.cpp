@@ -15,6 +15,7 @@ NamedCells describe_cell(const LayerAnalysis& layer, size_t i) {
   const Gabor& gabor = unit.gabor;
   const Tuning& tuning = layer.tuning[i];
   const Unit& receptive = layer.receptive[i];
+  const Point shape = shape_of(receptive, layer.size()).value_or(Point{NAN, NAN});
   const Physiology& recorded = layer.physiology[i];
   const Activity activity = layer.activity.units.empty() ? Activity{} : layer.activity.units[i];
   return {{"layer", layer.name},
@@ -59,9 +60,8 @@ NamedCells describe_cell(const LayerAnalysis& layer, size_t i) {
           {"surround", unit.surround.strength},
           {"has_surround", unit.surround.significant ? 1.0 : 0.0},
           {"rf_kind", name_of(receptive.kind)},
-          {"rf_gabor_explained", receptive.gabor.explained},
-          {"rf_n_x", receptive.gabor.n_x()},
-          {"rf_n_y", receptive.gabor.n_y()},
+          {"rf_n_x", shape.x},
+          {"rf_n_y", shape.y},
           {"raw_orientation", recorded.orientation},
           {"raw_frequency", recorded.frequency},
           {"raw_circular_variance", recorded.circular_variance},

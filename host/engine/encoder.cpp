@@ -5,11 +5,9 @@
 namespace evs {
 
 Encoder::Encoder(std::unique_ptr<Workspace> workspace, std::unique_ptr<Learner> learner,
-                 const Tensors* replacements)
-    : w_(std::move(workspace)),
-      learner_(std::move(learner)),
-      replacements_(replacements),
-      program_(learner_->respond(layers_)) {
+                 const NoiseDraws* draws)
+    : w_(std::move(workspace)), learner_(std::move(learner)), program_(learner_->respond(layers_)) {
+  if (draws != nullptr) average_.emplace(*w_, *draws);
   if (!w_->encodes_with_noise()) return;
   before_ = {w_->add_input_noise()};
   after_ = {NextStep{w_->step}};
@@ -22,10 +20,6 @@ int Encoder::trace(Circuit& circuit, int input, const std::string& layer) {
 }
 
 Array Encoder::respond(const Array& inputs, const std::string& layer) {
-  if (replacements_ != nullptr) {
-    for (const auto& [name, tensor] : *replacements_)
-      upload(w_->backend, (*w_)[name], tensor.values.data());
-  }
   const Matrix& output = layers_.at(layer);
   Array responses({inputs.rows(), output.cols});
   for (int first = 0; first < inputs.rows(); first += w_->rows()) {
@@ -37,7 +31,12 @@ Array Encoder::respond(const Array& inputs, const std::string& layer) {
       w_->backend.zero(w_->input.data, w_->input.stride * sizeof(float));
     upload(w_->backend, w_->input.row_range(0, rows), inputs.row(first).data());
     w_->backend.run_all(before_);
-    w_->backend.run_all(own ? *own : program_);
+    const Program& program = own ? *own : program_;
+    if (average_) {
+      w_->backend.run_all(average_->around(program, output.row_range(0, own ? rows : output.rows)));
+    } else {
+      w_->backend.run_all(program);
+    }
     w_->backend.run_all(after_);
     download(w_->backend, responses.row(first).data(), output.row_range(0, rows));
   }

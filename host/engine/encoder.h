@@ -2,15 +2,16 @@
 
 #include "host/engine/circuit.h"
 #include "host/engine/learner.h"
+#include "host/engine/noise_average.h"
 
 namespace evs {
 
 /// A trained model on a device, frozen. If its workspace draws noise, each batch gets new noise.
 class Encoder {
  public:
-  /// Any `replacements` must outlive it, and are loaded anew at each call.
+  /// With any draws, its responses are firing rates.
   Encoder(std::unique_ptr<Workspace> workspace, std::unique_ptr<Learner> learner,
-          const Tensors* replacements);
+          const NoiseDraws* draws);
 
   /// [count, units] from [count, values].
   Array respond(const Array& inputs, const std::string& layer);
@@ -22,7 +23,7 @@ class Encoder {
  private:
   std::unique_ptr<Workspace> w_;
   std::unique_ptr<Learner> learner_;
-  const Tensors* replacements_;
+  std::optional<NoiseAverage> average_;
   Layers layers_;
   Program program_;
   Program before_;  ///< these two draw the input's noise, and move on to the next batch's

@@ -6,7 +6,7 @@
 #include "host/analysis/measurements.h"
 #include "host/data/patch_extractor.h"
 #include "host/data/preprocess.h"
-#include "host/fit/firing_rates.h"
+#include "host/fit/noise_draws.h"
 #include "host/fit/stage_information.h"
 #include "kernels/cpu/backend.h"
 
@@ -47,12 +47,15 @@ Array LoadedModel::respond(const Array& inputs, const std::string& layer) const 
 LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads) const {
   const DataSettings data{model_.config};
   const auto second = backend_.reads_host_memory() ? cpu::make_backend(threads) : nullptr;
-  FiringRates rates(model_, second ? *second : backend_, settings.noise_draws);
+  const NoiseDraws draws = draw_noise(model_, settings.noise_draws);
+  const Responder rates =
+      model_of(model_.config)
+          .make_responder(second ? *second : backend_, model_, {.draws = &draws});
   const Subject screen = adapted_to(model_.sample, patch_window(data), {});
   const auto subject = [&](const std::string& layer) {
     Subject own = screen;
     own.respond = [this, layer](const Array& stimuli) { return respond_(stimuli, layer); };
-    own.rates = [&rates, layer](const Array& stimuli) { return rates.respond(stimuli, layer); };
+    own.rates = [&rates, layer](const Array& stimuli) { return rates(stimuli, layer); };
     own.prefilter = prefilter_of(data);
     return own;
   };

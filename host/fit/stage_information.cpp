@@ -1,8 +1,8 @@
 #include "host/fit/stage_information.h"
 
 #include "host/analysis/measurements.h"
-#include "host/data/appearance.h"
 #include "host/fit/loaded_model.h"
+#include "kernels/cpu/noise.h"
 
 namespace evs {
 namespace {
@@ -11,22 +11,43 @@ constexpr const char* kInformation = "_information_";
 
 /// Training patches fit the decoder, and validation patches test it.
 Array patches_for_information(const Dataset& data, int& fitted) {
-  Array all = spaced_rows(data.training, 30'720);
-  const Array tested = spaced_rows(data.validation, 10'240);
-  fitted = all.rows();
-  all.values.append_range(tested.values);
-  all.shape[0] += tested.rows();
+  fitted = std::min(data.training.rows(), 30'720);
+  const int tested = std::min(data.validation.rows(), 10'240);
+  Array all(data.shape.rows(fitted + tested));
+  for (int64_t i = 0; i < all.rows(); ++i) {
+    const auto patch = i < fitted
+                           ? data.training.row(i * data.training.rows() / fitted)
+                           : data.validation.row((i - fitted) * data.validation.rows() / tested);
+    std::ranges::copy(patch, all.row(i).begin());
+  }
   return all;
+}
+
+/// The stage's responses, from what it has before its own noise.
+Array activated(const Array& drives, const NoiseSite& site) {
+  Array responses(drives.shape);
+  std::vector<float> noise(round_up(drives.cols(), kQuad));
+  const auto deviation = static_cast<float>(site.deviation);
+  for (int row = 0; row < drives.rows(); ++row) {
+    cpu::fill_normals(noise.data(), {8, static_cast<uint64_t>(row), Site::kAnalysis}, 0,
+                      static_cast<int>(noise.size()) / kQuad);
+    std::ranges::transform(
+        drives.row(row), noise, responses.row(row).begin(), [&](float drive, float z) {
+          return activate(drive + deviation * z, site.activation.activation, site.activation.slope);
+        });
+  }
+  return responses;
 }
 
 /// An activation can be inverted, so it loses nothing, and either side of it may be decoded.
 Information measure_layer(const InformationMeter& meter, const LoadedModel& noisy,
                           const Array& patches, const std::string& layer, const NoiseSite* site) {
   if (site == nullptr) return meter.measure(noisy.respond(patches, layer), 0);
-  Information found = meter.measure(noisy.respond(patches, drive_of(layer)), site->deviation);
-  if (!site->bias.empty())
-    found.decoded =
-        std::fmax(found.decoded, meter.measure(noisy.respond(patches, layer), 0).decoded);
+  Array drives = noisy.respond(patches, drive_of(layer));
+  const double after =
+      site->bias.empty() ? NAN : meter.measure(activated(drives, *site), 0).decoded;
+  Information found = meter.measure(std::move(drives), site->deviation);
+  found.decoded = std::fmax(found.decoded, after);
   return found;
 }
 

@@ -104,7 +104,7 @@ std::shared_ptr<Encoder> ModelType::make_encoder(Backend& backend, const Model& 
   w->weights.load(0, weights);
   auto learner =
       make_learner(*w, {.configs = std::span(&model.config, 1), .contrast = model.contrast});
-  return std::make_shared<Encoder>(std::move(w), std::move(learner), options.replacements);
+  return std::make_shared<Encoder>(std::move(w), std::move(learner), options.draws);
 }
 
 int ModelType::trace(Circuit& circuit, int input, const Model& model,

@@ -33,15 +33,15 @@ struct NoiseSite {
   std::string
       layer;  ///< empty for the pixels. A responder gives its noiseless part as drive_of(layer)
   double deviation = 0;
-  std::string bias;  ///< the tensor that is added at the same place, if a nonlinearity follows
+  std::string bias;  ///< the tensor that is added at the same place, if an activation follows
+  StageSettings activation;
 };
 inline std::string drive_of(const std::string& layer) { return layer + ".drive"; }
 
 struct EncoderOptions {
   int rows = 0;                        ///< in a batch; 0 for the model's usual number
   std::optional<uint64_t> noise_seed;  ///< the model's noise is off without one
-  /// Tensors that take the place of the model's own, as they are at each call.
-  const Tensors* replacements = nullptr;
+  const NoiseDraws* draws = nullptr;   ///< with these, responses are firing rates
 
   bool operator==(const EncoderOptions&) const = default;
 };

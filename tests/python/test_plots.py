@@ -32,9 +32,10 @@ def test_a_sheet_holds_the_chosen_fields_in_order(learned):
 
 
 def test_the_plots_show_the_runs_own_numbers(learned):
-    v1 = learned.units.query("layer == 'v1' and kind == 'oriented'")
+    v1 = learned.units.query("layer == 'v1' and rf_n_x >= 0")
+    assert set(v1["rf_kind"]) > {"oriented"}
     np.testing.assert_allclose(
-        learned.plot_shapes().collections[-1].get_offsets(), v1[["n_x", "n_y"]]
+        learned.plot_shapes().collections[-1].get_offsets(), v1[["rf_n_x", "rf_n_y"]]
     )
     assert sum(
         bar.get_height() for bar in learned.plot_histogram("f1_f0").patches

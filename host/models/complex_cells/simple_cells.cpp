@@ -23,6 +23,7 @@ SimpleCells::SimpleCells(Backend& backend, const Model& source, const EncoderOpt
   const Eigen::ArrayXXd responses = to_matrix(respond_(source.sample, layer_));
   units_ = static_cast<int>(responses.cols());
   if (-responses.min(0).sum() > 0.25 * responses.max(0).sum()) signs_ = 2;
+  if (options.draws != nullptr && signs_ == 2) signed_ = respond_;
   if (options != EncoderOptions{})
     respond_ = model_of(source.config).make_responder(backend, source, options);
 }
@@ -47,6 +48,8 @@ Array SimpleCells::respond(const Array& patches) const {
   const Eigen::MatrixXd code = to_matrix(respond_(patches, layer_));
   Eigen::MatrixXd rates = code.replicate(1, signs_);
   rates.rightCols(rates.cols() - code.cols()) *= -1;
+  // Firing rates are rectified already, and a response is its positive part less its negative.
+  if (signed_) rates.rightCols(units_) = code - to_matrix(signed_(patches, layer_));
   return to_array(rates.cwiseMax(0));
 }
 

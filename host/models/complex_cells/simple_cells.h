@@ -22,6 +22,7 @@ class SimpleCells {
   const Model& source_;
   std::string layer_;
   Responder respond_;
+  Responder signed_;  ///< only beside one that gives firing rates, for units of either sign
   int units_ = 0;
   int signs_ = 1;
 };

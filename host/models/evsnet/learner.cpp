@@ -167,7 +167,10 @@ std::vector<NoiseSite> noise_sites(const Model& model) {
       matched_to_contrast({.configs = std::span(&model.config, 1), .contrast = model.contrast})[0];
   std::vector<NoiseSite> sites{{"", s.input_noise}};
   for (const StageOptions& stage : s.stages)
-    sites.push_back({stage.kind.name, stage.noise, stage.kind.name + ".norm.bias"});
+    sites.push_back({stage.kind.name,
+                     stage.noise,
+                     stage.kind.name + ".norm.bias",
+                     {.activation = stage.activation, .slope = static_cast<float>(stage.slope)}});
   return sites;
 }
 

@@ -161,25 +161,26 @@ class Measured:
         ax: Axes | None = None,
         **style: Any,
     ) -> Axes:
-        """The oriented units' fitted shapes, over the macaque's simple cells (Ringach 2002).
+        """The shapes of the receptive fields, blobs too, over the macaque's simple cells (Ringach 2002).
 
         n_x and n_y are a Gabor's width and length, in cycles of its stripes.
         """
         chosen = self._layer(layer)
-        units = self._shaped_units(chosen).query("kind == 'oriented'")
+        units = self._shaped_units(chosen)
+        if "rf_n_x" not in units:
+            raise InputError("an earlier version measured this run: plot evs.analyze(run) instead")
+        units = units.dropna(subset="rf_n_x")
         ax = axes(ax)
         if macaque:
             edges, counts = _native.macaque_shapes()
+            edges = [0, *edges[1:]]  # the first bin holds all smaller shapes too
             cells = np.ma.masked_equal(np.transpose(counts), 0)
             ax.pcolormesh(
                 edges, edges, cells, cmap="Greys", vmin=-2, vmax=2 * cells.max(), zorder=0
             )
-        ax.scatter(units["n_x"], units["n_y"], **{"s": 8, "label": chosen.title, **style})
+        ax.scatter(units["rf_n_x"], units["rf_n_y"], **{"s": 8, "label": chosen.title, **style})
         ax.set(xlabel="$n_x$ (across the stripes)", ylabel="$n_y$ (along the stripes)")
-        ax.set(xscale="log", yscale="log")
-        for axis in (ax.xaxis, ax.yaxis):
-            axis.set_major_formatter("{x:g}")
-            axis.set_minor_formatter("")
+        ax.set(xlim=(0, 1.6), ylim=(0, 1.6))
         return ax
 
     def plot_mosaic(

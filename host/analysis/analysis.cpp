@@ -145,7 +145,6 @@ void add_layer(std::vector<LayerAnalysis>& layers, const LayerInput& input,
   measure_surrounds(layer, input.fields_are_receptive ? layer.fields : layer.averages, threads);
   measure_receptive_fields(layer, input.subject, input.fields_are_receptive || !spreads.empty(),
                            threads);
-  layer.information = input.information;
   if (input.control) layer.control_tuning = measure_tuning(*input.control);
   for (int i = 0; i < input.pooling.rows(); ++i)
     layer.pools.push_back(measure_pool(input.pooling.row(i), layers.back().units));
@@ -256,6 +255,7 @@ LayerAnalyses analyze_layers(const std::vector<LayerInput>& layers,
         add_layer(analysis.layers, input, settings, backend, threads);
       } else {
         batteries.push_back(run_battery(input.subject));
+        if (at_once) random_filters_scorecard(input.subject.size);  // kept for the report
       }
     }
   });

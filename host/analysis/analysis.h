@@ -28,7 +28,6 @@ struct LayerInput {
   std::optional<Subject> control;      ///< the same cells with their weights shuffled
   bool fields_are_receptive = false;   ///< exactly, so that no noisy estimate need stand in
   bool rates_are_independent = false;  ///< another thread may ask for them beside its responses
-  Information information;
 };
 
 /// The filters as linear cells whose responses are rectified.

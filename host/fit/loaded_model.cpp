@@ -44,9 +44,11 @@ Array LoadedModel::respond(const Array& inputs, const std::string& layer) const 
   return respond_(inputs, layer);
 }
 
-LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads) const {
+LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads,
+                                   const std::function<void()>& await_information) const {
   const DataSettings data{model_.config};
-  const auto second = backend_.reads_host_memory() ? cpu::make_backend(threads) : nullptr;
+  const auto second =
+      backend_.reads_host_memory() ? cpu::make_backend(ceil_div(threads, 2)) : nullptr;
   const NoiseDraws draws = draw_noise(model_, settings.noise_draws);
   const Responder rates =
       model_of(model_.config)
@@ -71,10 +73,12 @@ LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads
     if (!layer.pooling.empty()) input.pooling = model_.weights.at(layer.pooling);
     if (!layer.control.empty()) input.control = subject(layer.control);
     input.rates_are_independent = second != nullptr;
-    input.information = information_of(model_, layer.name);
     all.push_back(std::move(input));
   }
   LayerAnalyses analysis = analyze_layers(all, settings, backend_, threads);
+  if (await_information) await_information();
+  for (LayerAnalysis& layer : analysis.layers)
+    layer.information = information_of(model_, layer.name);
   analysis.input_information = measurement(model_.information, kInputInformation);
   return analysis;
 }

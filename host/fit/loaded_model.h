@@ -15,8 +15,10 @@ class LoadedModel {
   void require_size(int values) const;
   [[nodiscard]] Array respond(const Array& inputs, const std::string& layer) const;
 
-  /// Measures the layers that have fields.
-  [[nodiscard]] LayerAnalyses analyze(const AnalysisSettings& settings, int threads) const;
+  /// Measures the layers that have fields. It calls any `await_information` before it reads the
+  /// model's information, which it does last.
+  [[nodiscard]] LayerAnalyses analyze(const AnalysisSettings& settings, int threads,
+                                      const std::function<void()>& await_information = {}) const;
   /// The first layer's responses to the sample, which are all that a model of signals has to show.
   [[nodiscard]] LayerActivity activity() const {
     return measure_activity(respond(model_.sample, model_.layers().front()));

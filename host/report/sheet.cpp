@@ -36,7 +36,8 @@ class Canvas {
     png_image image{.version = PNG_IMAGE_VERSION,
                     .width = static_cast<png_uint_32>(width_),
                     .height = static_cast<png_uint_32>(height_),
-                    .format = PNG_FORMAT_GRAY};
+                    .format = PNG_FORMAT_GRAY,
+                    .flags = PNG_IMAGE_FLAG_FAST};
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
     std::string png(size, '\0');
     if (png_image_write_to_memory(&image, png.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {

@@ -60,7 +60,7 @@ class RunInFolder final : public OpenRun {
     Summary done = concluded(summary, *model);  // a failure on the way must leave ours as it was
     Results results = report_run(folder_, done, *model, done.config, folder_.path(), analyst);
     done.measurements = std::move(results.measurements);
-    done.analysis_seconds += stopwatch.seconds();
+    done.analysis_seconds = stopwatch.seconds();
     write_summary(folder_, done);
     summary = std::move(done);
     return results.lines;

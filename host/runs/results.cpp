@@ -96,7 +96,7 @@ struct Findings {
 Findings findings_on(const Model& model, const Config& settings, const Analyst& analyst) {
   const LoadedModel loaded(model, analyst.backend);
   if (!model.shape.is_image()) return {.activity = loaded.activity()};
-  return {loaded.analyze(AnalysisSettings{settings}, analyst.threads)};
+  return {loaded.analyze(AnalysisSettings{settings}, analyst.threads, analyst.await_information)};
 }
 
 /// The last epoch's metrics. Those that are stored have more digits than metrics.csv.

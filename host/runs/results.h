@@ -19,6 +19,8 @@ struct Results {
 struct Analyst {
   Backend& backend;
   int threads = 1;
+  /// If it is set, the model's information may be read only after a call of this.
+  std::function<void()> await_information;
 };
 
 /// Analyses a run's model with the analysis.* keys of `settings`, and writes the results to `out`.

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "host/base/interruption.h"
 #include "host/base/stopwatch.h"
 #include "host/fit/stage_information.h"
+#include "kernels/cpu/backend.h"
+#include "kernels/cpu/cores.h"
 
 namespace evs {
 namespace {
@@ -136,11 +139,24 @@ void Runner::train_cohort(const std::vector<RunHandle>& runs, const ResidentData
     });
 }
 
-std::vector<std::string> Runner::Trained::conclude(const Analyst& analyst) const {
-  const Stopwatch stopwatch;
-  model->information = measure_information(*model, *data, analyst.backend);
-  run->summary.analysis_seconds = stopwatch.seconds();
-  return run->finish(model, analyst);
+/// On a CPU with cores to spare, the information is measured beside the rest of the analysis.
+std::vector<std::string> Runner::Trained::conclude(Analyst analyst) const {
+  const bool aside = analyst.backend.reads_host_memory() && analyst.threads > 1;
+  const auto own = aside ? cpu::make_backend(analyst.threads / 2) : nullptr;
+  std::packaged_task measure([&, stop = Interruption::flag()] {
+    const Interruption interruption(stop);
+    model->information = measure_information(*model, *data, own ? *own : analyst.backend);
+  });
+  const std::shared_future<void> measured = measure.get_future();
+  const std::jthread thread = aside ? cpu::start_thread(std::ref(measure)) : std::jthread();
+  analyst.await_information = [&] {
+    if (!aside && measured.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      measure();
+    measured.get();
+  };
+  std::vector<std::string> lines = run->finish(model, analyst);
+  analyst.await_information();  // a run in memory may leave its analysis for later
+  return lines;
 }
 
 void Runner::save_result(const Trained& trained) {

@@ -47,7 +47,7 @@ class Runner {
     std::shared_ptr<const Dataset> data;
 
     /// Returns the lines for a terminal.
-    [[nodiscard]] std::vector<std::string> conclude(const Analyst& analyst) const;
+    [[nodiscard]] std::vector<std::string> conclude(Analyst analyst) const;
   };
 
   void train_cohort(const std::vector<RunHandle>& runs, const ResidentData& data, int width);

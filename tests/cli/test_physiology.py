@@ -92,7 +92,9 @@ def test_few_filters_get_no_score_and_compare_marks_what_is_undefined():
     assert float(few["saturation"]) == pytest.approx(2, abs=1e-3)
     assert Path("comparison/figures/score.svg").read_text().count("not defined") == 1
     first, second = (Path(f"comparison/figures/shapes-{i}.svg").read_text() for i in (1, 2))
-    ticks = [[line for line in svg.splitlines() if "text-anchor" in line] for svg in (first, second)]
+    ticks = [
+        [line for line in svg.splitlines() if "text-anchor" in line] for svg in (first, second)
+    ]
     assert ticks[0] == ticks[1]
 
 
@@ -161,7 +163,9 @@ def test_a_sweep_names_each_run_and_writes_a_long_table(tiny):
     lines = (figures / "loss.svg").read_text()
     assert "Loss (n = 2)" in lines
     assert "V1&#39;s noise" in lines or "V1's noise" in lines
-    mean = column("sweep/results.csv", "loss")[[row["v1.noise"] == "8" and row["retina.activation"] == "sigmoid" for row in rows]].mean()
+    mean = column("sweep/results.csv", "loss")[
+        [row["v1.noise"] == "8" and row["retina.activation"] == "sigmoid" for row in rows]
+    ].mean()
     assert f">{mean:.3g}<" in (figures / "loss-map.svg").read_text()
     evs("gather", "sweep", "--plot", "retina_on_off_ratio,penalty")
     assert (figures / "penalty.svg").exists()

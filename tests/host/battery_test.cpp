@@ -23,9 +23,10 @@ constexpr float kGrey = 0.5F;
 Eigen::VectorXf filter(double degrees, double phase, double sigma = 4, Point at = {15.5, 15.5}) {
   const Gabor gabor{at.x, at.y, degrees * pi / 180, kFrequency, sigma, sigma, phase, 1, 0};
   Eigen::VectorXf weights = as_vector(draw(gabor, kSide));
-  weights.array() -= weights.mean();
+  weights.array() -= static_cast<float>(mean(to_values(draw(gabor, kSide))));
   const Gabor grating{at.x, at.y, degrees * pi / 180, kFrequency, 1e6, 1e6, phase, kGrey, 0};
-  return weights / weights.dot(as_vector(draw(grating, kSide)));
+  return weights /
+         std::inner_product(weights.begin(), weights.end(), draw(grating, kSide).begin(), 0.0F);
 }
 
 using Stimuli = Eigen::Map<const RowMajor>;

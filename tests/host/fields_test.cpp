@@ -165,8 +165,8 @@ TEST_F(Fields, OneBlobCoversItsHalfHeightDisc) {
 
   Array field({1, kSize, kSize});
   field.values = draw(blob, kSize);
-  EXPECT_TRUE(coverage_contours(field, units, -1).empty());
-  const auto contours = coverage_contours(field, units, 1);
+  EXPECT_TRUE(coverage_contours(field, units, Kind::kOff).empty());
+  const auto contours = coverage_contours(field, units, Kind::kOn);
   for (const Point& p : contours.at(0)) EXPECT_NEAR(std::hypot(p.x - 7, p.y - 8), radius, 0.1);
 }
 

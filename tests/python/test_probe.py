@@ -70,15 +70,13 @@ def test_a_runs_own_encoder_gets_the_runs_own_measurements(learned, layer):
         name=layer,
         batch=4096,
     )
-    expected = (
-        evs.analyze(learned, quiet=True).units.query("layer == @layer").reset_index(drop=True)
-    )
+    quiet = evs.analyze(learned, settings={"analysis.noise_draws": 0}, quiet=True)
+    expected = quiet.units.query("layer == @layer").reset_index(drop=True)
     pd.testing.assert_frame_equal(
         found.units.drop(columns="data"), expected.drop(columns="data"), check_exact=True
     )
-    np.testing.assert_equal(
-        found.measurements, {name: learned.measurements[name] for name in found.measurements}
-    )
+    shared = [name for name in found.measurements if "information" not in name]
+    np.testing.assert_equal(*([m.measurements[name] for name in shared] for m in (found, quiet)))
 
 
 def test_so_does_that_of_a_model_with_a_window(images):
@@ -171,6 +169,20 @@ def test_its_exceptions_pass_through(error):
 def test_a_wrong_response_is_refused_by_name(cell, options, cause):
     with pytest.raises(evs.InputError, match=re.escape(cause)):
         probe(cell, name="mine", **options)
+
+
+def test_a_normalised_energy_cell_saturates_and_is_masked():
+    def energy(x, angle):
+        even, odd = gabor(0, angle), gabor(np.pi / 2, angle)
+        return (drive(x, even) ** 2 + drive(x, odd) ** 2) / (0.5 * (odd**2).sum()) ** 2
+
+    def cell(x):
+        return energy(x, 0.5) / (0.2**2 + energy(x, 0.5) + energy(x, 0.5 + np.pi / 2))
+
+    (unit,) = probe(cell).units.itertuples()
+    assert unit.contrast_exponent == pytest.approx(2, abs=0.1)
+    assert unit.masking == pytest.approx(0.46, abs=0.03)
+    assert unit.saturation < 1.2 < probe(simple_cell).units["saturation"][0]
 
 
 def test_a_noisy_model_needs_repeats(rng):

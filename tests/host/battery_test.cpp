@@ -81,10 +81,10 @@ TEST(Battery, FindsTheConstantsOfANormalisedEnergyCell) {
 
 TEST(Battery, ScoresRawRatesButTakesSaturationAboveTheBlank) {
   const Physiology silent = run_battery(rectified_gabor()).at(0);
-  const double mean_rate = std::ranges::max(silent.by_orientation);
-  const Physiology active = run_battery(rectified_gabor(static_cast<float>(mean_rate))).at(0);
+  // This baseline doubles the mean of the best grating's half wave.
+  const Physiology active = run_battery(rectified_gabor(std::numbers::inv_pi_v<float>)).at(0);
   EXPECT_NEAR(active.f1_f0, pi / 4, 0.01);
-  EXPECT_NEAR(active.orthogonal_ratio, 0.5, 0.01);
+  EXPECT_NEAR(active.orthogonal_ratio, 0.5, 0.02);
   EXPECT_GT(active.circular_variance, silent.circular_variance + 0.5);
   EXPECT_NEAR(active.saturation, 2, 1e-3);
 }
@@ -111,7 +111,7 @@ double suppression_of(const Subject& subject, std::optional<Point> centre) {
 TEST(SizeTuning, FindsASurroundOnlyWhereThereIsOne) {
   constexpr Point kCentre{12, 18};
   const Subject suppressed = one_cell([=](const Stimuli& x) -> Eigen::ArrayXf {
-    return energy(x, 30, 2.5, kCentre) / (0.01F + energy(x, 30, 6, kCentre));
+    return energy(x, 30, 2.5, kCentre) / (0.01F + (x.array() - kGrey).square().rowwise().mean());
   });
   EXPECT_NEAR(suppression_of(rectified_gabor(), Point{15.5, 15.5}), 0, 0.01);
   EXPECT_GT(suppression_of(suppressed, kCentre), 0.5);

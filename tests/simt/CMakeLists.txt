@@ -34,5 +34,6 @@ add_executable(evs_emulator_tests ${emulator_sources} ${emulator_tests})
 target_link_libraries(evs_emulator_tests PRIVATE emulator_flags evs_cli evs_internal GTest::gmock GTest::gtest_main)
 # Thrust binds references to null on purpose. Reading through one is still caught, by ASan.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=null -fno-sanitize-recover=all)
-target_compile_options(evs_emulator_tests PRIVATE ${sanitizers} -O1 -g1)
+# To catch a use after return, ASan would keep a second stack for each of thousands of fibres.
+target_compile_options(evs_emulator_tests PRIVATE ${sanitizers} --param=asan-use-after-return=0 -O1 -g1)
 target_link_options(evs_emulator_tests PRIVATE ${sanitizers})

@@ -161,7 +161,7 @@ class Measured:
         ax: Axes | None = None,
         **style: Any,
     ) -> Axes:
-        """The shapes of the receptive fields, blobs too, over the macaque's simple cells (Ringach 2002).
+        """The receptive fields' shapes, blobs too, over the macaque's simple cells (Ringach 2002).
 
         n_x and n_y are a Gabor's width and length, in cycles of its stripes.
         """

@@ -60,14 +60,17 @@ void add_contrast_stimuli(Screen& screen, const Grating& best) {
 }
 
 /// The curves are compared at the same few phases, so that their ratios are free of the sampling.
+/// The search's own response is not used, since under noise the largest of many is too large.
 void read_contrast_responses(Physiology& unit, Recording recording) {
-  const double at_half = std::ranges::max(unit.by_orientation);
+  double at_half = NAN;
   Values evoked;
   for (const double contrast : kBatteryContrasts) {
-    const auto [f0, f1] = recording.next(phases_at(contrast));
-    if (contrast == kHalfContrast) unit.f1_f0 = f1 / f0;
-    unit.by_contrast.push_back(contrast == kHalfContrast ? at_half : f0);
-    evoked.push_back(unit.by_contrast.back() - unit.blank);
+    const Recording::Cycle cycle = recording.next(phases_at(contrast));
+    unit.by_contrast.push_back(cycle.coarse_f0);
+    evoked.push_back(cycle.coarse_f0 - unit.blank);
+    if (contrast != kHalfContrast) continue;
+    unit.f1_f0 = cycle.f1 / cycle.f0;
+    at_half = cycle.coarse_f0;
   }
   const ContrastFit fit = fit_contrast_response(evoked);
   unit.c50 = fit.c50;

@@ -43,12 +43,14 @@ Recording::Cycle Recording::next(int phases) {
   const std::complex<double> turn = std::polar(1.0, kTurn / phases);
   std::complex<double> first;
   double sum = 0;
+  double coarse_sum = 0;
   for (int i = 0; i < phases; ++i) {
     const double rate = rates_.values[int64_t{row_++} * rates_.shape[1] + unit_];
     first = first * turn + rate;
     sum += rate;
+    if (i % (phases / kDriftPhases) == 0) coarse_sum += rate;
   }
-  return {sum / phases, 2 * std::sqrt(std::norm(first)) / phases};
+  return {sum / phases, 2 * std::sqrt(std::norm(first)) / phases, coarse_sum / kDriftPhases};
 }
 
 Screen::Screen(const Subject& subject)

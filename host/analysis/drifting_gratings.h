@@ -32,8 +32,9 @@ class Recording {
       : rates_(rates), row_(first_row), unit_(unit) {}
 
   struct Cycle {
-    double f0 = 0;  ///< the mean
-    double f1 = 0;  ///< the amplitude at the drift's own rate
+    double f0 = 0;         ///< the mean
+    double f1 = 0;         ///< the amplitude at the drift's own rate
+    double coarse_f0 = 0;  ///< the mean at only the phases that kDriftPhases would have
   };
   Cycle next(int phases = kDriftPhases);
 

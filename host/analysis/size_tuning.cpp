@@ -61,7 +61,7 @@ void read_size_responses(Physiology& unit, Recording recording, int discs) {
   Values evoked;
   Values modulations;
   for (int i = 0; i < discs; ++i) {
-    const auto [f0, f1] = recording.next();
+    const auto [f0, f1, _] = recording.next();
     unit.by_diameter.push_back(f0);
     evoked.push_back(f0 - unit.blank);
     modulations.push_back(f1);

@@ -64,6 +64,8 @@ void note_exceptions(DataOrigin& origin, const SampledPatches& sampled,
   const auto at = [&](Level level) {
     return count_used(sampled, [&](auto& clip) { return clip.level == level; });
   };
+  origin.level =
+      name_of(std::ranges::max({Level::kLight, Level::kZeroMean, Level::kWhitened}, {}, at));
   if (settings.whitened == Switch::kAuto) {
     note(at(Level::kWhitened),
          "have negative values and a flat spectrum, so they were taken as whitened already; "

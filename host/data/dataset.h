@@ -19,6 +19,7 @@ struct DataOrigin {
   std::vector<std::string> notes;
   double contrast = NAN;  ///< the training patches' root mean square about their own means
   std::vector<std::string> account;  ///< sentences on what was read, and what was passed over
+  std::string level;                 ///< what most of the images were, as a Level's name, or empty
   /// The squared errors of answering each training patch with the mean patch, and with zeros. They
   /// are not stored.
   double constant_error = NAN;

@@ -109,11 +109,17 @@ double whitening_gain(double frequency) {
   return frequency * std::exp(-std::pow(frequency / 0.4, 4));
 }
 
-std::function<double(double)> prefilter_of(const DataSettings& settings) {
+std::string name_of(Level level) {
+  return std::array{"light", "zero-mean", "whitened"}[std::to_underlying(level)];
+}
+
+std::function<double(double)> prefilter_of(const DataSettings& settings, std::string_view level) {
   const bool divisive = settings.filter == ImageFilter::kDivisive;
-  const bool whitens =
-      settings.filter == ImageFilter::kWhiten || settings.whiten_patches == Switch::kYes;
-  if (settings.are_bars() || !(divisive || whitens)) return {};
+  const bool whitens = settings.filter == ImageFilter::kWhiten ||
+                       settings.whiten_patches == Switch::kYes ||
+                       (divisive && level == name_of(Level::kZeroMean));
+  if (settings.are_bars() || level == name_of(Level::kWhitened) || !(divisive || whitens))
+    return {};
   const auto gain = [whitens](double f) {
     return whitens ? whitening_gain(f) : blur_gain(kCentreSigma, f) - blur_gain(kSurroundSigma, f);
   };

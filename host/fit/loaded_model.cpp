@@ -58,7 +58,7 @@ LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads
     Subject own = screen;
     own.respond = [this, layer](const Array& stimuli) { return respond_(stimuli, layer); };
     own.rates = [&rates, layer](const Array& stimuli) { return rates(stimuli, layer); };
-    own.prefilter = prefilter_of(data);
+    own.prefilter = prefilter_of(data, model_.image_level);
     return own;
   };
   std::vector<LayerInput> all;

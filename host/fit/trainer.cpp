@@ -15,6 +15,7 @@ Trainer::Trainer(Backend& backend, std::vector<Config> configs, const ResidentDa
       source_(std::move(basis.source)),
       sample_(data.host->sample()),
       contrast_(data.host->origin.contrast),
+      image_level_(data.host->origin.level),
       lead_(backend.reads_host_memory() ? 0 : 1),
       in_fp16_(precision_on(backend, configs_.front()).precision == Precision::kFp16),
       healthy_(configs_.size()),
@@ -71,7 +72,8 @@ void Trainer::with_models(const std::function<void(int, Model)>& use) {
                  .source = source_,
                  .stored_fields = std::move(fields),
                  .history = histories_[member],
-                 .contrast = contrast_});
+                 .contrast = contrast_,
+                 .image_level = image_level_});
   });
 }
 

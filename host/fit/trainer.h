@@ -70,6 +70,7 @@ class Trainer {
   std::shared_ptr<const Model> source_;
   Array sample_;
   double contrast_;
+  std::string image_level_;
   int lead_;  ///< a GPU is kept an epoch ahead of the host, so that it never waits for it
   bool in_fp16_;
   int done_ = 0;   ///< epochs whose results the host has seen

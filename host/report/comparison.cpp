@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "host/analysis/measurements.h"
 #include "host/report/figures.h"
 #include "host/report/page.h"
@@ -72,14 +74,37 @@ Plot score_plot(const std::vector<ComparedLayer>& all) {
   return plot;
 }
 
+/// A sentence for a caption, or nothing.
+std::string whose_contrast_is_nominal(const std::vector<ComparedLayer>& all) {
+  std::set<std::string> runs;
+  for (const ComparedLayer& c : all) {
+    if (measurement(c.layer.figures, "nominal_contrast") == 1) runs.insert(c.run);
+  }
+  return runs.empty() ? "" : fmt::format(" Contrast is nominal for {}.", fmt::join(runs, ", "));
+}
+
+/// Runs that lie in one folder are named without it.
+std::vector<ComparedLayer> with_short_names(std::vector<ComparedLayer> all) {
+  std::string shared = all.front().run;
+  for (const ComparedLayer& c : all) {
+    const auto same = std::ranges::mismatch(shared, c.run).in1 - shared.begin();
+    shared.resize(std::min<size_t>(same, c.run.find_last_not_of('/')));
+  }
+  for (ComparedLayer& c : all) c.run.erase(0, shared.rfind('/') + 1);
+  return all;
+}
+
 void add_like_with_like(Page& page, const std::vector<ComparedLayer>& all) {
+  const std::string nominal = whose_contrast_is_nominal(all);
   page.section(
       "Like with like",
-      "Every figure here comes from responses to the same stimuli, in the image's own pixels "
-      "and through any whitening. Filters from a file are taken as they are. A dash is undefined.");
-  page.add_table(
-      table_of(all, {"score", "rf_round", "rf_oriented", "rf_n_x", "rf_n_y", "macaque_distance",
-                     "raw_circular_variance", "raw_f1_f0", "saturation", "masking"}));
+      "Every figure here comes from responses to noise and gratings, in the image's own pixels "
+      "and through any whitening. Filters from a file are taken as they are. A dash is undefined. "
+      "Where nominal_contrast is 1, the model does not see light, and full contrast stands for "
+      "three standard deviations of its patches.");
+  page.add_table(table_of(
+      all, {"score", "rf_round", "rf_oriented", "rf_n_x", "rf_n_y", "macaque_distance",
+            "raw_circular_variance", "raw_f1_f0", "saturation", "masking", "nominal_contrast"}));
   page.add_plot(
       "score", score_plot(all),
       "The mean similarity to real cells in five kinds of tuning, with 95% intervals, after "
@@ -91,11 +116,11 @@ void add_like_with_like(Page& page, const std::vector<ComparedLayer>& all) {
   page.add_plot(
       "saturation",
       bars(all, "Saturation", "response at full over half contrast", {{"", "saturation"}}),
-      "The median unit. A linear cell has 2, and a saturated one 1.");
+      "The median unit. A linear cell has 2, and a saturated one 1." + nominal);
   page.add_plot(
       "masking",
       bars(all, "Cross-orientation masking", "share of the response removed", {{"", "masking"}}),
-      "The median unit's loss when a second grating is added at right angles.");
+      "The median unit's loss when a second grating is added at right angles." + nominal);
 }
 
 void add_own_measures(Page& page, const std::vector<ComparedLayer>& all) {
@@ -170,8 +195,9 @@ Table comparison_table(const std::vector<ComparedLayer>& all) {
   return table_of(all, names);
 }
 
-void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& all) {
-  write_file(folder / "comparison.csv", to_csv(comparison_table(all)));
+void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& layers) {
+  write_file(folder / "comparison.csv", to_csv(comparison_table(layers)));
+  const std::vector<ComparedLayer> all = with_short_names(layers);
 
   Page page(folder, std::ranges::all_of(all, &ComparedLayer::synthetic));
   const auto label = [](const ComparedLayer& c) {

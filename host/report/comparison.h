@@ -38,6 +38,6 @@ struct ComparedLayer {
 Table comparison_table(const std::vector<ComparedLayer>& all);
 
 /// Writes comparison.csv, figures/ and report.html.
-void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& all);
+void write_comparison(const fs::path& folder, const std::vector<ComparedLayer>& layers);
 
 }  // namespace evs

@@ -66,8 +66,17 @@ std::string two_digits(double value) {
 
 std::string score_with_interval(const LayerAnalysis& layer) {
   const auto [value, low, high] = layer.scorecard.score;
-  return std::isnan(value) ? "too few units"
-                           : fmt::format("{:.2f} ({:.2f} to {:.2f})", value, low, high);
+  if (!std::isnan(value)) return fmt::format("{:.2f} ({:.2f} to {:.2f})", value, low, high);
+  const auto scored = std::span(layer.scorecard.properties).first(kPropertiesInScore);
+  if (std::ranges::max(scored, {}, &PropertyScore::units).units < kFewestScoredUnits)
+    return "none: too few units respond";
+  const auto rarest = std::ranges::min_element(scored, {}, &PropertyScore::units);
+  const Values best = layer.recorded(&Physiology::frequency);
+  const auto finest = std::ranges::count_if(
+      best, [](double f) { return f > kBatteryFrequencies.edge(kBatteryFrequencies.count - 1); });
+  return fmt::format("none: the {} is defined for {} units{}",
+                     macaque_properties()[rarest - scored.begin()].words(), rarest->units,
+                     2 * finest > std::ssize(best) ? ", as most prefer the finest grating" : "");
 }
 
 std::string pair_name(const LayerAnalyses& analysis, const Comparison& pair) {
@@ -162,11 +171,12 @@ Table key_figures(const LayerAnalyses& analysis) {
     return fmt::format("{} of {}", percent(l.share(Kind::kDead)), l.units.size());
   });
   add(fmt::format("Macaque score (flat histograms get {:.2f})", flat_score()), score_with_interval);
-  add("Response at full over half contrast (2 is linear)",
+  add(fmt::format("Response at full over half {}contrast (2 is linear)",
+                  analysis.layers.front().nominal_contrast ? "nominal " : ""),
       [](Layer l) { return two_digits(median(l.recorded(&Physiology::saturation))); });
   add("Share of a response that a crossed grating removes",
       [](Layer l) { return two_digits(median(l.recorded(&Physiology::masking))); });
-  add("Bits a patch: decoded, and upper bound", [](Layer l) {
+  add("Bits a patch: estimate, and upper bound", [](Layer l) {
     const Information& bits = l.information;
     return std::isnan(bits.upper) ? "–"
                                   : fmt::format("{:.0f}, at most {:.0f}", bits.decoded, bits.upper);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <set>
 
 namespace evs {
@@ -30,14 +31,29 @@ struct Extremes {
 
   [[nodiscard]] double change() const { return mean(values[1]) - mean(values[0]); }
   [[nodiscard]] double size() const { return std::fmax(std::abs(change()), 0); }
-  /// With one run at each level there is no scatter to judge by.
-  [[nodiscard]] bool is_beyond_scatter() const {
+  [[nodiscard]] bool is_beyond(double scatter) const {
     double variance = 0;
-    for (const Values& runs : values)
-      variance += std::fmax(std::pow(deviation(runs), 2), 0) / static_cast<double>(runs.size());
-    return size() > 3 * std::sqrt(variance);
+    for (const Values& runs : values) variance += 1 / static_cast<double>(runs.size());
+    return size() > 3 * scatter * std::sqrt(variance);
   }
 };
+
+/// The pooled deviation among runs that differ only in their seeds, or 0 if there are none.
+double scatter_of(const std::vector<VariedSetting>& settings, const Values& values) {
+  std::map<std::vector<int>, Values> groups;
+  for (size_t run = 0; run < values.size(); ++run) {
+    std::vector<int> levels(settings.size());
+    std::ranges::transform(settings, levels.begin(), [&](auto& s) { return s.of_run[run]; });
+    if (std::isfinite(values[run])) groups[levels].push_back(values[run]);
+  }
+  double squares = 0;
+  double freedom = 0;
+  for (const Values& runs : std::views::values(groups)) {
+    for (const double value : runs) squares += std::pow(value - mean(runs), 2);
+    freedom += static_cast<double>(runs.size() - 1);
+  }
+  return freedom > 0 ? std::sqrt(squares / freedom) : 0;
+}
 
 Extremes extremes_of(const VariedSetting& setting, const Values& values) {
   const std::vector<Values> groups = setting.group(values);
@@ -51,6 +67,14 @@ Extremes extremes_of(const VariedSetting& setting, const Values& values) {
   return {{first, last}, {groups[first], groups[last]}};
 }
 
+/// Of a layer's title, within a sentence: "V1's", "the retina's", "the simple cells'".
+std::string possessive(std::string title) {
+  const bool is_name = title.size() < 2 || std::islower(static_cast<unsigned char>(title[1])) == 0;
+  if (!is_name) title[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(title[0])));
+  if (!is_name && !title.starts_with("the ")) title.insert(0, "the ");
+  return title + (title.ends_with('s') ? "'" : "'s");
+}
+
 std::string describe_change(const MeasurementLabel& label, const VariedSetting& setting,
                             const Extremes& ends) {
   const auto shown = [&](const Values& values) {
@@ -59,10 +83,10 @@ std::string describe_change(const MeasurementLabel& label, const VariedSetting& 
   };
   const std::string where = label.label.substr(0, label.label.find(": "));
   return fmt::format(
-      "As {} went from {} to {}, the {}{} {} from {} to {}{}.", setting.label,
-      setting.levels[ends.levels[0]], setting.levels[ends.levels[1]], label.axis,
-      where == label.label ? "" : " (" + where + ")", ends.change() > 0 ? "rose" : "fell",
-      shown(ends.values[0]), shown(ends.values[1]),
+      "As {} went from {} to {}, {} {} {} from {} to {}{}.", setting.label,
+      setting.levels[ends.levels[0]], setting.levels[ends.levels[1]],
+      where == label.label ? "the" : possessive(where), label.axis,
+      ends.change() > 0 ? "rose" : "fell", shown(ends.values[0]), shown(ends.values[1]),
       ends.values[0].size() + ends.values[1].size() > 2 ? ", on average" : ", in one run each");
 }
 
@@ -123,9 +147,10 @@ SweepResultSet::Change SweepResultSet::largest_change(const std::vector<std::str
     const MeasurementLabel words = label(name);
     const bool is_share = words.axis.starts_with("share") || words.name == "score";
     if (!is_share && name != "loss") continue;
+    const double scatter = scatter_of(settings_, values(name));
     for (const VariedSetting& setting : settings_) {
       const Extremes ends = extremes_of(setting, values(name));
-      if (is_seed(setting.key) || !ends.is_beyond_scatter()) continue;
+      if (is_seed(setting.key) || !ends.is_beyond(scatter)) continue;
       const double relative = ends.size() / (std::abs(mean(ends.values[0])) + ends.size());
       if (is_share ? ends.size() < kLeastOfShare : relative < kLeastOfLoss) continue;
       const double rank = is_share ? 1 + ends.size() : relative;  // any share comes first

@@ -46,7 +46,7 @@ class SweepResultSet {
     std::string sentence;
   };
   /// The largest change of a share or a score among these, or else of the loss, that is well beyond
-  /// the scatter of the runs.
+  /// the scatter over seeds.
   [[nodiscard]] Change largest_change(const std::vector<std::string>& names) const;
 
  private:

@@ -124,6 +124,35 @@ Array some_gratings(int size) {
   return all;
 }
 
+/// What is left of the median unit's noise, as a share of its range of responses to gratings.
+double noise_share(const Subject& subject) {
+  const Array stimuli = some_gratings(subject.size);
+  const Eigen::ArrayXXd first = to_matrix(subject.show(stimuli));
+  const Eigen::ArrayXXd second = to_matrix(subject.show(stimuli));
+  const Eigen::ArrayXd shares = ((first - second).square().colwise().mean() / 2).sqrt() /
+                                (first.colwise().maxCoeff() - first.colwise().minCoeff());
+  Values defined;
+  std::ranges::copy_if(shares, std::back_inserter(defined), [](double s) { return s >= 0; });
+  return median(defined);
+}
+
+/// Empty if the model's noise, if any, is averaged well enough.
+std::string noise_caution(const Subject& subject, int repeats) {
+  constexpr double kMostNoise = 0.04;
+  if (repeats > 1) {
+    const double share = noise_share(subject);
+    if (!(share > kMostNoise)) return "";
+    return fmt::format(
+        "Averaged over {} repeats, the model's noise is still {:.0f}% of a unit's range of "
+        "responses, which distorts the tuning and the score. Raise repeats.",
+        repeats, 100 * share);
+  }
+  const Array blank({1, subject.size, subject.size});
+  if (!varies(subject, blank) && !varies(subject, some_gratings(subject.size))) return "";
+  return "The model gave two different responses to one stimulus, and its noise distorts the "
+         "tuning. Switch the noise off, or average over it with repeats.";
+}
+
 /// An average needs some dozens of patterns for each pixel.
 Config settings_for(const std::vector<std::string>& settings, int size) {
   Config config = analysis_config(settings, nullptr, /*has_filters=*/false);
@@ -133,7 +162,7 @@ Config settings_for(const std::vector<std::string>& settings, int size) {
 }
 
 Provenance provenance_of(const Probe& probe, const std::string& stimuli, const Config& settings,
-                         bool noisy) {
+                         const std::string& caution) {
   Provenance provenance{
       .title = "A probed model: " + probe.name,
       .data = kProbed,
@@ -143,11 +172,7 @@ Provenance provenance_of(const Probe& probe, const std::string& stimuli, const C
                   {"responses averaged", 1.0 * probe.repeats},
                   {"natural patches", 1.0 * probe.patches.rows()}}},
       .settings = settings_table(settings)};
-  if (noisy) {
-    provenance.caution =
-        "The model gave two different responses to one stimulus, and its noise distorts the "
-        "tuning. Switch the noise off, or average over it with repeats.";
-  }
+  provenance.caution = caution;
   return provenance;
 }
 
@@ -159,10 +184,8 @@ Study study_probe(const Probe& probe, const std::vector<std::string>& settings,
   Subject subject = screen_for(probe, std::bind_front(&CheckedModel::respond, &model));
   subject.rates = std::bind_front(&CheckedModel::rates, &model);
   Study study{settings_for(settings, subject.size)};
-  const Array blank({1, subject.size, subject.size});
-  const Array at_rest = subject.show(blank);
-  const bool noisy = probe.repeats == 1 &&
-                     (varies(subject, blank) || varies(subject, some_gratings(subject.size)));
+  const Array at_rest = subject.show(Array({1, subject.size, subject.size}));
+  const std::string caution = noise_caution(subject, probe.repeats);
   if (!probe.fields.shape.empty() && probe.fields.rows() != at_rest.cols())
     throw InputError(fmt::format("\"{}\" has {} units, but there are {} fields", probe.name,
                                  at_rest.cols(), probe.fields.rows()));
@@ -183,7 +206,7 @@ Study study_probe(const Probe& probe, const std::vector<std::string>& settings,
   const std::string stimuli =
       fmt::format("{0} x {0} pixels, with a contrast of {1:.3g} on a background of {2:.3g}",
                   subject.size, subject.contrast, subject.background);
-  study.provenance = provenance_of(probe, stimuli, study.settings, noisy);
+  study.provenance = provenance_of(probe, stimuli, study.settings, caution);
   study.inputs = {
       fmt::format("{}, whose averages have the hash {}", probe.name,
                   hash_of({bytes_of(layer.averages.values), bytes_of(at_rest.values)}))};
@@ -195,7 +218,7 @@ Study study_probe(const Probe& probe, const std::vector<std::string>& settings,
        .layer = digest_of(
            layer, NAN, natural ? smallest_change_of(layer, subject.respond, probe.patches) : NAN)}};
   study.lines = summary_lines(study.analysis);
-  if (noisy) study.lines.push_back("Warning: " + study.provenance.caution);
+  if (!caution.empty()) study.lines.push_back("Warning: " + caution);
   return study;
 }
 

@@ -137,6 +137,7 @@ Run unpack(const TensorFile& packed) {
               .history = tensors.at("history"),
               .caution = run.summary.caution,
               .contrast = run.summary.data.contrast,
+              .image_level = run.summary.data.level,
               .information = measurements_from_json(parse_json(texts.at("information"), name))};
   for (const auto& [layer, fields] : found_under(tensors, "fields/"))
     model.stored_fields.push_back({layer, fields});

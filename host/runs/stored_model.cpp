@@ -29,7 +29,8 @@ Model read_encoder(const RunFolder& folder, const Summary& summary) {
           .weights = sound_weights(folder),
           .sample = folder.read_sample(),
           .source = own_source(folder, config),
-          .contrast = summary.data.contrast};
+          .contrast = summary.data.contrast,
+          .image_level = summary.data.level};
 }
 
 Model read_model(const RunFolder& folder, const Summary& summary) {

@@ -20,6 +20,7 @@ Json origin_to_json(const DataOrigin& data) {
           {"images_taken_as_srgb", data.srgb_images},
           {"hash", data.hash},
           {"contrast", data.contrast},
+          {"level", data.level},
           {"read", data.account},
           {"notes", data.notes}};
 }
@@ -41,7 +42,8 @@ DataOrigin origin_from_json(const Json& json, const std::string& file) {
           json.at("hash"),
           json.at("notes"),
           json.value("contrast", Json()).is_number() ? json["contrast"].get<double>() : NAN,
-          json.value("read", std::vector<std::string>{})};
+          json.value("read", std::vector<std::string>{}),
+          json.value("level", "")};
 }
 
 /// What version 0.1.0 called centre-surround is the share of round fields. It did not look for a

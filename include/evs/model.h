@@ -29,6 +29,9 @@ struct Model {
   std::string caution;  ///< why it has not learned, as for an untrained control; usually empty
   double contrast =
       NAN;  ///< of the patches that it learned from, which EVSNet's input noise follows
+  /// What its images were: "light", "zero-mean" or "whitened", which decides how they were
+  /// filtered.
+  std::string image_level;
   /// The bits at each noisy stage. They take more patches than `sample`, so training finds them.
   Measurements information;
 

@@ -84,6 +84,8 @@ def test_a_cohort_on_the_gpu_learns_what_each_run_does_on_the_cpu(model, images)
     grid = sets(
         "train.schedule=linear_decay", "grid.seed=0,1", "grid.train.learning_rate=0.01,0.03"
     )
+    if model == "lca":  # otherwise the device decides it, and so the runs' names
+        grid += sets("train.precision=fp32")
     for device in ("cpu", "emulated:0"):
         words = [*small(model, images), *grid, "--epochs", 4, "--cohort", 4, "--device", device]
         done = evs("sweep", *words, "--out", device)

@@ -38,7 +38,9 @@ def analysed(fields):
 )
 def test_an_untrained_model_has_no_kinds_and_says_so(model):
     said = evs("train", model, *UNTRAINED).stderr
-    assert max(shares(summary("run")["measurements"]).values()) < 0.05
+    for name, share in shares(summary("run")["measurements"]).items():
+        # Seen through a band-pass filter, some random fields do look like Gabors.
+        assert share < (0.15 if "_rf_" in name else 0.05), name
     assert "has not learned" in said
     assert "has not learned" in Path("run/report.html").read_text()
     assert "chi-squared" not in said

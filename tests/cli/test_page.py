@@ -55,7 +55,8 @@ def test_a_report_opens_with_its_finding_and_links_to_its_figures(browser, defau
 
 def test_the_first_screen_has_the_sheets_the_scorecard_and_the_loss(browser, default_run):
     visit(browser, default_run, unfold=False)
-    shown = [a for a in find(browser, "figcaption a") if a.is_displayed()]
+    is_shown = "return arguments[0].checkVisibility()"
+    shown = [a for a in find(browser, "figcaption a") if browser.execute_script(is_shown, a)]
     names = [Path(a.get_attribute("href")).stem for a in shown]
     assert names == ["retina", "v1", "scorecard", "loss"]
     assert all(a.rect["y"] + a.rect["height"] <= 850 for a in shown)

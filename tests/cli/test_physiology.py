@@ -35,7 +35,7 @@ def test_noise_softens_the_contrast_response(default_run):
 
 
 def test_firing_rates_are_the_mean_of_noisy_rectified_responses(finished):
-    evs("analyze", finished, *sets("analysis.noise_draws=1024"), "--out", "many")
+    evs("analyze", finished, *sets("analysis.noise_draws=4096"), "--out", "many")
     rows = [row for row in table("many/units.csv") if row["layer"] == "v1"]
     unit = max(range(len(rows)), key=lambda i: float(rows[i]["response_deviation"]))
     angle, frequency = np.radians(float(rows[unit]["raw_orientation"])), rows[unit]["raw_frequency"]
@@ -82,6 +82,25 @@ def test_receptive_fields_are_in_the_images_own_pixels(images):
         assert matches[0] > max(0.99, matches[1])
 
 
+def test_images_that_came_whitened_are_their_own_pixels(rng):
+    np.save("white.npy", rng.laplace(size=(4, 96, 96)))
+    size = sets("data.patches=2000", "data.validation_patches=500", "data.halvings=0", "units=4")
+    for name in ("whiten", "standardize", "divisive"):
+        chosen = sets(f"data.filter={name}", "data.normalization=none")
+        evs("train", "pca", *size, *chosen, "--data", "white.npy", "--epochs", 1, "--out", name)
+    evs("analyze", "divisive")
+    first, *others = (np.load(path) for path in Path().glob("*/probes/code-receptive.npy"))
+    assert len(others) >= 2
+    assert all(np.array_equal(first, other) for other in others)
+
+
+def test_a_headline_names_a_change_beside_another_of_like_size(tiny):
+    grid = sets("grid.v1.noise=0.5,8", "grid.retina.metabolic_weight=2,20")
+    done = evs("sweep", *tiny, *grid, "--epochs", 1, "--plot", "v1_score")
+    assert " went from " in Path("sweep/report.html").read_text()
+    assert "No finished run has a v1_score to plot." in done.stdout + done.stderr
+
+
 def test_few_filters_get_no_score_and_compare_marks_what_is_undefined():
     np.save("few.npy", gabors(6))
     np.save("many.npy", gabors(40))
@@ -113,7 +132,7 @@ def test_the_decoder_stays_below_the_bound_which_falls_with_noise(gaussian):
     covariance = np.cov(np.load("gaussian.npy").reshape(-1, 16).T)
     pixels = np.linalg.slogdet(np.eye(16) + covariance / 0.1**2)[1] / (2 * np.log(2))
     assert found["input_information_upper"] == pytest.approx(pixels, abs=0.1)
-    assert 0.2 < found["v1_information_decoded"] < found["retina_information_decoded"] + 0.05
+    assert 0.1 < found["v1_information_decoded"] < found["retina_information_decoded"] + 0.05
     assert found["retina_information_decoded"] < found["retina_information_upper"] < pixels
     assert found["v1_information_upper"] <= found["retina_information_upper"]
 

@@ -89,6 +89,19 @@ TEST(Battery, ScoresRawRatesButTakesSaturationAboveTheBlank) {
   EXPECT_NEAR(active.saturation, 2, 1e-3);
 }
 
+TEST(Battery, DoesNotTakeFreshNoiseForMasking) {
+  Random random({2, 0, Site::kTest});
+  const Subject noisy = one_cell([&random](const Stimuli& x) -> Eigen::ArrayXf {
+    Eigen::ArrayXf rates = 5 + (x * filter(30, 0)).array().max(0);
+    if (x.rows() == 1) return rates;  // the blank
+    for (float& rate : rates) rate += static_cast<float>(0.1 * random.normal());
+    return rates;
+  });
+  Values maskings(60);
+  for (double& masking : maskings) masking = run_battery(noisy).at(0).masking;
+  EXPECT_NEAR(median(maskings), 0, 0.1);
+}
+
 TEST(Battery, DropsACellThatNoGratingDrives) {
   const auto constant = [](const Stimuli& x) { return Eigen::ArrayXf::Constant(x.rows(), 3); };
   const Physiology cell = run_battery(one_cell(constant)).at(0);

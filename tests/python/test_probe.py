@@ -191,6 +191,8 @@ def test_a_noisy_model_needs_repeats(rng):
 
     with pytest.warns(UserWarning, match="two different responses"):
         once = probe(cell).units["circular_variance"][0]
+    with pytest.warns(UserWarning, match="over 2 repeats, the model's noise is still"):
+        probe(lambda x: cell(x / 100), repeats=2)
     clean = probe(simple_cell).units["circular_variance"][0]
     assert abs(probe(cell, repeats=64).units["circular_variance"][0] - clean) < abs(once - clean)
 

@@ -22,7 +22,7 @@ LESIONS = {
     "masked": "Share masked",
 }
 INFORMATION = {"information_upper": "Upper bound", "information_decoded": "Decoder's estimate"}
-MEASUREMENTS = [*LEADERBOARD | LESIONS | INFORMATION, "score_low", "score_high", "responsive"]
+MEASUREMENTS = [*LEADERBOARD | LESIONS | INFORMATION, "score_low", "score_high", "responsive", "nominal_contrast"]
 
 
 def cell(values: pd.Series, with_deviation: bool, digits: int) -> str:
@@ -38,6 +38,7 @@ def table(rows: pd.DataFrame, columns: dict[str, str], deviations: int, digits: 
     lines = [["Model", "Layer", *columns.values()], ["---"] * (2 + len(columns))]
     for (kind, model, layer), runs in rows.groupby(["table", "model", "layer"], sort=False):
         name = {"presets": f"`{model}`", "controls": f"*{model}*"}.get(str(kind), str(model))
+        name += " †" * bool(runs["nominal_contrast"].any())
         cells = [cell(runs[c], i < deviations, digits) for i, c in enumerate(columns)]
         lines.append([name, str(layer), *cells])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -212,7 +212,7 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
   Page page(folder.path(), data_kind(runs.front().config) == DataKind::kSynthetic);
   if (!results.settings().empty()) {
     if (change.empty() && !is_seed(results.settings().front().key))
-      change = "No share of units, score or loss changed by much more than its scatter.";
+      change = "No share of units, score or loss changed clearly.";
     page.overview();
     page.add_chooser(chooser_data(results, runs.size() > kMostThumbnails ? shown : names,
                                   asked             ? shown.front()
@@ -231,6 +231,13 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
   for (const std::string& trouble : troubles_in(runs)) {
     page.add_notice("Of these runs, " + trouble, /*is_trouble=*/true);
     said += " " + trouble;
+  }
+  for (const std::string& name : options.plots) {
+    if (std::ranges::any_of(results.values(name), [](double v) { return std::isfinite(v); }))
+      continue;
+    const std::string lack = fmt::format("No finished run has a {} to plot.", name);
+    page.add_notice(lack, /*is_trouble=*/false);
+    said += " " + lack;
   }
   if (options.running) {
     page.add_notice("The sweep was still running when this page was written. It reloads by itself.",

@@ -25,6 +25,7 @@ struct Subject {
   Respond rates;
   /// The gain, by frequency and at most 1, of any filter that images pass before they reach it.
   std::function<double(double)> prefilter;
+  bool never_negative = false;  ///< of the natural patches, if there are any
 
   /// The responses to background + contrast * patterns.
   [[nodiscard]] Array show(Array patterns) const;
@@ -32,7 +33,7 @@ struct Subject {
     return prefilter ? prefilter(frequency) : 1;
   }
   /// Whether the background is an amount of light, of which a contrast can be a share.
-  [[nodiscard]] bool sees_light() const { return background >= 1.5F * contrast; }
+  [[nodiscard]] bool sees_light() const { return background > (never_negative ? 0 : contrast); }
   /// The same layer, with firing rates for responses, and patterns of 1 at full contrast. Without
   /// light that is nominal, at three times the natural contrast, which is about what light gives.
   [[nodiscard]] Subject in_michelson_contrast() const;

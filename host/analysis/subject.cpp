@@ -32,8 +32,12 @@ Subject adapted_to(const Array& patches, std::vector<float> window, Respond resp
   const Eigen::VectorXd levels = pixels * shape / shape.squaredNorm();
   const double contrast =
       (pixels - levels * shape.transpose()).norm() / (shape.norm() * std::sqrt(patches.rows()));
-  return {std::move(respond), static_cast<int>(patches.shape[1]), static_cast<float>(levels.mean()),
-          static_cast<float>(contrast), std::move(window)};
+  return {.respond = std::move(respond),
+          .size = static_cast<int>(patches.shape[1]),
+          .background = static_cast<float>(levels.mean()),
+          .contrast = static_cast<float>(contrast),
+          .window = std::move(window),
+          .never_negative = pixels.minCoeff() >= 0};
 }
 
 Subject rectified_filters(const Array& fields) {

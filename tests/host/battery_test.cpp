@@ -82,7 +82,7 @@ TEST(Battery, FindsTheConstantsOfANormalisedEnergyCell) {
 TEST(Battery, ScoresRawRatesButTakesSaturationAboveTheBlank) {
   const Physiology silent = run_battery(rectified_gabor()).at(0);
   // This baseline doubles the mean of the best grating's half wave.
-  const Physiology active = run_battery(rectified_gabor(std::numbers::inv_pi_v<float>)).at(0);
+  const Physiology active = run_battery(rectified_gabor(std::numbers::inv_pi_v<float> / 2)).at(0);
   EXPECT_NEAR(active.f1_f0, pi / 4, 0.01);
   EXPECT_NEAR(active.orthogonal_ratio, 0.5, 0.02);
   EXPECT_GT(active.circular_variance, silent.circular_variance + 0.5);

@@ -22,7 +22,13 @@ LESIONS = {
     "masked": "Share masked",
 }
 INFORMATION = {"information_upper": "Upper bound", "information_decoded": "Decoder's estimate"}
-MEASUREMENTS = [*LEADERBOARD | LESIONS | INFORMATION, "score_low", "score_high", "responsive", "nominal_contrast"]
+MEASUREMENTS = [
+    *LEADERBOARD | LESIONS | INFORMATION,
+    "score_low",
+    "score_high",
+    "responsive",
+    "nominal_contrast",
+]
 
 
 def cell(values: pd.Series, with_deviation: bool, digits: int) -> str:

@@ -94,8 +94,8 @@ std::vector<Physiology> run_battery(const Subject& subject) {
   std::map<int, std::vector<int>> by_best_grating;  // such units share their stimuli
   for (int i = 0; i < std::ssize(units); ++i) {
     constexpr double kRounding = 1e-5;
-    if (!(evoked[i] >= least && evoked[i] > kRounding * blank[i]) || !std::isfinite(mean(means[i])))
-      continue;
+    const bool driven = evoked[i] >= least && evoked[i] > kRounding * blank[i];
+    if (!driven || !std::isfinite(mean(means[i]))) continue;
     const auto best = static_cast<int>(std::ranges::max_element(means[i]) - means[i].begin());
     units[i].blank = blank[i];
     add_tuning(units[i], means[i], best);

@@ -2,6 +2,8 @@
 
 // Indices of tuning curves.
 
+#include <cmath>
+
 #include "host/base/statistics.h"
 
 namespace evs {

@@ -46,7 +46,7 @@ double control_group_limit(const std::filesystem::path& root) {
                                                std::getline(groups, group);) {
     if (controllers.empty()) {  // version 2
       least = std::min(least, least_limit(mount, group, "memory.max"));
-    } else if (("," + controllers + ",").find(",memory,") != std::string::npos) {
+    } else if (("," + controllers + ",").contains(",memory,")) {
       least = std::min(least, least_limit(mount / "memory", group, "memory.limit_in_bytes"));
     }
   }

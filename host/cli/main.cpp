@@ -344,7 +344,7 @@ class CommandLine {
 int fail(int status, std::string message) {
   // Names from users may hold line breaks or escape codes, and an error is one plain line.
   std::ranges::replace_if(message, [](unsigned char c) { return c < ' '; }, ' ');
-  std::fprintf(stderr, "evs_cuda: %s\n", message.c_str());
+  std::fputs(("evs_cuda: " + message + "\n").c_str(), stderr);
   return status;
 }
 

@@ -94,7 +94,7 @@ ImageSet::ImageSet(const DataSettings& settings, const Contents& contents)
   if (settings.frames > 1 && settings.motion != Motion::kDrift) choose_movies();
   if (is_movie()) return;
   order_.resize(pictures());
-  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::iota(order_, 0);
 }
 
 Image ImageSet::picture(int index) const {

@@ -43,7 +43,7 @@ class PatchSet {
       supplies.push_back({Random({seed_, static_cast<uint64_t>(image), site}), 0, 0, false, {}});
     }
     supplies[0].wanted.resize(count);
-    std::iota(supplies[0].wanted.begin(), supplies[0].wanted.end(), 0);
+    std::ranges::iota(supplies[0].wanted, 0);
   }
 
   /// Deals the unfilled rows evenly to the images that have not given up, and returns their number.

@@ -20,7 +20,7 @@ Trainer::Trainer(Backend& backend, std::vector<Config> configs, const ResidentDa
       in_fp16_(precision_on(backend, configs_.front()).precision == Precision::kFp16),
       healthy_(configs_.size()),
       histories_(configs_.size(), Array({0, std::ssize(metrics_)})) {
-  std::iota(healthy_.begin(), healthy_.end(), 0);
+  std::ranges::iota(healthy_, 0);
   std::vector<Config> filled = configs_;
   filled.resize(std::max<size_t>(width, filled.size()), configs_.front());
   cohort_ = model_of(filled[0]).make_cohort(backend, filled, data, source_.get(), basis.start);

@@ -230,7 +230,7 @@ std::vector<ImageArray> ArrayChooser::choose(const std::vector<Variable>& variab
 bool holds_label_maps(const Variable& variable) {
   const ArrayView array = variable.preview();
   std::vector<int> axes(array.rank());
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   std::ranges::stable_sort(axes, std::greater(), [&](int axis) { return array.shape()[axis]; });
   return is_label_map(array.permuted({axes[0], axes[1]}));
 }

@@ -10,7 +10,7 @@ namespace models {
 
 /// Each model's own file instantiates this.
 template <class Type>
-const ModelType* instance();
+const ModelType* instance();  // NOLINT(readability-redundant-declaration): in a unity build
 
 constexpr std::array kAll{
     &instance<class Evsnet>,

@@ -13,7 +13,7 @@ std::string escape_markup(const std::string& text) {
   std::string escaped;
   // The round trip replaces what is not UTF-8, which would stop an XML parser.
   for (const char c : Json::parse(dump_json(text)).get<std::string>()) {
-    if (std::string_view("&<>\"'").find(c) != std::string_view::npos) {
+    if (std::string_view("&<>\"'").contains(c)) {
       escaped += fmt::format("&#{};", int{c});
     } else {
       escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;

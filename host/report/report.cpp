@@ -18,7 +18,7 @@ namespace {
 template <class Key>
 std::vector<int> sorted_units(const LayerAnalysis& layer, const Key& key) {
   std::vector<int> order(layer.units.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](int i) {
     return std::pair(layer.units[i].kind == Kind::kDead, key(layer.units[i]));
   });
@@ -121,10 +121,11 @@ class Report {
     for (size_t i = 0; i < macaque_properties().size(); ++i) {
       const MacaqueProperty& property = macaque_properties()[i];
       std::string caption = fmt::format("The macaque's cells are from {}.", property.source);
-      if (analysis_.layers.front().size() < property.least_size)
+      if (analysis_.layers.front().size() < property.least_size) {
         caption +=
             fmt::format(" Patches under {} pixels hold too little of a surround to score it.",
                         property.least_size);
+      }
       page_.add_plot(std::string("macaque-") + property.name, property_plot(analysis_, i), caption);
     }
     page_.add_table(scorecard_table(analysis_));

@@ -133,10 +133,10 @@ void Runner::train_cohort(const std::vector<RunHandle>& runs, const ResidentData
       trainer.restore(member, std::move(*checkpoint));
   }
   trainer.train();
-  if (trainer.done())
-    trainer.with_models([&](int member, Model model) {
-      save_result({runs[member], std::make_shared<Model>(std::move(model)), data.host});
-    });
+  if (!trainer.done()) return;
+  trainer.with_models([&](int member, Model model) {
+    save_result({runs[member], std::make_shared<Model>(std::move(model)), data.host});
+  });
 }
 
 /// On a CPU with cores to spare, the information is measured beside the rest of the analysis.

@@ -26,6 +26,7 @@ std::vector<std::string> simple_settings(const Config& config, const Config& sim
   return settings;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a source is trained as a run, and has no source itself
 void train_source(OpenRun& run, const Data& data, const Compute& compute, Observer& observer) {
   const RunFolder* folder = run.folder();
   TrainOptions options{.configs = {"lgn-v1-2021"},
@@ -47,6 +48,7 @@ void train_source(OpenRun& run, const Data& data, const Compute& compute, Observ
   observer.note("Now the complex cells.");
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a source is trained as a run, and has no source itself
 void provide_source(OpenRun& run, const Data& data, const Compute& compute, const KnownRuns& known,
                     Observer& observer) {
   if (const RunFolder* folder = run.folder(); folder != nullptr && folder->source().holds_run()) {
@@ -81,6 +83,7 @@ FindSource source_finder(const KnownRuns& known) {
   };
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a source is trained as a run, and has no source itself
 void provide_basis(OpenRun& run, const Data& data, const Compute& compute, const KnownRuns& known,
                    Observer& observer) {
   if (takes_source(run.summary.config)) provide_source(run, data, compute, known, observer);

@@ -134,6 +134,7 @@ Dataset samples_for(const TrainOptions& options, const Held& held) {
   return load_dataset(config, data, cpu_device(options.compute.threads).threads);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a source is trained as a run, and has no source itself
 std::shared_ptr<Run> train_run(const TrainOptions& options, const Held& held, Observer& observer) {
   const RunFolder folder(options.out);
   const bool in_memory = options.out.empty();

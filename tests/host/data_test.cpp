@@ -26,7 +26,7 @@ TEST(InputShape, PutsOneWholeSampleInARow) {
 
 TEST(Data, PatchesAreCutFromTheImagesThatWereGiven) {
   Array ramp({40, 50});
-  std::iota(ramp.values.begin(), ramp.values.end(), 0.0F);
+  std::ranges::iota(ramp.values, 0);
   const Dataset set = samples_of(tiny("evsnet", {"data.normalization=none"}), Data::images({ramp}));
   ASSERT_EQ(set.training.shape, (Shape{130, 5, 5}));
   for (int i = 0; i < set.training.rows(); ++i) {

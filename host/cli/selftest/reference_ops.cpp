@@ -34,7 +34,7 @@ std::vector<int> epoch_order(uint64_t seed, int64_t epoch, int count) {
   for (int i = 0; i < count; ++i)
     keys[i] = philox({seed, static_cast<uint64_t>(epoch), Site::kOrder}, i / 4)[i % 4];
   std::vector<int> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](int i) { return keys[i]; });
   return order;
 }

@@ -131,7 +131,7 @@ void compare_changes(const Tensors& before, Tensors got, Tensors expected,
 Feed made_up_feed(const Matrix& patches, int batch_size, int models) {
   Feed feed{patches, patches.row_range(1, batch_size + batch_size / 3 + 1),
             std::vector<uint64_t>(models)};
-  std::iota(feed.seeds.begin(), feed.seeds.end(), uint64_t{7} << 32U);
+  std::ranges::iota(feed.seeds, uint64_t{7} << 32U);
   return feed;
 }
 

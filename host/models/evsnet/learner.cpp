@@ -166,11 +166,12 @@ std::vector<NoiseSite> noise_sites(const Model& model) {
   const Settings s =
       matched_to_contrast({.configs = std::span(&model.config, 1), .contrast = model.contrast})[0];
   std::vector<NoiseSite> sites{{"", s.input_noise}};
-  for (const StageOptions& stage : s.stages)
+  for (const StageOptions& stage : s.stages) {
     sites.push_back({stage.kind.name,
                      stage.noise,
                      stage.kind.name + ".norm.bias",
                      {.activation = stage.activation, .slope = static_cast<float>(stage.slope)}});
+  }
   return sites;
 }
 

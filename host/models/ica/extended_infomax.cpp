@@ -102,7 +102,7 @@ MatrixXd first_rotation(const Array& data, const Eigen::VectorXd& mean, const Ma
   if (steps < 10) return rotation;
   // An even spacing could fall in step with a tone.
   std::vector<int> rows(data.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   Random({0, 0, Site::kOrder}).shuffle(data.rows(), [&](int i, int j) {
     std::swap(rows[i], rows[j]);
   });

@@ -19,7 +19,8 @@ double seconds_for_sample(const SweepPlan& plan, const CohortPlan& cohort, const
   const auto backend = device.open();
   const ResidentData data(
       *backend, std::make_shared<const Dataset>(load_dataset(config, plan.data, device.threads)));
-  config.replace("train.passes", 1.0 * steps / (data.training.matrix.rows / batch));
+  const int batches = data.training.matrix.rows / batch;
+  config.replace("train.passes", 1.0 * steps / batches);
   if (config.has("train.split_units")) config.replace("train.split_units", false);
   const auto source =
       takes_source(config) ? plan.known.find(source_named_by(config))->model : nullptr;

@@ -31,8 +31,8 @@ void FreshPage::keep_fresh(const std::stop_token& stop) {
     const Stopwatch stopwatch;
     try {
       gather_results(folder_, options_);
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): the last gathering reports it
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // The sweep's last gathering reports it.
     }
     const std::chrono::duration<double> rest(std::max(1.0, 10 * stopwatch.seconds()));
     lock.lock();

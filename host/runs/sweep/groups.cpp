@@ -55,8 +55,9 @@ Table long_table(const std::vector<SweepRun>& runs) {
   Table table{keys, {}};
   table.columns.insert(table.columns.end(), {"name", "layer", "measurement", "value"});
   for (const SweepRun& run : runs) {
-    if (run.status() != Status::kFinished) continue;
+    if (!run.stored || run.status() != Status::kFinished) continue;
     std::vector<Cell> start;
+    start.reserve(keys.size());
     for (const std::string& key : keys) start.push_back(setting_cell(run.settings(), key));
     for (const auto& [name, value] : run.stored->measurements) {
       if (std::isnan(value)) continue;

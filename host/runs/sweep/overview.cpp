@@ -90,7 +90,7 @@ SweepResultSet finished_among(const std::vector<SweepRun>& runs) {
   std::vector<Config> configs;
   std::vector<const Measurements*> measured;
   for (const SweepRun& run : runs) {
-    if (run.status() != Status::kFinished) continue;
+    if (!run.stored || run.status() != Status::kFinished) continue;
     configs.push_back(run.config);
     measured.push_back(&run.stored->measurements);
   }
@@ -213,11 +213,10 @@ std::string write_sweep_results(const SweepFolder& folder, const std::vector<Swe
   if (!results.settings().empty()) {
     if (change.empty() && !is_seed(results.settings().front().key))
       change = "No share of units, score or loss changed clearly.";
+    if (changed.empty()) changed = "loss";
     page.overview();
     page.add_chooser(chooser_data(results, runs.size() > kMostThumbnails ? shown : names,
-                                  asked             ? shown.front()
-                                  : changed.empty() ? "loss"
-                                                    : changed));
+                                  asked ? shown.front() : changed));
   }
   const char* legend =
       "Each dot is a run, and lines show the means, of n runs each. A plot has the "

@@ -35,6 +35,6 @@ def test_one_command_makes_the_tables_and_resumes(images):
     assert set(rows["table"]) == {"presets", "controls", "lesions"}
     score = rows.query("model == 'random filters'")["score"].item()
     assert (
-        f"| *random filters* | filters | {score:.2f} |"
+        f"| *random filters* † | filters | {score:.2f} |"
         in Path("leaderboard/leaderboard.md").read_text()
     )

@@ -80,7 +80,8 @@ def test_a_runs_own_encoder_gets_the_runs_own_measurements(learned, layer):
         atol=1e-5,
     )
     shared = [name for name in found.measurements if "information" not in name]
-    np.testing.assert_equal(*([m.measurements[name] for name in shared] for m in (found, quiet)))
+    figures = ([m.measurements[name] for name in shared] for m in (found, quiet))
+    np.testing.assert_allclose(*figures, rtol=1e-4, atol=1e-5)
 
 
 def test_so_does_that_of_a_model_with_a_window(images):

@@ -56,10 +56,11 @@ Table long_table(const std::vector<SweepRun>& runs) {
   table.columns.insert(table.columns.end(), {"name", "layer", "measurement", "value"});
   for (const SweepRun& run : runs) {
     if (!run.stored || run.status() != Status::kFinished) continue;
+    const Measurements& measured = run.stored->measurements;
     std::vector<Cell> start;
     start.reserve(keys.size());
     for (const std::string& key : keys) start.push_back(setting_cell(run.settings(), key));
-    for (const auto& [name, value] : run.stored->measurements) {
+    for (const auto& [name, value] : measured) {
       if (std::isnan(value)) continue;
       auto& row = table.rows.emplace_back(start);
       row.insert(row.end(), {run.name, labels[name].layer, labels[name].name, value});

@@ -28,6 +28,8 @@ endif()
 # The last entry also embeds PTX, which newer GPUs compile for themselves.
 set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;86-real;89-real;90" CACHE STRING "GPU architectures")
 enable_language(CUDA)
+# nvcc's host compiler may be older than the one that links, whose C++ library must be the one found.
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
 find_package(CUDAToolkit 12.0 REQUIRED)
 
 string(REPLACE "-real" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")

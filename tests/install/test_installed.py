@@ -69,7 +69,8 @@ def test_the_wheel_needs_only_what_every_linux_has(name):
         for needed, path in re.findall(r"(\S+) => (\S+)", listing)
         if not path.startswith(sys.prefix)
     }
-    assert outside <= {"libc", "libm", "libgcc_s", "libstdc++", "libz", "libresolv"}
+    of_glibc = {"libc", "libdl", "libm", "libpthread", "libresolv"}
+    assert outside <= of_glibc | {"libgcc_s", "libstdc++", "libz"}
 
 
 @pytest.mark.skipif(not (PACKAGE / "libevs_cuda_gpu.so").exists(), reason="built without CUDA")

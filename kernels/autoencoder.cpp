@@ -20,25 +20,28 @@ Noise noise_of(const Autoencoder& net, const Stage& stage, Pass pass) {
 Program forward(const Autoencoder& net, size_t index, Pass pass, int rows) {
   const Stage& stage = net.stages[index];
   const Matrix stacked = stage.stacked.row_range(0, rows);
-  return {Matmul{.c = stacked,
-                 .a = input_of(net, index).row_range(0, rows),
-                 .b = stage.stacked_weights,
-                 .transpose_b = true},
-          BiasRelu{.values = stage.hidden(stacked), .bias = stage.bias},
-          StageForward{.output = stage.output.row_range(0, rows),
-                       .sum = stage.sum(stacked),
-                       .inverse_deviation = stage.inverse_deviation,
-                       .cost = stage.cost.col_range(0, stage.units()),
-                       .running_mean = stage.running_mean,
-                       .running_variance = stage.running_variance,
-                       .hidden = stage.hidden(stacked),
-                       .residual = stage.residual_weights,
-                       .gain = stage.gain,
-                       .shift = stage.shift,
-                       .settings = stage.settings,
-                       .noise = noise_of(net, stage, pass),
-                       .training = pass == Pass::kTraining,
-                       .product = net.product}};
+  Program program{Matmul{.c = stacked,
+                         .a = input_of(net, index).row_range(0, rows),
+                         .b = stage.stacked_weights,
+                         .transpose_b = true}};
+  if (stage.is_residual())
+    program.emplace_back(BiasRelu{.values = stage.hidden(stacked), .bias = stage.bias});
+  const StageForward rest{.output = stage.output.row_range(0, rows),
+                          .sum = stage.sum(stacked),
+                          .inverse_deviation = stage.inverse_deviation,
+                          .cost = stage.cost.col_range(0, stage.units()),
+                          .running_mean = stage.running_mean,
+                          .running_variance = stage.running_variance,
+                          .hidden = stage.hidden(stacked),
+                          .residual = stage.residual_weights,
+                          .gain = stage.gain,
+                          .shift = stage.shift,
+                          .settings = stage.settings,
+                          .noise = noise_of(net, stage, pass),
+                          .training = pass == Pass::kTraining,
+                          .product = net.product};
+  return program +=
+         stage.normalization ? with_normalization(rest, *stage.normalization) : Program{rest};
 }
 
 /// The gradient of a linear map's weights, from its input and the gradient at its output.
@@ -53,20 +56,28 @@ Program backward(const Autoencoder& net, size_t index) {
   const Matrix hidden = stage.hidden(stage.stacked);
   const Matrix d_hidden = stage.hidden(stage.d_stacked);
   const Matrix d_sum = stage.sum(stage.d_stacked);
-  Program program{
-      StageBackward{.d_sum = d_sum,
-                    .d_gain = gradient_of(net, stage.gain),
-                    .d_shift = gradient_of(net, stage.shift),
-                    .d_output = stage.d_output,
-                    .output = stage.output,
-                    .normalized = stage.sum(stage.stacked),
-                    .inverse_deviation = stage.inverse_deviation,
-                    .gain = stage.gain,
-                    .settings = stage.settings},
-      weight_gradient(net, stage.residual_weights, d_sum, hidden),
-      Matmul{.c = d_hidden, .a = d_sum, .b = stage.residual_weights},
-      ReluBackward{.d_values = d_hidden, .d_bias = gradient_of(net, stage.bias), .values = hidden},
-      weight_gradient(net, stage.stacked_weights, stage.d_stacked, input_of(net, index))};
+  const StageBackward to_sum{.d_sum = d_sum,
+                             .d_gain = gradient_of(net, stage.gain),
+                             .d_shift = gradient_of(net, stage.shift),
+                             .d_output = stage.d_output,
+                             .output = stage.output,
+                             .normalized = stage.sum(stage.stacked),
+                             .inverse_deviation = stage.inverse_deviation,
+                             .gain = stage.gain,
+                             .settings = stage.settings};
+  const auto& division = stage.normalization;
+  Program program = division
+                        ? with_normalization(to_sum, *division, gradient_of(net, division->roots))
+                        : Program{to_sum};
+  if (stage.is_residual()) {
+    program +=
+        {weight_gradient(net, stage.residual_weights, d_sum, hidden),
+         Matmul{.c = d_hidden, .a = d_sum, .b = stage.residual_weights},
+         ReluBackward{
+             .d_values = d_hidden, .d_bias = gradient_of(net, stage.bias), .values = hidden}};
+  }
+  program.emplace_back(
+      weight_gradient(net, stage.stacked_weights, stage.d_stacked, input_of(net, index)));
   if (index > 0) {
     program.emplace_back(Matmul{
         .c = net.stages[index - 1].d_output, .a = stage.d_stacked, .b = stage.stacked_weights});

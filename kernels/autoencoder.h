@@ -1,16 +1,17 @@
 #pragma once
 
-// A noisy autoencoder of residual stages, described once. The functions here spell its passes out
-// as plain operations, which every back end can run. kernels/fusion.h offers the same passes as a
-// few fused kernels.
+// A noisy autoencoder of any number of stages, described once. The functions here spell its passes
+// out as plain operations, which every back end can run. kernels/fusion.h offers the same passes as
+// a few fused kernels.
 
 #include <vector>
 
-#include "kernels/ops.h"
+#include "kernels/normalization.h"
 
 namespace evs {
 
-/// output = activation(batch_norm(relu(x hidden' + bias) residual' + x skip') + noise)
+/// output = activation(batch_norm(relu(x hidden' + bias) residual' + x skip') + noise). A linear
+/// stage has the skip path alone, and its hidden layer has no units.
 struct Stage {
   /// The hidden weights above the skip weights, so that one product applies both.
   Matrix stacked_weights;
@@ -32,18 +33,26 @@ struct Stage {
   Matrix d_stacked;
   Matrix d_output;
 
+  std::optional<DivisiveNormalization> normalization;
+
   /// Where the skip path begins in a stacked matrix: on a quad, after the hidden layer.
-  static int skip_start(int units) { return round_up(units, kQuad); }
+  static int skip_start(int hidden_units) { return round_up(hidden_units, kQuad); }
 
   [[nodiscard]] int units() const { return output.cols; }
-  [[nodiscard]] Matrix hidden_weights() const { return stacked_weights.row_range(0, units()); }
+  [[nodiscard]] int hidden_units() const { return residual_weights.cols; }
+  [[nodiscard]] bool is_residual() const { return hidden_units() > 0; }
+  [[nodiscard]] Matrix hidden_weights() const {
+    return stacked_weights.row_range(0, hidden_units());
+  }
   [[nodiscard]] Matrix skip_weights() const {
-    return stacked_weights.row_range(skip_start(units()), units());
+    return stacked_weights.row_range(skip_start(hidden_units()), units());
   }
   /// The two halves of `stacked`, or of its gradient.
-  [[nodiscard]] Matrix hidden(const Matrix& both) const { return both.col_range(0, units()); }
+  [[nodiscard]] Matrix hidden(const Matrix& both) const {
+    return both.col_range(0, hidden_units());
+  }
   [[nodiscard]] Matrix sum(const Matrix& both) const {
-    return both.col_range(skip_start(units()), units());
+    return both.col_range(skip_start(hidden_units()), units());
   }
 };
 

@@ -33,7 +33,9 @@ struct FusionOptions {
 };
 
 inline bool can_fuse(const Autoencoder& net) {
-  const auto fits = [](const Stage& stage) { return stage.units() <= kWidestFused; };
+  const auto fits = [](const Stage& stage) {
+    return stage.units() <= kWidestFused && !stage.normalization;
+  };
   return net.input.cols <= kWidestFused && std::ranges::all_of(net.stages, fits);
 }
 

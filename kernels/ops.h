@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -103,7 +104,7 @@ struct StageForward {
   Totals cost;               ///< per unit, summed over rows and not weighted
   Matrix running_mean;
   Matrix running_variance;
-  Matrix hidden;
+  Matrix hidden;  ///< these two have no columns if there is no residual path
   Matrix residual;
   Matrix gain;
   Matrix shift;
@@ -127,6 +128,12 @@ struct StageBackward {
   Matrix inverse_deviation;
   Matrix gain;
   const StageSettings* settings = nullptr;  ///< per model
+  bool training = true;  ///< the statistics were the batch's, so the gradient passes through them
+
+  /// The share of the batch's statistics that is each row's.
+  [[nodiscard]] EVS_HD float row_share() const {
+    return training ? 1 / static_cast<float>(output.rows) : 0;
+  }
 };
 
 /// Zeroes the gradient where the ReLU was off, and sums it into the bias's gradient.
@@ -266,14 +273,15 @@ inline Program& operator+=(Program& program, const Program& more) {
   return program;
 }
 
-/// The product that StageForward starts with, for back ends that leave it to a library.
-inline Matmul residual_product(const StageForward& op) {
-  return {.c = op.sum,
-          .a = op.hidden,
-          .b = op.residual,
-          .transpose_b = true,
-          .accumulate = true,
-          .precision = op.precision};
+/// The product, if any, that StageForward starts with, for back ends that leave it to a library.
+inline std::optional<Matmul> residual_product(const StageForward& op) {
+  if (op.hidden.cols == 0) return std::nullopt;
+  return Matmul{.c = op.sum,
+                .a = op.hidden,
+                .b = op.residual,
+                .transpose_b = true,
+                .accumulate = true,
+                .precision = op.precision};
 }
 
 /// The program with all of its products at that precision.

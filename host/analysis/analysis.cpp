@@ -134,6 +134,7 @@ void measure_receptive_fields(LayerAnalysis& layer, const Subject& subject, bool
 void add_layer(std::vector<LayerAnalysis>& layers, const LayerInput& input,
                const AnalysisSettings& settings, Backend& backend, int threads) {
   LayerAnalysis layer{input.name, input.title, input.field_kind, input.fields};
+  layer.is_map = input.is_map;
   if (input.responses.rows() > 1) layer.activity = measure_activity(input.responses);
   const Values spreads =
       layer.fields.rows() == 0 ? take_averages_as_fields(layer, input.subject, settings) : Values{};

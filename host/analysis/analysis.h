@@ -27,6 +27,7 @@ struct LayerInput {
   Array pooling;    ///< [units, units of the layer before], or empty
   std::optional<Subject> control;      ///< the same cells with their weights shuffled
   bool fields_are_receptive = false;   ///< exactly, so that no noisy estimate need stand in
+  bool is_map = false;                 ///< its units lie on a square grid, row by row
   bool rates_are_independent = false;  ///< another thread may ask for them beside its responses
 };
 
@@ -61,6 +62,7 @@ struct LayerAnalysis {
   Scorecard scorecard;
   bool nominal_contrast = false;  ///< its inputs are not light, so they have no true contrast
   Information information;
+  bool is_map = false;
 
   [[nodiscard]] int size() const { return static_cast<int>(fields.shape[1]); }
   [[nodiscard]] double share(Kind kind) const;

@@ -21,6 +21,15 @@ double arc_of(Values angles, double period) {
   return std::max(0.0, period - widest_gap) * 180 / pi;
 }
 
+double alignment_of(const Values& orientations) {
+  Values pairs;
+  for (size_t a = 0; a < orientations.size(); ++a) {
+    for (size_t b = 0; b < a; ++b)
+      pairs.push_back(std::cos(2 * (orientations[a] - orientations[b])));
+  }
+  return mean(pairs);
+}
+
 /// Each carrier's phase at the mean centre, with all of them running the same way.
 Values common_phases(const std::vector<Gabor>& gabors) {
   std::complex<double> centre;
@@ -57,6 +66,7 @@ Pool measure_pool(std::span<const float> weights, const std::vector<Unit>& simpl
   if (gabors.empty()) return pool;
   pool.orientation_spread = arc_of(orientations, pi);
   pool.frequency_spread = std::log2(std::ranges::max(frequencies) / std::ranges::min(frequencies));
+  pool.alignment = alignment_of(orientations);
   pool.phase_spread = arc_of(common_phases(gabors), 2 * pi);
   return pool;
 }

@@ -11,6 +11,8 @@ struct Pool {
   double orientation_spread = NAN;  ///< degrees, up to 180
   double frequency_spread = NAN;    ///< octaves
   double phase_spread = NAN;        ///< degrees, up to 360, at the subunits' mean centre
+  /// The mean over pairs of cos(twice the angle between them): 1 if parallel, and 0 by chance.
+  double alignment = NAN;
 };
 
 Pool measure_pool(std::span<const float> weights, const std::vector<Unit>& simple);

@@ -34,6 +34,17 @@ std::string canonical_text(const Schema& schema, const std::vector<Value>& value
   return fmt::to_string(fmt::join(entries, ""));
 }
 
+/// For a key such as v2.units, which would be right if another setting listed its section.
+std::string advice_on_sections(const Schema& schema, std::string_view key, std::string_view guess) {
+  const auto list = std::ranges::find_if(schema, &Setting::schema_for);
+  const size_t dot = guess.find('.');
+  if (list == schema.end() || dot == std::string_view::npos || !key.ends_with(guess.substr(dot)) ||
+      !to_text(list->initial).contains(guess.substr(0, dot)))
+    return "";
+  return fmt::format(" To add a stage, list it in {}, which is {}", list->key,
+                     to_text(list->initial));
+}
+
 }  // namespace
 
 Config::Config(const Schema& schema, Defaults defaults)
@@ -52,6 +63,7 @@ void Config::set(std::string_view key, const Value& value, Origin origin) {
 void Config::replace(std::string_view key, const Value& value) {
   const size_t index = index_of(key);
   const Setting& setting = (*schema_)[index];
+  if (setting.schema_for != nullptr) return reshape(setting, to_text(value));
   if (takes_any_text(setting)) {
     values_[index] = to_text(value);
     return;
@@ -63,6 +75,18 @@ void Config::replace(std::string_view key, const Value& value) {
   }
   // -0 would give the same run another name.
   values_[index] = value == Value(0.0) ? Value(0.0) : value;
+}
+
+void Config::reshape(const Setting& by, const std::string& text) {
+  Config reshaped(by.schema_for(text));
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const std::string& key = (*schema_)[i].key;
+    if (!reshaped.has(key)) continue;
+    const size_t index = reshaped.index_of(key);
+    if (key != by.key) reshaped.values_[index] = values_[i];
+    reshaped.origins_[index] = origins_[i];
+  }
+  *this = std::move(reshaped);
 }
 
 bool Config::has(std::string_view key) const {
@@ -84,8 +108,9 @@ size_t Config::index_of(std::string_view key) const {
   if (found != schema_->end()) return found - schema_->begin();
   std::vector<std::string> keys;
   for (const Setting& setting : *schema_) keys.push_back(setting.key);
-  throw InputError(fmt::format(R"(unknown setting "{}"; did you mean "{}"?)", key,
-                               nearest(std::string(key.substr(0, 100)), keys)));
+  const std::string guess = nearest(std::string(key.substr(0, 100)), keys);
+  throw InputError(fmt::format(R"(unknown setting "{}"; did you mean "{}"?{})", key, guess,
+                               advice_on_sections(*schema_, key, guess)));
 }
 
 std::string to_text(const Value& value) {

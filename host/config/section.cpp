@@ -41,12 +41,17 @@ bool Section::flag(Key key, bool initial, Role role, const char* help, const For
 }
 
 std::string Section::text(Key key, Role role, const char* help, const Former& former) {
-  return std::get<std::string>(bind(key, "", role, help, former));
+  return text(key, "", role, help, former);
 }
 
-int Section::index_of_choice(Key key, Words words, Role role, const char* help,
+std::string Section::text(Key key, const std::string& initial, Role role, const char* help,
+                          const Former& former) {
+  return std::get<std::string>(bind(key, initial, role, help, former));
+}
+
+int Section::index_of_choice(Key key, Words words, int initial, Role role, const char* help,
                              const Former& former) {
-  const Value chosen = bind(key, *words.begin(), role, help, former, {}, false, words);
+  const Value chosen = bind(key, words.begin()[initial], role, help, former, {}, false, words);
   return static_cast<int>(std::ranges::find(words, std::get<std::string>(chosen)) - words.begin());
 }
 

@@ -47,14 +47,23 @@ class Section {
   bool flag(Key key, bool initial, Role role, const char* help, const Former& former = {});
   /// Any text, and at first none.
   std::string text(Key key, Role role, const char* help, const Former& former = {});
-  /// The words are in the order of the enumerators, and the first is the default.
+  std::string text(Key key, const std::string& initial, Role role, const char* help,
+                   const Former& former);
+  /// The words are in the order of the enumerators. Unless another is named, the first is the
+  /// default.
   template <class Enum>
   Enum choice(Key key, Words words, Role role, const char* help, const Former& former = {}) {
-    return static_cast<Enum>(index_of_choice(key, words, role, help, former));
+    return static_cast<Enum>(index_of_choice(key, words, 0, role, help, former));
+  }
+  template <class Enum>
+  Enum choice(Key key, Words words, Enum initial, Role role, const char* help) {
+    return static_cast<Enum>(
+        index_of_choice(key, words, static_cast<int>(initial), role, help, {}));
   }
 
  private:
-  int index_of_choice(Key key, Words words, Role role, const char* help, const Former& former);
+  int index_of_choice(Key key, Words words, int initial, Role role, const char* help,
+                      const Former& former);
   /// Reads the setting, or else adds it to the schema and returns its default.
   Value bind(Key key, Value initial, Role role, const char* help, const Former& former,
              Range range = {}, bool whole = false, Words words = {});

@@ -79,6 +79,11 @@ struct DataSettings : Section {
       "data.normalization", {"max", "zero_mean", "standardized", "centered", "none"}, kData,
       "divide a patch by its maximum; also subtract its mean; also divide by its "
       "standard deviation; only subtract its mean; or leave it");
+  double cone_compression = real(
+      "data.cone_compression", 0, {0, 1000}, kData,
+      "how strongly cones compress bright light, before that normalisation. With k here, a pixel x "
+      "becomes x / (1 + k x / the patch's mean), and the patch keeps its mean and contrast",
+      added(0.0));
   double window = real("data.window", 0, {0, 1000}, kData,
                        "σ of a Gaussian that multiplies each patch; 0 for none");
   double scale =

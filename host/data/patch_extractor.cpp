@@ -1,5 +1,7 @@
 #include "host/data/patch_extractor.h"
 
+#include <Eigen/Core>
+
 namespace evs {
 
 std::vector<float> gaussian_window(int size, double sigma) {
@@ -17,6 +19,7 @@ PatchExtractor::PatchExtractor(const DataSettings& settings)
     : size_(settings.patch_size),
       min_contrast_(settings.min_contrast),
       divided_(settings.needs_light()),
+      compression_(divided_ ? settings.cone_compression : 0),
       centred_(settings.normalization != Normalization::kNone &&
                settings.normalization != Normalization::kMax),
       standardized_(settings.normalization == Normalization::kStandardized),
@@ -46,7 +49,27 @@ PatchExtractor::Levels PatchExtractor::levels_of(const Moments& moments) const {
   return {centred_ ? moments.mean : 0, divided_ ? level : 1};
 }
 
+PatchExtractor::Levels PatchExtractor::with_compression(const Levels& plain,
+                                                        std::span<const float> patch,
+                                                        const Moments& moments) const {
+  if (compression_ == 0 || !moments.varies || !(moments.deviation > 0 && plain.divisor > 0))
+    return plain;
+  Eigen::ArrayXd values =
+      Eigen::Map<const Eigen::ArrayXf>(patch.data(), std::ssize(patch)).cast<double>();
+  const Compression compression{compression_ / values.abs().mean(), values.abs().maxCoeff()};
+  for (double& value : values) value = compression.of(value);
+  const double shrinkage = std::sqrt((values - values.mean()).square().mean()) / moments.deviation;
+  return {values.mean() - shrinkage * (moments.mean - plain.offset), shrinkage * plain.divisor,
+          compression};
+}
+
 void PatchExtractor::normalize(std::span<float> patch, const Levels& levels) const {
+  if (levels.compression.strength > 0) {
+    for (size_t i = 0; i < patch.size(); ++i)
+      patch[i] = window_[i] * static_cast<float>((levels.compression.of(patch[i]) - levels.offset) /
+                                                 levels.divisor);
+    return;
+  }
   for (size_t i = 0; i < patch.size(); ++i)
     patch[i] = window_[i] * static_cast<float>((patch[i] - levels.offset) / levels.divisor);
 }
@@ -60,14 +83,16 @@ bool PatchExtractor::cut(std::span<float> patch, const Array& image, int x, int 
                                      (!first || m.deviation >= min_contrast_ * m.peak)
                                : m.varies || !first;
   if (!usable || !std::isfinite(m.mean)) return false;
-  normalize(patch, levels);
+  normalize(patch, with_compression(levels, patch, m));
   return true;
 }
 
 PatchExtractor::Levels PatchExtractor::cut_anyway(std::span<float> patch, const Array& image, int x,
                                                   int y) const {
-  const Levels levels = levels_of(copy_out(patch, image, x, y));
-  normalize(patch, {levels.offset, levels.divisor > 0 ? levels.divisor : INFINITY});
+  const Moments moments = copy_out(patch, image, x, y);
+  const Levels levels = with_compression(levels_of(moments), patch, moments);
+  normalize(patch,
+            {levels.offset, levels.divisor > 0 ? levels.divisor : INFINITY, levels.compression});
   return levels;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "evs/array.h"
@@ -16,10 +18,24 @@ inline std::vector<float> patch_window(const DataSettings& settings) {
 /// Cuts patches out of images and normalises them.
 class PatchExtractor {
  public:
-  /// A normalised patch is window * (pixels - offset) / divisor.
+  /// A cone's response to light x is x / (1 + strength |x|).
+  struct Compression {
+    double strength = 0;
+    double brightest = 0;  ///< of the pixels that it was chosen for
+
+    [[nodiscard]] double of(double x) const { return x / (1 + strength * std::abs(x)); }
+    /// A response may be too high for any light, so this gives at most the brightest.
+    [[nodiscard]] double inverse(double response) const {
+      response = std::clamp(response, -of(brightest), of(brightest));
+      return response / (1 - strength * std::abs(response));
+    }
+  };
+
+  /// A normalised patch is window * (compressed pixels - offset) / divisor.
   struct Levels {
     double offset = 0;
     double divisor = 1;
+    Compression compression;
   };
 
   explicit PatchExtractor(const DataSettings& settings);
@@ -40,11 +56,15 @@ class PatchExtractor {
 
   Moments copy_out(std::span<float> patch, const Array& image, int x, int y) const;
   [[nodiscard]] Levels levels_of(const Moments& moments) const;
+  /// The levels that give the compressed patch the mean and deviation that `plain` gives the patch.
+  [[nodiscard]] Levels with_compression(const Levels& plain, std::span<const float> patch,
+                                        const Moments& moments) const;
   void normalize(std::span<float> patch, const Levels& levels) const;
 
   int size_;
   double min_contrast_;
   bool divided_;
+  double compression_;
   bool centred_;
   bool standardized_;
   std::vector<float> window_;

@@ -107,8 +107,9 @@ void adapt_to_patches(Config& config, const Contents& contents) {
 const std::vector<std::pair<std::string, Value>>& no_preparation() {
   using namespace std::string_literals;
   static const std::vector<std::pair<std::string, Value>> steps{
-      {"data.logarithm", false},  {"data.halvings", 0.0},          {"data.filter", "none"s},
-      {"data.min_contrast", 0.0}, {"data.normalization", "none"s}, {"data.window", 0.0}};
+      {"data.logarithm", false},     {"data.halvings", 0.0},          {"data.filter", "none"s},
+      {"data.min_contrast", 0.0},    {"data.normalization", "none"s}, {"data.window", 0.0},
+      {"data.cone_compression", 0.0}};
   return steps;
 }
 

@@ -64,6 +64,12 @@ Map divide(const Matrix& out, const Matrix& a, const Matrix& b) {
   return map(out, Rule::kQuotient, {a, b});
 }
 
+Map divide_by_root(const Matrix& out, const Matrix& a, const Matrix& b, const Coefficient& floor) {
+  return map(out, Rule::kOverRoot, {a, b, b}, floor);
+}
+
+Map square_root(const Matrix& out, const Matrix& x) { return divide_by_root(out, x, x, 0); }
+
 Map multiply_by_power(const Matrix& out, const Matrix& a, const Matrix& b,
                       const Coefficient& exponent, const Coefficient& scale) {
   return map(out, Rule::kPowerGain, {a, b}, exponent, scale);

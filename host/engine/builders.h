@@ -68,6 +68,10 @@ Map multiply(const Matrix& out, const Matrix& a, const Matrix& b, const Coeffici
 Map multiply_add(const Matrix& out, const Matrix& a, const Matrix& b, const Matrix& c,
                  const Coefficient& scale = 1);
 Map divide(const Matrix& out, const Matrix& a, const Matrix& b);
+/// a / √(floor + b) where b is positive, and else a.
+Map divide_by_root(const Matrix& out, const Matrix& a, const Matrix& b, const Coefficient& floor);
+/// Of an x that is not negative.
+Map square_root(const Matrix& out, const Matrix& x);
 /// a (scale |b|)^exponent
 Map multiply_by_power(const Matrix& out, const Matrix& a, const Matrix& b,
                       const Coefficient& exponent, const Coefficient& scale = 1);

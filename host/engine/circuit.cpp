@@ -12,7 +12,8 @@ namespace {
 constexpr std::array kRuleNames{"linear",        "product",        "quotient",       "clamp",
                                 "sigmoid",       "softplus",       "above",          "nonzero",
                                 "magnitude",     "soft_threshold", "hard_threshold", "rectify",
-                                "cauchy_shrink", "log_penalty",    "power_gain",     "fill"};
+                                "cauchy_shrink", "log_penalty",    "power_gain",     "fill",
+                                "over_root",     "over_root_slope"};
 static_assert(kRuleNames.size() == kRules);
 
 const char* name_of(Rule rule) { return kRuleNames[static_cast<size_t>(rule)]; }
@@ -66,18 +67,15 @@ class Tracer {
   }
 
   void follow(const StageForward& op) {
-    follow(residual_product(op));
+    if (const auto product = residual_product(op)) follow(*product);
     const StageSettings& settings = op.settings[0];
-    Array gains = values_of(op.gain);
-    for (int i = 0; float& gain : gains.values)
-      gain *= inverse_deviation(op.running_variance.data[i++]);
+    Array scales = values_of(op.running_variance);
+    for (float& scale : scales.values) scale = inverse_deviation(scale);
     const int centred = map(Rule::kLinear, {read(op.sum), read(op.running_mean)}, {1, -1});
-    const int drive =
-        noisy(map(Rule::kProduct, {centred, circuit_.constant(gains), read(op.shift)}, {1, 1}),
-              settings.noise);
-    write(op.output, settings.activation == Activation::kSigmoid
-                         ? map(Rule::kSigmoid, {drive, drive}, {0.5F, 1})  // it adds its two inputs
-                         : circuit_.add({"leaky_relu", {drive}, {settings.slope}}));
+    write(op.sum, map(Rule::kProduct, {centred, circuit_.constant(scales)}, {1}));
+    const int drive = noisy(
+        map(Rule::kProduct, {read(op.sum), read(op.gain), read(op.shift)}, {1, 1}), settings.noise);
+    write(op.output, activated(drive, settings));
   }
 
   void follow(const NormalizeRows& op) {
@@ -124,6 +122,15 @@ class Tracer {
   int map(Rule rule, std::vector<int> inputs, const std::array<float, 3>& numbers) {
     inputs.resize(3, inputs.front());
     return circuit_.add({name_of(rule), inputs, numbers});
+  }
+
+  int activated(int drive, const StageSettings& settings) {
+    if (settings.activation == Activation::kLeakyRelu)
+      return circuit_.add({"leaky_relu", {drive}, {settings.slope}});
+    // These two rules add their inputs.
+    if (settings.activation == Activation::kSigmoid)
+      return map(Rule::kSigmoid, {drive, drive}, {0.5F, 1});
+    return map(Rule::kSoftplus, {drive, circuit_.constant(Array({1, 1}))}, {1});
   }
 
   int noisy(int node, float deviation) {

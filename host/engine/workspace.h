@@ -36,7 +36,14 @@ class Workspace {
   /// Whole ones, in the training samples.
   [[nodiscard]] int batches() const { return feed.training.rows / rows(); }
 
-  Matrix operator[](const std::string& name) const { return weights[name]; }
+  /// One of the weights' tensors, or a row that named_row() made.
+  Matrix operator[](const std::string& name) const {
+    return named_rows_.contains(name) ? named_rows_.at(name) : weights[name];
+  }
+  /// Zeros that are never stored, and that others can find by their name.
+  Matrix named_row(const std::string& name, int cols) {
+    return named_rows_[name] = matrix(1, cols);
+  }
   Matrix matrix(int rows, int cols) { return arena.matrix(rows, cols); }
   Matrix like(const Matrix& other) { return matrix(other.rows, other.cols); }
   /// A row for each sample of the batch.
@@ -103,6 +110,7 @@ class Workspace {
   std::vector<std::pair<std::vector<std::string>, Totals>> totals_;
   std::vector<AdamSettings> adam_settings_ = std::vector<AdamSettings>(members());
   AdamSettings* adam_on_device_ = nullptr;
+  std::map<std::string, Matrix> named_rows_;
   Matrix batch_ones_;
   Coefficient input_noise_ = per_member([](int /*member*/) { return 0.0F; });
 

@@ -33,13 +33,13 @@ std::vector<Config> settled(std::vector<Config> members, const Data& data, const
     if (init == nullptr && config.given("init"))
       throw InputError("a Fit opens no runs: pass it the model to start from, in place of init");
     config.replace("init", init != nullptr ? "a model in memory" : "");
+    if (source != nullptr && config.has("source")) config.replace("source", "a model in memory");
   }
-  settle(members, data, [&](Config& config) -> std::optional<Config> {
+  settle(members, data, [&](const Config& config) -> std::optional<Config> {
     if (source == nullptr)
       throw InputError(model_of(config).definition.name +
                        " needs a source: fit its simple cells first");
     require_simple_cells(source->config, "that model");
-    config.replace("source", "a model in memory");
     return source->config;
   });
   if (source != nullptr && !takes_source(members[0]))

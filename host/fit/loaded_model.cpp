@@ -72,6 +72,7 @@ LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads
           fmt::format("fields/{}.npy has a shape that this run's model does not", layer.fields));
     if (!layer.pooling.empty()) input.pooling = model_.weights.at(layer.pooling);
     if (!layer.control.empty()) input.control = subject(layer.control);
+    input.is_map = layer.is_map;
     input.rates_are_independent = second != nullptr;
     all.push_back(std::move(input));
   }

@@ -14,7 +14,8 @@ NoiseDraws draw_noise(const Model& model, int count) {
   NoiseDraws draws{Array({sites.empty() ? 1 : count, model.shape.size()})};
   for (uint64_t place = 0; const NoiseSite& site : sites) {
     if (!site.layer.empty()) {
-      const Array& bias = (model.source ? model.source->weights : model.weights).at(site.bias);
+      const Tensors& weights = model.source ? model.source->weights : model.weights;
+      const Array bias = weights.contains(site.bias) ? weights.at(site.bias) : Array({site.units});
       draws.biases[site.bias] = to_array(to_matrix(bias).transpose().replicate(count, 1));
     }
     Array& rows = site.layer.empty() ? draws.on_inputs : draws.biases[site.bias];

@@ -48,13 +48,16 @@ void PicturePatches::lay_back(const Array& estimates) {
   weights_.resize(image_.values.size());
   for (int i = 0; i < estimates.rows(); ++i) {
     const auto patch = estimates.row(i);
-    const auto [offset, divisor] = levels_[i];
+    const auto [offset, divisor, compression] = levels_[i];
     if (std::isnan(patch[0] + offset)) continue;  // it has a transparent pixel
     const int64_t corner =
         int64_t{tops_[(first_ + i) / columns()]} * image_.cols() + lefts_[(first_ + i) % columns()];
     for (int y = 0, at = 0; y < size; ++y) {
       for (int64_t pixel = corner + y * image_.shape[1]; at < (y + 1) * size; ++at, ++pixel) {
-        sums_[pixel] += window[at] * (patch[at] * divisor / gain + window[at] * offset);
+        double windowed = patch[at] * divisor / gain + window[at] * offset;
+        if (compression.strength > 0 && window[at] > 0)
+          windowed = window[at] * compression.inverse(windowed / window[at]);
+        sums_[pixel] += window[at] * windowed;
         weights_[pixel] += window[at] * window[at];
       }
     }

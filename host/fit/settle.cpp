@@ -48,7 +48,7 @@ IdleSettings idle_for_data(const Config& config, const Data& data) {
   add(settings.motion == Motion::kMovie, {"data.drift"}, "the window stays still on a movie");
   add(bars || (!settings.sets_variance() && settings.whiten_patches == Switch::kNo),
       {"data.variance"}, "nothing is standardized or whitened");
-  add(!settings.needs_light(), {"data.min_contrast"},
+  add(!settings.needs_light(), {"data.min_contrast", "data.cone_compression"},
       "that data.normalization does not divide a patch by its level");
   return idle;
 }
@@ -105,10 +105,12 @@ void settle_passes(Config& config, double longest_epoch) {
 
 void settle_one(Config& config, const Data& data, const FindSource& find_source, Outcome& outcome) {
   const Config asked = config;
-  if (const auto source = takes_source(config) ? find_source(config) : std::nullopt)
-    inherit(config, *source);
-  adapt_to_data(config, data);
   const ModelType& model = model_of(config);
+  if (const auto source = takes_source(config) ? find_source(config) : std::nullopt) {
+    model.check_source(config, *source);
+    inherit(config, *source);
+  }
+  adapt_to_data(config, data);
   model.settle(config);
   settle_passes(config, model.definition.longest_epoch);
   IdleSettings idle = idle_for_data(config, data);
@@ -154,7 +156,7 @@ void require_same_network(const Config& config, const Config& init) {
   require_same("model");
   require_same("data.channels");
   if (input_shape(config).is_image()) require_same("data.patch_size");
-  for (const std::string& key : model_of(config).definition.sizes) require_same(key);
+  for (const std::string& key : model_of(config).sizes(config)) require_same(key);
 }
 
 void require_simple_cells(const Config& source, const std::string& name) {

@@ -39,7 +39,8 @@ Array activated(const Array& drives, const NoiseSite& site) {
   return responses;
 }
 
-/// An activation can be inverted, so it loses nothing, and either side of it may be decoded.
+/// An activation that can be inverted loses nothing, so either side of it may be decoded. A ReLU
+/// cannot be.
 Information measure_layer(const InformationMeter& meter, const LoadedModel& noisy,
                           const Array& patches, const std::string& layer, const NoiseSite* site) {
   if (site == nullptr) return meter.measure(noisy.respond(patches, layer), 0);
@@ -47,7 +48,9 @@ Information measure_layer(const InformationMeter& meter, const LoadedModel& nois
   const double after =
       site->bias.empty() ? NAN : meter.measure(activated(drives, *site), 0).decoded;
   Information found = meter.measure(std::move(drives), site->deviation);
-  found.decoded = std::fmax(found.decoded, after);
+  const StageSettings& s = site->activation;
+  const bool hides = s.activation == Activation::kLeakyRelu && s.slope == 0;
+  found.decoded = hides ? after : std::fmax(found.decoded, after);
   return found;
 }
 

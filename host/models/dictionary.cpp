@@ -301,7 +301,9 @@ class Lca final : public ModelWith<LcaLearner> {
   Tensors first_state(const Config& config, TrainingSet& data) const override {
     return {{"weight", first_atoms(config, data)}};
   }
-  [[nodiscard]] int widest(const Config& config) const override { return Inference{config}.units; }
+  [[nodiscard]] std::string needed_for_fusing(const Config& config) const override {
+    return needed_to_fuse_rows_of(Inference{config}.units);
+  }
 };
 
 template const ModelType* instance<Lca>();

@@ -11,15 +11,18 @@
 namespace evs {
 
 ModelType::ModelType(Definition own)
-    : definition(std::move(own)),
-      schema{{.key = "model",
+    : definition(std::move(own)), schema(with_common_settings(definition.settings)) {}
+
+Schema ModelType::with_common_settings(const Schema& own) const {
+  Schema all{{.key = "model",
               .initial = definition.name,
               .help = "the kind of model",
-              .choices = {definition.name}}} {
-  for (const Schema& part : {schema_of<SeedSetting, DataSettings>(), definition.settings,
+              .choices = {definition.name}}};
+  for (const Schema& part : {schema_of<SeedSetting, DataSettings>(), own,
                              schema_of<EpochSettings, AnalysisSettings, InitSetting>()})
-    schema.append_range(part);
-  for (const auto& [key, value] : definition.defaults) setting_in(schema, key).initial = value;
+    all.append_range(part);
+  for (const auto& [key, value] : definition.defaults) setting_in(all, key).initial = value;
+  return all;
 }
 
 std::vector<std::string> ModelType::metrics(const Config& config) const {
@@ -50,7 +53,7 @@ void ModelType::check(const Config& config) const {
   if (passes * length.epochs > kMostPasses || passes * data.patches > 1e9)
     throw InputError(
         "train.passes is too large: the limits are 1e8 passes in all, and 1e9 patches in an epoch");
-  if (data.frames > 1 && !takes_source(config))
+  if (data.frames > 1 && !definition.needs_source)
     throw InputError(definition.name + " learns from single patches, so data.frames must be 1");
   if (const int batch = StepSettings{config}.batch_size; data.patches < batch) {
     const bool large = data.are_ready() && data.patch_size >= 32;
@@ -71,7 +74,8 @@ void ModelType::check(const Config& config) const {
 std::unique_ptr<Cohort> ModelType::make_cohort(Backend& backend, std::span<const Config> configs,
                                                const ResidentData& data, const Model* source,
                                                const Tensors& start) const {
-  const auto samples = std::make_shared<const ResidentData>(inputs(backend, data, source));
+  const auto samples =
+      std::make_shared<const ResidentData>(inputs(backend, configs[0], data, source));
   Feed feed{samples->training.matrix, samples->validation.matrix, {}, samples};
   for (const Config& config : configs) feed.seeds.push_back(SeedSetting{config}.value);
   TrainingSet training(samples->host->training);

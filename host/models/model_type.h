@@ -16,6 +16,8 @@ struct LayerInfo {
   std::string fields;   ///< their name in Learner::fields and in fields/, or empty if it has none
   std::string pooling;  ///< the weights, if any, with which it pools the layer before
   std::string control;  ///< a layer, if any, whose tuning is shown beside its own
+  bool is_map = false;  ///< its units lie on a square grid, row by row
+  bool has_drive = false;  ///< another model may learn from drive_of(name)
 };
 
 /// Settings that have no effect, each with the reason.
@@ -33,8 +35,10 @@ struct NoiseSite {
   std::string
       layer;  ///< empty for the pixels. A responder gives its noiseless part as drive_of(layer)
   double deviation = 0;
-  std::string bias;  ///< the tensor that is added at the same place, if an activation follows
+  std::string
+      bias;  ///< the tensor or named row that is added at the same place, if an activation follows
   StageSettings activation;
+  int units = 0;
 };
 inline std::string drive_of(const std::string& layer) { return layer + ".drive"; }
 
@@ -71,11 +75,12 @@ class ModelType {
     /// The tensors that describe the data. A run that starts from another's weights finds them
     /// anew.
     std::vector<std::string> from_data;
-    /// The settings, if it has them, that decide which tensors it has and their shapes.
-    std::vector<std::string> sizes{"units"};
+    std::vector<std::string> sizes{"units"};  ///< unless it overrides sizes()
     /// Whether training should lower the loss, to below a constant's. A local rule need not
     /// descend anything.
     bool descends = true;
+    /// It learns from sequences through a source, and trains one first if none is named.
+    bool needs_source = false;
     bool needs_patches = false;  ///< it cannot learn from signals
     bool takes_declared_signals =
         false;                 ///< it can after all, if data.axes says that they are meant
@@ -99,6 +104,8 @@ class ModelType {
 
   /// Throws InputError for settings of its own that are valid alone but not together.
   virtual void check_own(const Config& /*config*/) const {}
+  /// The same, for the settings of its source.
+  virtual void check_source(const Config& /*config*/, const Config& /*source*/) const {}
   /// Fills in the defaults that depend on other settings.
   virtual void settle(Config& /*config*/) const {}
   /// Those of its own that the others leave with nothing to do.
@@ -107,8 +114,12 @@ class ModelType {
   [[nodiscard]] virtual std::string label(const Config& config) const;
   /// About how many bytes of device memory one member takes.
   [[nodiscard]] virtual double memory(const Config& config) const;
-  /// The most values in a row that its fused kernels must hold, if it can train in FP16.
-  [[nodiscard]] virtual int widest(const Config& /*config*/) const { return 0; }
+  /// If it can train in FP16: what its fused kernels need and these settings lack, if anything.
+  [[nodiscard]] virtual std::string needed_for_fusing(const Config& /*config*/) const { return ""; }
+  /// The settings that decide which tensors it has, and their shapes.
+  [[nodiscard]] virtual std::vector<std::string> sizes(const Config& /*config*/) const {
+    return definition.sizes;
+  }
   /// The metric "reconstruction" is a sample's squared error times this.
   [[nodiscard]] virtual double error_weight(const Config& /*config*/) const { return 1; }
   /// Where its tensors lie, if that matters to its kernels.
@@ -116,8 +127,8 @@ class ModelType {
     return storage_for(tensors, definition.for_adam);
   }
   /// A model that is built on another learns from that one's responses, and encodes through it.
-  virtual ResidentData inputs(Backend& /*backend*/, const ResidentData& data,
-                              const Model* /*source*/) const {
+  virtual ResidentData inputs(Backend& /*backend*/, const Config& /*config*/,
+                              const ResidentData& data, const Model* /*source*/) const {
     return data;
   }
   /// The back end and the model must outlive the result.
@@ -146,6 +157,8 @@ class ModelType {
   Schema schema;
 
  protected:
+  /// Its own settings among the common ones.
+  [[nodiscard]] Schema with_common_settings(const Schema& own) const;
   std::shared_ptr<Encoder> make_encoder(Backend& backend, const Model& model,
                                         const Tensors& weights, int inputs,
                                         const EncoderOptions& options) const;
@@ -169,13 +182,18 @@ LayerInfo layer_named(const Config& config, const std::string& name);
 /// The last that has fields, which is the one that is meant if none is named.
 std::string main_layer(const Config& config);
 
-/// The keys whose value is not the same in every configuration, in the order of their schemas.
+/// The keys that any of the configurations has, in the order of their schemas.
+std::vector<std::string> setting_keys(const std::vector<Config>& configs);
+/// Those whose value is not the same in all of them.
 std::vector<std::string> varying_keys(const std::vector<Config>& configs);
 
-/// Whether it is built on another model, and the folder, if any, that its settings name for that.
-inline bool takes_source(const Config& config) { return config.has("source"); }
+/// The folder, if any, that its settings name as its source.
 inline std::string source_named_by(const Config& config) {
-  return takes_source(config) ? config.text("source") : "";
+  return config.has("source") ? config.text("source") : "";
+}
+/// Whether it is built on another model.
+inline bool takes_source(const Config& config) {
+  return model_of(config).definition.needs_source || !source_named_by(config).empty();
 }
 
 }  // namespace evs

@@ -54,10 +54,15 @@ PrecisionUsed precision_on(const Backend& backend, const Config& config) {
                                            need, precision_name(used))};
   };
   if (!backend.offers(kind.precision)) return instead(kind.needs);
-  if (kind.precision == Precision::kFp16 && model_of(config).widest(config) > kWidestFused)
-    return instead(fmt::format(
-        "at most {} units in a layer, and for EVSNet as many pixels in a patch", kWidestFused));
-  return {kind.precision, ""};
+  const std::string need =
+      kind.precision == Precision::kFp16 ? model_of(config).needed_for_fusing(config) : "";
+  return need.empty() ? PrecisionUsed{kind.precision, ""} : instead(need);
+}
+
+std::string needed_to_fuse_rows_of(int values) {
+  if (values <= kWidestFused) return "";
+  return fmt::format("at most {} units in a layer, and for EVSNet as many pixels in a patch",
+                     kWidestFused);
 }
 
 void require_precision(const Backend& backend, const Config& config, const std::string& device) {

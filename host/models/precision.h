@@ -39,6 +39,9 @@ struct PrecisionUsed {
 };
 PrecisionUsed precision_on(const Backend& backend, const Config& config);
 
+/// The limit that rows of that many values pass, or nothing if the fused kernels can hold them.
+std::string needed_to_fuse_rows_of(int values);
+
 /// Throws InputError if a device of this kind can never do what the settings ask for. Any GPU
 /// takes FP16, and uses cuBLAS where it must.
 void require_precision(const Backend& backend, const Config& config, const std::string& device);

@@ -24,6 +24,8 @@ constexpr std::array kAll{
     &instance<class KarklinSimoncelli>,
     &instance<class LgnV1>,
     &instance<class ComplexCells>,
+    &instance<class SubspaceIca>,
+    &instance<class TopographicIca>,
     &instance<class EnergyModel>,
 };
 
@@ -45,22 +47,27 @@ const ModelType& model_type(const std::string& name) {
       fmt::format("model must be one of {}, not \"{}\"", fmt::join(names, ", "), name));
 }
 
-std::vector<std::string> varying_keys(const std::vector<Config>& configs) {
+std::vector<std::string> setting_keys(const std::vector<Config>& configs) {
   std::vector<std::string> keys;
-  std::set<std::string> seen;
+  std::set<const Schema*> seen;
   for (const ModelType* type : model_types()) {
-    const auto first =
-        std::ranges::find(configs, &type->schema, [](auto& c) { return &c.schema(); });
-    if (first == configs.end()) continue;
-    for (const Setting& setting : type->schema) {
-      if (!seen.insert(setting.key).second) continue;
-      const Value& value = first->get(setting.key);
-      const auto differs = [&](const Config& c) {
-        return !c.has(setting.key) || c.get(setting.key) != value;
-      };
-      if (std::ranges::any_of(configs, differs)) keys.push_back(setting.key);
+    for (const Config& config : configs) {
+      if (&model_of(config) != type || !seen.insert(&config.schema()).second) continue;
+      for (const Setting& setting : config.schema()) {
+        if (!std::ranges::contains(keys, setting.key)) keys.push_back(setting.key);
+      }
     }
   }
+  return keys;
+}
+
+std::vector<std::string> varying_keys(const std::vector<Config>& configs) {
+  std::vector<std::string> keys = setting_keys(configs);
+  std::erase_if(keys, [&](const std::string& key) {
+    return std::ranges::all_of(configs, [&](const Config& config) {
+      return config.has(key) && config.get(key) == configs.front().get(key);
+    });
+  });
   return keys;
 }
 

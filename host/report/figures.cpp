@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <complex>
 #include <numbers>
 
 namespace evs {
@@ -86,6 +87,31 @@ Plot coverage_plot(const LayerAnalysis& layer, Kind polarity) {
           {"y (pixels)", edge, -0.5},
           {{label, Mark::kOutline, contours}},
           /*square=*/true};
+}
+
+Plot orientation_map_plot(const LayerAnalysis& layer) {
+  constexpr int kSectors = 4;
+  constexpr double kSector = 180.0 / kSectors;
+  const int side = static_cast<int>(std::lround(std::sqrt(layer.units.size())));
+  Plot plot{layer.title + ": orientation map",
+            {"column", -1, 1.0 * side},
+            {"row", 1.0 * side, -1},
+            {},
+            /*square=*/true,
+            "best orientation"};
+  for (int i = 0; i < kSectors; ++i)
+    plot.series.push_back({fmt::format("near {:.0f}°", i * kSector), Mark::kOutline});
+  for (int unit = 0; const double degrees : layer.tuned(&Tuning::orientation)) {
+    const std::div_t place = std::div(unit++, side);
+    if (std::isnan(degrees)) continue;
+    Path& bar = plot.series[std::lround(degrees / kSector) % kSectors].paths.emplace_back();
+    for (const std::complex<double> corner :
+         {std::complex(0.14, 0.44), {-0.14, 0.44}, {-0.14, -0.44}, {0.14, -0.44}}) {
+      const auto turned = corner * std::polar(1.0, degrees * std::numbers::pi / 180);
+      bar.push_back({place.rem + turned.real(), place.quot + turned.imag()});
+    }
+  }
+  return plot;
 }
 
 Plot orientation_frequency_plot(const LayerAnalysis& layer) {

@@ -17,6 +17,8 @@ Plot tuning_plot(const LayerAnalyses& analysis, const std::string& title, const 
                  const Bins& bins, double Tuning::* figure);
 
 Plot coverage_plot(const LayerAnalysis& layer, Kind polarity);
+/// For a layer whose units lie on a grid: a bar for each, along the stripes of its best grating.
+Plot orientation_map_plot(const LayerAnalysis& layer);
 Plot orientation_frequency_plot(const LayerAnalysis& layer);
 /// (n_x, n_y), over the macaque's. All such plots have the same axes.
 Plot shape_plot(const std::string& title, const Path& shapes);

@@ -2,6 +2,7 @@
 
 #include "host/analysis/measurements.h"
 #include "host/base/text.h"
+#include "host/models/evsnet/stage_options.h"
 
 namespace evs {
 namespace {
@@ -33,13 +34,22 @@ std::pair<std::string, std::string> of_whole_run(const std::string& name) {
 
 }  // namespace
 
+std::string possessive(std::string title) {
+  const bool is_name = title.size() < 2 || std::islower(static_cast<unsigned char>(title[1])) == 0;
+  if (!is_name) title[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(title[0])));
+  if (!is_name && !title.starts_with("the ")) title.insert(0, "the ");
+  return title + (title.ends_with('s') ? "'" : "'s");
+}
+
 std::string setting_label(const std::string& key) {
-  static const std::map<std::string, std::string> owners{
-      {"retina", "the retina's "}, {"v1", "V1's "}, {"train", ""}};
   if (key == "units") return "number of units";
   const size_t dot = key.find('.');
-  const auto owner = owners.find(key.substr(0, dot));
-  return owner == owners.end() ? spaced(key) : owner->second + spaced(key.substr(dot + 1));
+  const std::string section = key.substr(0, dot);
+  if (dot == std::string::npos ||
+      std::ranges::contains(std::array{"data", "loss", "analysis"}, section))
+    return spaced(key);
+  const std::string own = spaced(key.substr(dot + 1));
+  return section == "train" ? own : possessive(evsnet::stage_title(section)) + " " + own;
 }
 
 MeasurementLabel measurement_label(const std::string& name, const std::vector<LayerInfo>& layers) {

@@ -6,6 +6,9 @@
 
 namespace evs {
 
+/// Of a layer's title, within a sentence: "V1's", "the retina's", "the simple cells'".
+std::string possessive(std::string title);
+
 /// Such as "V1's noise" or "learning rate", for use within a sentence.
 std::string setting_label(const std::string& key);
 

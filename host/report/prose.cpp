@@ -61,7 +61,7 @@ std::string pooling_line(const LayerAnalysis& layer) {
 }
 
 std::string two_digits(double value) {
-  return std::isnan(value) ? "–" : fmt::format("{:.2f}", value);
+  return std::isnan(value) ? "–" : fmt::format("{:.2f}", std::abs(value) < 0.005 ? 0 : value);
 }
 
 std::string score_with_interval(const LayerAnalysis& layer) {

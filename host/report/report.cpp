@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "host/analysis/orientedness.h"
 #include "host/analysis/unit_table.h"
 #include "host/report/figures.h"
@@ -25,7 +27,10 @@ std::vector<int> sorted_units(const LayerAnalysis& layer, const Key& key) {
   return order;
 }
 
-std::vector<int> by_skewness(const LayerAnalysis& layer) {
+/// By skewness, unless the units' own order means something.
+std::vector<int> first_order(const LayerAnalysis& layer) {
+  if (layer.is_map)
+    return std::views::iota(0, layer.fields.rows()) | std::ranges::to<std::vector>();
   return sorted_units(layer, [](const Unit& unit) { return -std::abs(unit.skewness); });
 }
 
@@ -94,9 +99,15 @@ class Report {
     }
     page_.overview();
     for (const LayerAnalysis& layer : analysis_.layers) {
-      add_sheet(layer, "", layer.fields, by_skewness(layer),
-                "a tile for each unit, with grey for zero. Click one for its tuning." +
-                    fields_are(layer));
+      add_sheet(
+          layer, "", layer.fields, first_order(layer),
+          fmt::format("a tile for each unit{}, with grey for zero. Click one for its tuning.{}",
+                      layer.is_map ? " at its place on the map" : "", fields_are(layer)));
+      if (layer.is_map && layer.pools.empty()) {
+        add_plot(layer, "-map", orientation_map_plot(layer),
+                 "Each bar lies along the stripes of its unit's best grating. The map's opposite "
+                 "edges meet.");
+      }
     }
     page_.add_plot("scorecard", scorecard_plot(analysis_),
                    "How closely the units' tuning is spread as real cells' is, with 95% intervals. "
@@ -165,7 +176,7 @@ class Report {
         "given in the image's own pixels, through any whitening, so it can be compared across "
         "models. The sheets at the top show the model's own weights, which cannot.");
     for (const LayerAnalysis& layer : analysis_.layers)
-      add_sheet(layer, "-sta", layer.receptive_fields, by_skewness(layer),
+      add_sheet(layer, "-sta", layer.receptive_fields, first_order(layer),
                 "in the order of its first sheet.");
     for (const LayerAnalysis& layer : analysis_.layers) {
       add_plot(layer, "-shapes", shape_plot(layer.title + ": shapes", layer.shapes.points),
@@ -195,18 +206,21 @@ class Report {
 
   void add_pools() {
     constexpr int kCells = 20;
-    constexpr int kSubunits = 16;
+    constexpr size_t kMostSubunits = 16;
     const LayerAnalysis& layer = analysis_.layers.back();
     const std::vector<int> cells = layer.live_sample(kCells);
     if (layer.pools.empty() || cells.empty()) return;
+    size_t widest = 1;
+    for (const int cell : cells) widest = std::max(widest, layer.pools[cell].subunits.size());
+    const int columns = static_cast<int>(std::min(widest, kMostSubunits));
     const Array& simple = analysis_.layers[analysis_.layers.size() - 2].fields;
-    Sheet sheet{Array({std::ssize(cells) * kSubunits, layer.size(), layer.size()}),
-                Shading::kSigned, kSubunits};
+    Sheet sheet{Array({std::ssize(cells) * columns, layer.size(), layer.size()}), Shading::kSigned,
+                columns};
     std::vector<int> rows;
     for (const int cell : cells) {
       const std::vector<int>& subunits = layer.pools[cell].subunits;
-      for (size_t i = 0; i < kSubunits; ++i) {
-        if (i < subunits.size())
+      for (int i = 0; i < columns; ++i) {
+        if (i < std::ssize(subunits))
           std::ranges::copy(simple.row(subunits[i]), sheet.tiles.row(std::ssize(rows)).begin());
         rows.push_back(simple.rows() + cell);
       }
@@ -218,7 +232,7 @@ class Report {
     page_.add_sheet(file_stem(layer.name) + "-subunits", sheet,
                     fmt::format("A row for each of {} cells, with up to {} of its subunits. Click "
                                 "any cell to see all of its own.",
-                                cells.size(), kSubunits),
+                                cells.size(), columns),
                     rows);
     const auto add_spread = [&](const std::string& name, const char* unit, double most,
                                 double Pool::* spread) {
@@ -260,7 +274,7 @@ class Report {
                 "the amplitude spectra of those fields, with zero frequency in the middle.");
     }
     for (const LayerAnalysis& layer : analysis_.layers)
-      add_sheet(layer, "-spectra", layer.spectra, by_skewness(layer),
+      add_sheet(layer, "-spectra", layer.spectra, first_order(layer),
                 "the spectra in the order of its first sheet.");
   }
 

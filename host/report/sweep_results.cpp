@@ -67,14 +67,6 @@ Extremes extremes_of(const VariedSetting& setting, const Values& values) {
   return {{first, last}, {groups[first], groups[last]}};
 }
 
-/// Of a layer's title, within a sentence: "V1's", "the retina's", "the simple cells'".
-std::string possessive(std::string title) {
-  const bool is_name = title.size() < 2 || std::islower(static_cast<unsigned char>(title[1])) == 0;
-  if (!is_name) title[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(title[0])));
-  if (!is_name && !title.starts_with("the ")) title.insert(0, "the ");
-  return title + (title.ends_with('s') ? "'" : "'s");
-}
-
 std::string describe_change(const MeasurementLabel& label, const VariedSetting& setting,
                             const Extremes& ends) {
   const auto shown = [&](const Values& values) {

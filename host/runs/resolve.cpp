@@ -79,7 +79,7 @@ void try_values(Config& config, const Assignment& assignment) {
   }
 }
 
-std::vector<Config> expand(Config base, const Branch& branch) {
+std::vector<Config> expand_grid(Config base, const Branch& branch) {
   for (const Assignment& assignment : branch) try_values(base, assignment);
   std::vector<Config> runs{base};
   for (const Assignment* axis : in_force(branch)) {
@@ -89,6 +89,31 @@ std::vector<Config> expand(Config base, const Branch& branch) {
       for (size_t i = 0; i < axis->values.size(); ++i) assign(wider.emplace_back(run), *axis, i);
     }
     runs = std::move(wider);
+  }
+  return runs;
+}
+
+/// The same, where one setting may decide which others there are. A setting of a stage is for
+/// those runs that have the stage, and one that the user gave must be for some run.
+std::vector<Config> expand(const Config& base, const Branch& branch) {
+  const auto shapes = [&](const Assignment& a) {
+    return base.has(a.key) && base.setting(a.key).schema_for != nullptr;
+  };
+  const auto shaping = std::ranges::find_last_if(branch, shapes);
+  if (shaping.empty()) return expand_grid(base, branch);
+  std::vector<Config> bases(shaping.front().values.size(), base);
+  try_values(bases.front(), shaping.front());
+  for (size_t i = 0; i < bases.size(); ++i) assign(bases[i] = base, shaping.front(), i);
+  std::vector<Config> runs;
+  for (const Config& shaped : bases) {
+    Branch own = branch;
+    std::erase_if(own, [&](const Assignment& a) {
+      const auto has_it = [&](const Config& config) { return config.has(a.key); };
+      const bool is_excused = a.origin != Origin::kUser || std::ranges::any_of(bases, has_it);
+      const bool follows = shaping.front().origin == Origin::kUser;
+      return shapes(a) || (!has_it(shaped) && is_excused && follows);
+    });
+    runs.append_range(expand_grid(shaped, own));
   }
   return runs;
 }
@@ -139,11 +164,12 @@ std::vector<Config> overridden_runs(const std::vector<Config>& bases,
   const Branch& branch = request.branches.front();
   std::vector<Config> runs;
   std::set<std::string> seen;
-  for (Config base : bases) {
-    for (const Assignment& assignment : branch) try_values(base, assignment);
-    if (!seen.insert(base.canonical()).second) continue;
-    require_run_count(static_cast<double>(runs.size()) + run_count(request));
-    std::ranges::move(expand(base, branch), std::back_inserter(runs));
+  for (const Config& base : bases) {
+    require_run_count(run_count(request));
+    std::vector<Config> own = expand(base, branch);
+    if (!seen.insert(own.front().canonical()).second) continue;
+    require_run_count(static_cast<double>(runs.size() + own.size()));
+    runs.append_range(std::move(own));
   }
   return runs;
 }

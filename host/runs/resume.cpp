@@ -13,6 +13,12 @@
 namespace evs {
 namespace {
 
+[[noreturn]] void refuse_change(const Config& stored, const Config& wanted,
+                                const std::string& key) {
+  throw InputError(fmt::format("--resume keeps the run's own settings: its {} is {}, not {}", key,
+                               to_text(stored.get(key)), to_text(wanted.get(key))));
+}
+
 /// At a constant rate, a run may end at any epoch that it has not yet passed.
 void require_new_length(const Summary& stored, const Config& wanted) {
   if (!StepSettings{stored.config}.has_constant_rate()) {
@@ -62,6 +68,10 @@ Data find_stored_data(const std::vector<std::string>& paths, const std::vector<s
 Config resumed_config(const Summary& summary, const Request& request, const Data& source) {
   const Config& stored = summary.config;
   Config wanted = overridden(stored, request);
+  for (const Setting& setting : stored.schema()) {
+    if (setting.schema_for != nullptr && &wanted.schema() != &stored.schema())
+      refuse_change(stored, wanted, setting.key);
+  }
   if (!summary.data.synthetic() && summary.data.paths.empty() &&
       source.contents(wanted).kind == DataKind::kSynthetic)
     throw InputError(
@@ -76,10 +86,7 @@ Config resumed_config(const Summary& summary, const Request& request, const Data
   for (const Setting& setting : stored.schema()) {
     const std::string& key = setting.key;
     if (wanted.get(key) == stored.get(key) || may_change_on_resuming(setting)) continue;
-    if (key != "train.epochs") {
-      throw InputError(fmt::format("--resume keeps the run's own settings: its {} is {}, not {}",
-                                   key, to_text(stored.get(key)), to_text(wanted.get(key))));
-    }
+    if (key != "train.epochs") refuse_change(stored, wanted, key);
     require_new_length(summary, wanted);
   }
   return wanted;

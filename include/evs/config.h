@@ -28,6 +28,9 @@ enum class Role : uint8_t {
   kAnalysis,   ///< how the result is measured
 };
 
+struct Setting;
+using Schema = std::vector<Setting>;
+
 /// A setting's definition. Its type is that of its default.
 struct Setting {
   std::string key;
@@ -42,8 +45,10 @@ struct Setting {
   /// A newer setting is left out of Config::canonical at its former value, so it renames no run.
   bool added = false;
   Role role = Role::kShape;
+  /// Set if its text decides which other settings there are, as `stages` does. It gives their
+  /// schema, in which this setting's default is that text in its usual spelling.
+  const Schema& (*schema_for)(const std::string& text) = nullptr;
 };
-using Schema = std::vector<Setting>;
 
 /// What a setting is when nothing sets it. Stored runs and sweeps keep the defaults they began
 /// with.
@@ -59,6 +64,7 @@ class Config {
   explicit Config(const Schema& schema, Defaults defaults = Defaults::kCurrent);
 
   /// Throws InputError for an unknown key, with the nearest known one, or a value out of range.
+  /// Set `stages` first, since it adds and removes the settings of its stages.
   void set(std::string_view key, const Value& value, Origin origin = Origin::kUser);
   template <std::integral Whole>
     requires(!std::same_as<Whole, bool>)
@@ -103,6 +109,8 @@ class Config {
   }
 
   [[nodiscard]] size_t index_of(std::string_view key) const;
+  /// Moves to the schema that the text calls for, and keeps the settings that both have.
+  void reshape(const Setting& by, const std::string& text);
 
   const Schema* schema_;
   std::vector<Value> values_;

@@ -3,11 +3,11 @@
 namespace evs::cpu {
 namespace {
 
-/// Leaves the gradient at batch norm's output in d_sum. `sums` gets the shift's gradient, then the
-/// gain's.
-EVS_VECTORIZED void through_activation(const StageBackward& op, Rows rows, float* sums) {
+template <Activation kActivation>
+EVS_HD void through(const StageBackward& op, Rows rows, float* sums) {
   const int cols = op.output.cols;
-  const StageSettings s = op.settings[rows.model];
+  StageSettings s = op.settings[rows.model];
+  s.activation = kActivation;  // so that the loop has no branch
   const float cost_scale = s.cost_weight / static_cast<float>(op.output.rows);
   float* d_gain = sums + cols;
   for (int row = rows.first; row < rows.end; ++row) {
@@ -25,9 +25,22 @@ EVS_VECTORIZED void through_activation(const StageBackward& op, Rows rows, float
   }
 }
 
+/// Leaves the gradient at batch norm's output in d_sum. `sums` gets the shift's gradient, then the
+/// gain's.
+EVS_VECTORIZED void through_activation(const StageBackward& op, Rows rows, float* sums) {
+  switch (op.settings[rows.model].activation) {
+    case Activation::kSigmoid:
+      return through<Activation::kSigmoid>(op, rows, sums);
+    case Activation::kLeakyRelu:
+      return through<Activation::kLeakyRelu>(op, rows, sums);
+    case Activation::kSoftplus:
+      return through<Activation::kSoftplus>(op, rows, sums);
+  }
+}
+
 EVS_VECTORIZED void through_norm(const StageBackward& op, Rows rows, const float* sums) {
   const int cols = op.output.cols;
-  const float share = 1 / static_cast<float>(op.output.rows);
+  const float share = op.row_share();
   const float* gain = op.gain.row(rows.model);
   const float* inverse = op.inverse_deviation.row(rows.model);
   const float* d_gain = sums + cols;

@@ -77,17 +77,20 @@ EVS_HD void respond_with(const StageForward& op, Rows rows, const float* mean, f
 }
 
 EVS_VECTORIZED void respond(const StageForward& op, Rows rows, const float* mean, float* costs) {
-  if (op.settings[rows.model].activation == Activation::kSigmoid) {
-    respond_with<Activation::kSigmoid>(op, rows, mean, costs);
-  } else {
-    respond_with<Activation::kLeakyRelu>(op, rows, mean, costs);
+  switch (op.settings[rows.model].activation) {
+    case Activation::kSigmoid:
+      return respond_with<Activation::kSigmoid>(op, rows, mean, costs);
+    case Activation::kLeakyRelu:
+      return respond_with<Activation::kLeakyRelu>(op, rows, mean, costs);
+    case Activation::kSoftplus:
+      return respond_with<Activation::kSoftplus>(op, rows, mean, costs);
   }
 }
 
 }  // namespace
 
 void run(const StageForward& op, ThreadTeam& team) {
-  run(residual_product(op), team);
+  if (const auto product = residual_product(op)) run(*product, team);
   for (int model = 0; model < op.sum.models; ++model) {
     const auto mean = op.training ? measure_batch(op, model, team) : recall_statistics(op, model);
     const auto costs =

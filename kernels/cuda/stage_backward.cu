@@ -7,7 +7,8 @@ template <class S>
 __global__ void __launch_bounds__(kThreads) stage_backward(StageBackward op) {
   const S strip;
   const StageSettings s = op.settings[model_index()];
-  const float share = 1 / static_cast<float>(op.output.rows);
+  const float cost_scale = s.cost_weight * (1 / static_cast<float>(op.output.rows));
+  const float share = op.row_share();
 
   Quad d_shift;
   Quad d_gain;
@@ -15,8 +16,8 @@ __global__ void __launch_bounds__(kThreads) stage_backward(StageBackward op) {
     const Quad d_y = load(op.d_output, row, strip.col);
     const Quad y = load(op.output, row, strip.col);
     const Quad normalized = load(op.normalized, row, strip.col);
-    const Quad d = make_quad(
-        [&](int i) { return activation_gradient(d_y[i], y[i], s, s.cost_weight * share); });
+    const Quad d =
+        make_quad([&](int i) { return activation_gradient(d_y[i], y[i], s, cost_scale); });
     store(op.d_sum, row, strip.col, d);
     d_shift += d;
     d_gain += make_quad([&](int i) { return d[i] * normalized[i]; });

@@ -94,7 +94,7 @@ __device__ void remember_statistics(const StageForward& op, int col, const Stati
 }
 
 template <class S, bool kWithProduct>
-__global__ void __launch_bounds__(kThreads) stage_forward(StageForward op) {
+__global__ void __launch_bounds__(kThreads, 2) stage_forward(StageForward op) {
   const S strip;
   if constexpr (kWithProduct) add_product(op, strip);
   const Statistics stats =
@@ -144,12 +144,10 @@ void launch_stage(const StageForward& op, const Context& context) {
 }  // namespace
 
 void run(const StageForward& op, Context& context) {
-  if (fuses_product(op)) {
-    launch_stage<true>(op, context);
-  } else {
-    run(residual_product(op), context);
-    launch_stage<false>(op, context);
-  }
+  const auto product = residual_product(op);
+  if (product && fuses_product(op)) return launch_stage<true>(op, context);
+  if (product) run(*product, context);
+  launch_stage<false>(op, context);
 }
 
 }  // namespace evs::cuda

@@ -28,6 +28,7 @@ enum class Site : uint8_t {
   kTest = 13,
   kRounding = 14,
   kResponse = 15,
+  kLaterStages = 16,  ///< up to 23: the third to sixth stages, in training and in validation
 };
 
 /// A sequence of random numbers, drawn in groups of four. In cuRAND's terms the step is the

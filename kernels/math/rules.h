@@ -29,6 +29,8 @@ enum class Rule : uint8_t {
   kLogPenalty,     ///< ln(1 + p a² / b)
   kPowerGain,      ///< a (q |b|)^p
   kFill,           ///< p
+  kOverRoot,       ///< a / √(b + p) where c > 0, and else a
+  kOverRootSlope,  ///< c times the derivative of a / √(b + p) by b
   kCount
 };
 constexpr int kRules = static_cast<int>(Rule::kCount);
@@ -78,6 +80,10 @@ EVS_HD float apply_rule(float a, float b, float c, const RuleConstants& k) {
       return log_one_plus(k.p * a * a / b);
     case Rule::kPowerGain:
       return a * powf(k.q * fabsf(b), k.p);
+    case Rule::kOverRoot:
+      return a / sqrtf(c > 0 ? b + k.p : 1.0F);
+    case Rule::kOverRootSlope:
+      return -0.5F * a * c / ((b + k.p) * sqrtf(b + k.p));
     case Rule::kFill:
     case Rule::kCount:
       break;

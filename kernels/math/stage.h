@@ -6,11 +6,13 @@
 #include <cstdint>
 
 #include "kernels/math/exponential.h"
+#include "kernels/math/logarithm.h"
 #include "kernels/math/portable.h"
 
 namespace evs {
 
-enum class Activation : uint8_t { kSigmoid, kLeakyRelu };
+/// A leaky ReLU with a slope of 0 is a ReLU, and with a slope of 1 is linear.
+enum class Activation : uint8_t { kSigmoid, kLeakyRelu, kSoftplus };
 
 /// What may differ between the same stage of two models in a cohort.
 struct StageSettings {
@@ -30,7 +32,15 @@ EVS_HD float relu(float x) { return x < 0 ? 0 : x; }
 
 EVS_HD float activate(float x, Activation activation, float slope) {
   if (activation == Activation::kSigmoid) return 1 / (1 + exponential(-x));
+  if (activation == Activation::kSoftplus) return relu(x) + log_one_plus(exponential(-fabsf(x)));
   return x < 0 ? slope * x : x;
+}
+
+/// The activation's derivative, from its output.
+EVS_HD float steepness(float y, Activation activation, float slope) {
+  if (activation == Activation::kSigmoid) return y * (1 - y);
+  if (activation == Activation::kSoftplus) return 1 - exponential(-y);
+  return y > 0 ? 1.0F : slope;
 }
 
 EVS_HD float metabolic_cost(float y, float beta) { return y < 0 ? -beta * y : y; }
@@ -39,8 +49,7 @@ EVS_HD float metabolic_cost(float y, float beta) { return y < 0 ? -beta * y : y;
 /// later layers send back. `cost_scale` is the weight in the loss of this one response's cost.
 EVS_HD float activation_gradient(float d_y, float y, const StageSettings& s, float cost_scale) {
   const float total = d_y + cost_scale * (y < 0 ? -s.beta : 1.0F);
-  const float leaky = y > 0 ? 1.0F : s.slope;
-  return total * (s.activation == Activation::kSigmoid ? y * (1 - y) : leaky);
+  return total * steepness(y, s.activation, s.slope);
 }
 
 EVS_HD float inverse_deviation(float variance) { return 1 / sqrtf(variance + kNormEpsilon); }

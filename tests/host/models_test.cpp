@@ -30,6 +30,7 @@ class EveryModel : public testing::TestWithParam<std::string> {
     static const std::map<std::string, std::vector<std::string>> more{
         {"evsnet", {"retina.activation=leaky_relu", "train.split_units=false"}},
         {"karklin-simoncelli", {"sharpen_from=1"}},
+        {"topographic-ica", {"components=16"}},
         {"complex-cells", {"data.frames=3"}}};
     return tiny(GetParam(),
                 more.contains(GetParam()) ? more.at(GetParam()) : std::vector<std::string>{});

@@ -19,6 +19,8 @@ OWN = {
     "foldiak": {"units": 9, "data.normalization": "none"},
     "karklin-simoncelli": {"units": 9},
     "lgn-v1": {"units": 9, "threshold": 0.1},
+    "subspace-ica": {"components": 12},
+    "topographic-ica": {"components": 16},
     "energy-model": {"units": 3},
     "complex-cells": {"units": 4, "source_epochs": 1, "data.frames": 3},
 }

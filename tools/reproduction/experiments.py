@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reproduction import decoders, figures
-from reproduction.results import NOISY_V1, PARTS, READINGS, table_path
+from reproduction import decoders, extensions, figures, spectra, thesis
+from reproduction.results import NOISY_V1, PARTS, READINGS, UNTRAINED, table_path
 
-SETTINGS = ["seed", "train.epochs", "train.precision", "input_noise"] + [
+SETTINGS = ["seed", "train.epochs", "train.precision", "input_noise", "data.cone_compression"] + [
     f"{stage}.{key}" for stage in ("retina", "v1") for key in ("noise", "metabolic_weight")
 ]
 
@@ -31,9 +31,10 @@ def unit_figures(run: Path) -> dict[str, float]:
             "envelope": np.sqrt(oriented.gabor_sigma_x * oriented.gabor_sigma_y).median(),
             "round_sparseness": round_units.sparseness.median(),
             "oriented_sparseness": oriented.sparseness.median(),
+            "invariant_circular_variance": live[live.f1_f0 < 1].circular_variance.median(),
         }
         found.update({f"{layer}_{name}": float(value) for name, value in own.items()})
-    return found
+    return found | (spectra.power_figures(run) if "retina_skewness" in found else {})
 
 
 def read_sweep(folder: Path) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def read_sweep(folder: Path) -> pd.DataFrame:
     runs["path"] = paths
     runs = runs.join(measured.drop(columns=runs.columns, errors="ignore"))
     runs.index = runs.name.str.rsplit("-", n=1).str[0].rename("model")
-    return runs[["path", *SETTINGS, *measured.columns]]
+    return runs[["path", *(key for key in SETTINGS if key in runs), *measured.columns]]
 
 
 @dataclass
@@ -61,12 +62,14 @@ class Experiments:
     grid_schedule: str
     options: list[str]
 
-    def sweep(self, name: str, *configs: str, settings: Sequence[str] = ()) -> pd.DataFrame:
+    def sweep(
+        self, name: str, *configs: str, settings: Sequence[str] = (), data: str = ""
+    ) -> pd.DataFrame:
         folder = self.out / "sweeps" / name
         command = [self.program, "sweep", *configs]
         for setting in settings:
             command += ["--set", setting]
-        command += ["--data", self.data, "--out", str(folder)]
+        command += ["--data", data or self.data, "--out", str(folder)]
         subprocess.run([*command, "--resume", *self.options], check=True)
         return read_sweep(folder)
 
@@ -75,14 +78,54 @@ class Experiments:
         figures.draw_fields(runs[runs.seed == 0], self.out / f"fields-{schedule}.png")
         return runs
 
+    def default_runs(self) -> pd.DataFrame:
+        return self.runs_of("six-quick").loc[[thesis.DEFAULT]]
+
+    def patches_of(self, run: Path) -> np.ndarray:
+        return extensions.patches_of(self.program, self.data, run, self.out / "patches.npy")
+
+    def with_skewness(self, runs: pd.DataFrame) -> pd.DataFrame:
+        return runs.assign(skewness=[extensions.skewness(self.patches_of(p)) for p in runs.path])
+
+    def negated(self) -> pd.DataFrame:
+        """Patches lie between 0 and 1, and stay there."""
+        patches, file = 1 - self.patches_of(self.default_runs().path.iloc[0]), self.out / "negated.npy"
+        np.save(file, patches)
+        runs = self.sweep("negated", "quick", settings=[extensions.SEEDS], data=str(file))
+        return runs.assign(skewness=extensions.skewness(patches))
+
+    def extension(self, part: str) -> pd.DataFrame:
+        if part == "negated":
+            return self.negated()
+        if part == "normalization-zeroed":
+            runs = self.extension("normalization")
+            rows = [
+                extensions.without_normalization(self.program, run, self.out / part / run.name)
+                for run in runs.path
+            ]
+            return runs[["seed", "images", "train.epochs", "device"]].reset_index().join(pd.DataFrame(rows)).set_index("model")
+        if part in extensions.PATHWAYS:
+            preset, settings = extensions.PATHWAYS[part]
+            return pd.concat(
+                self.sweep(f"{part}-{seed}", preset, settings=[*settings, f"seed={seed}", f"source={source}"])
+                for seed, source in self.default_runs()[["seed", "path"]].to_numpy()
+            )
+        preset, settings = extensions.VARIANTS[part]
+        runs = self.sweep(part, preset, settings=[*settings, extensions.SEEDS])
+        return self.with_skewness(runs) if part == "cone-compression" else runs
+
     def runs_of(self, part: str) -> pd.DataFrame:
+        if part in extensions.PARTS:
+            return self.extension(part)
         if part in READINGS:
             return self.sweep(part, "table-5-2", "quick", settings=READINGS[part])
         if part in decoders.FITS:
             runs = self.runs_of("six-quick").query("seed == 0")
             return decoders.refit(part, self.program, self.data, runs, self.out / "decoders")
         if part == "six-quick":
-            return self.six("quick", "grid.seed=0,1,2")
+            return self.six("quick", extensions.SEEDS)
+        if part == "untrained":
+            return self.sweep(part, "quick", settings=UNTRAINED)
         if part == "six-thesis":
             return self.six("thesis")
         if part == "noisy-v1-thesis":

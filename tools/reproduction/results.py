@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from reproduction import extensions
 from reproduction.decoders import FITS
 
 # What the thesis leaves open, one change at a time. The smaller batch gets a smaller rate.
@@ -23,14 +24,17 @@ SWEEPS = {
 # On `quick`, V1 loses many units in these models of the default sweep. Running them on `thesis` too
 # tells the model's doing from the schedule's.
 NOISY_V1 = ["grid.v1.noise=2,4", "grid.retina.metabolic_weight=2", "grid.v1.metabolic_weight=2"]
+UNTRAINED = ["train.learning_rate=0", "train.epochs=1", extensions.SEEDS]
 PARTS = [
     "six-quick",
+    "untrained",
     *FITS,
     *READINGS,
     "sweep-input-noise",
     *SWEEPS.values(),
     "six-thesis",
     "noisy-v1-thesis",
+    *extensions.PARTS,
 ]
 
 Results = dict[str, pd.DataFrame]  # by part, each indexed by model

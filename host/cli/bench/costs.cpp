@@ -29,8 +29,9 @@ Program products_of(const Program& program) {
   Program products;
   for (const Op& op : program) {
     if (std::holds_alternative<Matmul>(op)) products.push_back(op);
-    if (const auto* stage = std::get_if<StageForward>(&op))
-      products.emplace_back(residual_product(*stage));
+    const auto* stage = std::get_if<StageForward>(&op);
+    if (const auto product = stage != nullptr ? residual_product(*stage) : std::nullopt)
+      products.emplace_back(*product);
   }
   return products;
 }

@@ -54,6 +54,10 @@ double expected_of(Rule rule, int model, double a, double b, double c) {
       return a * std::pow(q * std::abs(b), p);
     case Rule::kFill:
       return p;
+    case Rule::kOverRoot:
+      return c > 0 ? a * std::pow(b + p, -0.5) : a;
+    case Rule::kOverRootSlope:
+      return -0.5 * c * a * std::pow(b + p, -1.5);
     case Rule::kCount:
       break;
   }
@@ -64,10 +68,11 @@ double expected_of(Rule rule, int model, double a, double b, double c) {
 void map(Trial& t, Size s) {
   const Buffer a = t.input(s, -3, 2, /*zeros=*/0.2);
   const Buffer b = t.input({s.models, 1, s.cols}, 0.1, 1);
-  const Buffer c = t.input(s, 0.1, 1);
+  const Buffer positive = t.input(s, 0.1, 1);
   for (int index = 0; index < kRules; ++index) {
     const auto rule = static_cast<Rule>(index);
     const Buffer out = t.output(s);
+    const Buffer& c = rule == Rule::kOverRoot ? a : positive;
     t.backend().run(Map{out,
                         rule,
                         a,

@@ -19,7 +19,25 @@ struct Path {
   double loss_error = 1e-5;
   double gradient_error = 1e-4;
   double least_weight = 0;  ///< a tensor that starts at zero is judged as if it were this large
+  std::vector<std::string> network;  ///< the settings in which it departs from the thesis's
 };
+
+/// Six stages, with both maps and every activation.
+const std::vector<std::string> kDeep{"stages=retina,lgn,v1,v2,v3,v4",
+                                     "lgn.units=9",
+                                     "lgn.map=linear",
+                                     "lgn.activation=softplus",
+                                     "v2.units=6",
+                                     "v2.activation=linear",
+                                     "v3.units=11",
+                                     "v3.activation=softplus",
+                                     "v4.units=13",
+                                     "v4.activation=relu",
+                                     "v4.map=linear"};
+const std::vector<std::string> kLinearCells{"retina.map=linear", "v1.map=linear"};
+const std::vector<std::string> kNormalized{
+    "retina.normalization=fixed", "retina.normalization_pool=0.2", "v1.normalization=learned",
+    "v1.normalization_pool=0.05"};
 
 /// A few ReLUs change side, which moves a gradient far more than rounding does. fused_cases.cpp
 /// holds each kernel to a tighter bound.
@@ -31,9 +49,10 @@ bool is_matrix(const std::string& name) {
 
 /// Two models that differ in all that members of a cohort may.
 std::vector<Config> mixed_cohort(const Path& path) {
-  const std::vector<std::string> shared{
+  std::vector<std::string> shared{
       "data.patch_size=5",       "retina.units=7",       "v1.units=10", "train.batch_size=12",
       "train.schedule=constant", "train.precision=fp32", path.setting};
+  shared.append_range(path.network);
   std::vector<std::string> other{"seed=9",
                                  "input_noise=0.3",
                                  "retina.activation=leaky_relu",
@@ -180,13 +199,14 @@ void validation(Trial& t, const Path& path) {
       loss += share *
               ref::evsnet(s.configs[m], weights, part, ref::Mode::kValidation, first / kBatch).loss;
     }
-    const double penalty = metrics[m][4];
-    t.expect("validation loss", metrics[m][5], loss + penalty, path.loss_error);
+    const auto last = metrics[m].end();  // the penalty, and then the validation's loss and error
+    const double penalty = last[-3];
+    t.expect("validation loss", last[-2], loss + penalty, path.loss_error);
   }
 }
 
-void encoding(Trial& t) {
-  const Setup s(t, 2, {});
+void encoding(Trial& t, const Path& path) {
+  const Setup s(t, 2, path);
   s.cohort->advance(0, false);
   const Array patches = random_patches(t, 515);
   for (int m = 0; m < 2; ++m) {
@@ -195,31 +215,34 @@ void encoding(Trial& t) {
     const Responder respond = model_of(model.config).make_responder(t.backend(), model, {});
     const auto expected = ref::evsnet(s.configs[m], to_weights(weights), ref::to_mat(patches),
                                       ref::Mode::kEncoding, 0);
-    t.expect("retina", ref::to_mat(respond(patches, "retina")), expected.retina);
-    t.expect("v1", ref::to_mat(respond(patches, "v1")), expected.v1);
+    for (const auto& [name, output] : expected.outputs)
+      t.expect(name, ref::to_mat(respond(patches, name)), output);
     t.expect("reconstruction", ref::to_mat(respond(patches, "reconstruction")), expected.estimate);
   }
 }
 
-void fields(Trial& t) {
-  const Setup s(t, 6, {});
+void fields(Trial& t, const Path& path) {
+  const Setup s(t, 6, path);
   s.cohort->advance(0, false);
   const auto got = s.cohort->fields();
   const Mat patches = ref::to_mat(s.data.training.copy()).topRows(int64_t{s.batches()} * kBatch);
   for (int m = 0; m < 2; ++m) {
     const ref::Weights weights = to_weights(s.cohort->weights(m));
-    Mat y(patches.rows(), s.configs[m].integer("retina.units"));
-    for (int64_t b = 0; b < s.batches(); ++b) {
-      const Mat part = patches.middleRows(b * kBatch, kBatch);
-      y.middleRows(b * kBatch, kBatch) =
-          ref::evsnet(s.configs[m], weights, part, ref::Mode::kValidation, b).retina;
+    for (const auto& [name, fitted] : std::span(got[m]).first(got[m].size() - 1)) {
+      Mat y(patches.rows(), fitted.rows());
+      for (int64_t b = 0; b < s.batches(); ++b) {
+        const Mat part = patches.middleRows(b * kBatch, kBatch);
+        y.middleRows(b * kBatch, kBatch) =
+            ref::evsnet(s.configs[m], weights, part, ref::Mode::kValidation, b).outputs.at(name);
+      }
+      y -= ref::repeat(ref::batch_statistics(y).mean, y.rows());
+      const Mat covariance =
+          y.transpose() * y / y.rows() + 1e-4 * Mat::Identity(y.cols(), y.cols());
+      const Mat decoder = covariance.llt().solve(y.transpose() * patches / y.rows());
+      t.expect("the fields of " + name, ref::to_mat(fitted), decoder, 1e-4);
     }
-    y -= ref::repeat(ref::batch_statistics(y).mean, y.rows());
-    const Mat covariance = y.transpose() * y / y.rows() + 1e-4 * Mat::Identity(y.cols(), y.cols());
-    const Mat decoder = covariance.llt().solve(y.transpose() * patches / y.rows());
-    t.expect("retina's fields", ref::to_mat(got[m][0].fields), decoder, 1e-4);
-    t.expect("V1's fields", ref::to_mat(got[m][1].fields), weights.at("decoder.weight").transpose(),
-             0);
+    t.expect("the last fields", ref::to_mat(got[m].back().fields),
+             weights.at("decoder.weight").transpose(), 0);
   }
 }
 
@@ -247,17 +270,35 @@ void resuming(Trial& t, const Path& path) {
 
 std::vector<Case> evsnet_cases() {
   const auto on = [](auto test, const Path& path) { return [=](Trial& t) { test(t, path); }; };
-  return {{"evsnet_gradients_fused", on(gradients, {"train.stage_product=fused"})},
-          {"evsnet_gradients_library", on(gradients, {"train.stage_product=cublas"})},
-          {"evsnet_training", on(training, {})},
-          {"evsnet_validation", on(validation, {})},
-          {"evsnet_encoding", encoding},
-          {"evsnet_fields", fields},
-          {"evsnet_resuming_is_exact", on(resuming, {})},
-          {"fp16_evsnet_gradients", on(gradients, kFused), Precision::kFp16},
-          {"fp16_evsnet_training", on(training, kFused), Precision::kFp16},
-          {"fp16_evsnet_validation", on(validation, kFused), Precision::kFp16},
-          {"fp16_evsnet_resuming_is_exact", on(resuming, kFused), Precision::kFp16}};
+  const auto with = [](Path path, const std::vector<std::string>& network) {
+    path.network = network;
+    return path;
+  };
+  return {
+      {"evsnet_gradients_fused", on(gradients, {"train.stage_product=fused"})},
+      {"evsnet_gradients_library", on(gradients, {"train.stage_product=cublas"})},
+      {"evsnet_training", on(training, {})},
+      {"evsnet_validation", on(validation, {})},
+      {"evsnet_encoding", on(encoding, {})},
+      {"evsnet_fields", on(fields, {})},
+      {"evsnet_deep_gradients", on(gradients, with({}, kDeep))},
+      {"evsnet_deep_validation", on(validation, with({}, kDeep))},
+      {"evsnet_deep_encoding", on(encoding, with({}, kDeep))},
+      {"evsnet_deep_fields", on(fields, with({}, kDeep))},
+      {"evsnet_linear_training", on(training, with({}, kLinearCells))},
+      {"evsnet_normalized_gradients", on(gradients, with({}, kNormalized))},
+      {"evsnet_normalized_training", on(training, with({}, kNormalized))},
+      {"evsnet_normalized_validation", on(validation, with({}, kNormalized))},
+      {"evsnet_normalized_encoding", on(encoding, with({}, kNormalized))},
+      {"evsnet_normalized_resuming_is_exact", on(resuming, with({}, kNormalized))},
+      {"fp16_evsnet_deep_gradients", on(gradients, with(kFused, kDeep)), Precision::kFp16},
+      {"fp16_evsnet_deep_validation", on(validation, with(kFused, kDeep)), Precision::kFp16},
+      {"fp16_evsnet_linear_gradients", on(gradients, with(kFused, kLinearCells)), Precision::kFp16},
+      {"evsnet_resuming_is_exact", on(resuming, {})},
+      {"fp16_evsnet_gradients", on(gradients, kFused), Precision::kFp16},
+      {"fp16_evsnet_training", on(training, kFused), Precision::kFp16},
+      {"fp16_evsnet_validation", on(validation, kFused), Precision::kFp16},
+      {"fp16_evsnet_resuming_is_exact", on(resuming, kFused), Precision::kFp16}};
 }
 
 }  // namespace evs::selftest

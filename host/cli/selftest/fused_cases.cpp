@@ -19,18 +19,20 @@ struct Network {
   int batch;
   int pixels;
   std::vector<int> widths;
+  std::vector<size_t> linear;  ///< the places of the stages that have no residual path
 
   [[nodiscard]] std::string name() const {
-    return fmt::format("{}x{}x{}_{}", models, batch, pixels, fmt::join(widths, "_"));
+    return fmt::format("{}x{}x{}_{}{}", models, batch, pixels, fmt::join(widths, "_"),
+                       linear.empty() ? "" : "_linear");
   }
 
   [[nodiscard]] KernelCheck check(Trial& t, const FusionOptions& fusion) const {
-    constexpr std::array kSites{Site::kRetina, Site::kV1, Site::kValidationRetina,
-                                Site::kValidationV1};
     std::vector<evsnet::StageShape> stages;
     stages.reserve(widths.size());
     for (size_t i = 0; i < widths.size(); ++i)
-      stages.push_back({fmt::format("stage{}", i), widths[i], kSites[i % 4], kSites[(i + 2) % 4]});
+      stages.push_back({fmt::format("stage{}", i), widths[i],
+                        std::ranges::contains(linear, i) ? evsnet::StageMap::kLinear
+                                                         : evsnet::StageMap::kResidual});
     return {t.backend(), evsnet::Layout(pixels, stages), batch, models, fusion};
   }
 };
@@ -124,6 +126,10 @@ std::vector<Case> fused_cases() {
   add_kernels({2, 33, 36, {19}}, {.rows = 16});
   add_kernels({2, 33, 36, {19, 40, 5, 17}}, {.rows = 32});
   add_kernels({2, 89, 25, {1, 1}}, {.rows = 16});
+  add_kernels({2, 33, 36, {19, 140, 17}, {0, 2}}, {.rows = 16});
+  add_kernels({2, 70, 25, {19, 21, 9, 33, 18, 12}, {1, 3, 4}}, {.rows = 64});
+  add("replay_dependent_linear", replay, Network{1, 33, 9, {5, 18}, {0, 1}},
+      FusionOptions{.dependent_launch = true});
   add("replay", replay, small, FusionOptions{});
   add("replay_narrow", replay, Network{2, 9, 169, {1, 1}}, FusionOptions{});
   add("replay_dependent_rows16", replay, small,

@@ -23,8 +23,8 @@ uint64_t seed_of(int model) { return (uint64_t{5} << 32U) + 17 * static_cast<uin
 
 StageSettings settings_of(int model) {
   const auto m = static_cast<float>(model % 5);
-  return {model % 2 == 0 ? Activation::kSigmoid : Activation::kLeakyRelu,
-          model % 3 != 2,
+  return {static_cast<Activation>(model % 3),
+          model % 4 != 2,
           0.5F + 0.25F * m,
           0.05F * m,
           2 + m,

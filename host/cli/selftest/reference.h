@@ -35,18 +35,22 @@ struct StageOutput {
   Mat inverse_deviation;
   Mat normalized;
   Mat output;
-  Mat cost;  ///< per unit, summed over rows
+  Mat cost;   ///< per unit, summed over rows
+  Mat drive;  ///< batch norm's output
 };
+/// `pool` holds the weights of any divisive normalisation.
 StageOutput stage_forward(const Mat& sum, const Statistics& statistics, const Mat& gain,
-                          const Mat& shift, const Mat& noise, const StageSettings& settings);
+                          const Mat& shift, const Mat& noise, const StageSettings& settings,
+                          const Mat& pool = {});
 
 struct StageGradients {
   Mat d_sum;
   Mat d_gain;
   Mat d_shift;
+  Mat d_pool;
 };
 StageGradients stage_backward(const Mat& d_output, const StageOutput& forward, const Mat& gain,
-                              const StageSettings& settings);
+                              const StageSettings& settings, const Mat& pool = {});
 
 Mat relu_backward(const Mat& d_values, const Mat& values);
 
@@ -68,8 +72,7 @@ using Weights = std::map<std::string, Mat>;
 struct EvsnetBatch {
   double loss = 0;
   double reconstruction = 0;
-  Mat retina;
-  Mat v1;
+  std::map<std::string, Mat> outputs;  ///< of each stage
   Mat estimate;
   Weights gradients;  ///< with the penalty's
   Weights running;    ///< the running statistics after the batch

@@ -49,17 +49,31 @@ Statistics updated_running(const Statistics& running, const Statistics& batch, E
           0.9 * running.variance + 0.1 * batch.variance * rows / (rows - 1)};
 }
 
+namespace {
+
+/// 1 + the weighted sum of the squared positive drives.
+Mat divisor_of(const Mat& drive, const Mat& pool) {
+  return (drive.cwiseMax(0).cwiseAbs2() * pool.transpose()).array() + 1;
+}
+
+}  // namespace
+
 StageOutput stage_forward(const Mat& sum, const Statistics& statistics, const Mat& gain,
-                          const Mat& shift, const Mat& noise, const StageSettings& settings) {
+                          const Mat& shift, const Mat& noise, const StageSettings& settings,
+                          const Mat& pool) {
   const auto rows = sum.rows();
   StageOutput out;
   out.inverse_deviation = (statistics.variance.array() + 1e-5).rsqrt();
   out.normalized =
       (sum - repeat(statistics.mean, rows)).cwiseProduct(repeat(out.inverse_deviation, rows));
-  const Mat drive = out.normalized.cwiseProduct(repeat(gain, rows)) + repeat(shift, rows) +
-                    settings.noise * noise;
-  out.output = drive.unaryExpr([&](double x) {
+  out.drive = out.normalized.cwiseProduct(repeat(gain, rows)) + repeat(shift, rows);
+  Mat divided = out.drive;
+  if (pool.size() > 0)
+    divided = out.drive.cwiseMin(0) +
+              out.drive.cwiseMax(0).cwiseQuotient(divisor_of(out.drive, pool).cwiseSqrt());
+  out.output = (divided + settings.noise * noise).unaryExpr([&](double x) {
     if (settings.activation == Activation::kSigmoid) return 1 / (1 + std::exp(-x));
+    if (settings.activation == Activation::kSoftplus) return std::log1p(std::exp(x));
     return x >= 0 ? x : settings.slope * x;
   });
   out.cost = sum_over_rows(out.output.cwiseMax(-settings.beta * out.output));
@@ -67,20 +81,31 @@ StageOutput stage_forward(const Mat& sum, const Statistics& statistics, const Ma
 }
 
 StageGradients stage_backward(const Mat& d_output, const StageOutput& forward, const Mat& gain,
-                              const StageSettings& settings) {
+                              const StageSettings& settings, const Mat& pool) {
   const auto rows = d_output.rows();
-  const Mat d_drive = d_output.binaryExpr(forward.output, [&](double d, double y) {
+  Mat d_drive = d_output.binaryExpr(forward.output, [&](double d, double y) {
     d += (y >= 0 ? 1.0 : -settings.beta) * settings.cost_weight / static_cast<double>(rows);
     if (settings.activation == Activation::kSigmoid) return d * y * (1 - y);
+    if (settings.activation == Activation::kSoftplus) return -d * std::expm1(-y);
     return y > 0 ? d : d * settings.slope;
   });
+  Mat d_pool;
+  if (pool.size() > 0) {
+    const Eigen::ArrayXXd positive = forward.drive.cwiseMax(0);
+    const Eigen::ArrayXXd divisor = divisor_of(forward.drive, pool);
+    const Mat d_divisor = -0.5 * d_drive.array() * positive * divisor.pow(-1.5);
+    d_pool = d_divisor.transpose() * positive.square().matrix();
+    const Mat through =
+        d_drive.array() / divisor.sqrt() + 2 * positive * (d_divisor * pool).array();
+    d_drive = (positive > 0).select(through, d_drive);
+  }
   const Mat d_shift = sum_over_rows(d_drive);
   const Mat d_gain = sum_over_rows(d_drive.cwiseProduct(forward.normalized));
   const Mat centred =
       d_drive -
       (repeat(d_shift, rows) + forward.normalized.cwiseProduct(repeat(d_gain, rows))) / rows;
   return {centred.cwiseProduct(repeat(gain.cwiseProduct(forward.inverse_deviation), rows)),
-          d_gain * (settings.learn_gain ? 1 : 0), d_shift};
+          d_gain * (settings.learn_gain ? 1 : 0), d_shift, d_pool};
 }
 
 Mat relu_backward(const Mat& d_values, const Mat& values) {

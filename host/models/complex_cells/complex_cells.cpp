@@ -106,14 +106,8 @@ class BcmLearner final : public LearnerWith<BcmSettings> {
   Matrix scratch_ = w_.like(response_);
 };
 
-/// Each cell keeps its own weights, but on simple cells drawn at random.
 Tensors shuffled(Tensors weights, const Config& config) {
-  Random random({SeedSetting{config}.value, 1, Site::kInitialWeights});
-  Array& pooling = weights["pooling"];
-  for (int cell = 0; cell < pooling.rows(); ++cell) {
-    const auto row = pooling.row(cell);
-    random.shuffle(pooling.cols(), [&](int i, int j) { std::swap(row[i], row[j]); });
-  }
+  weights["pooling"] = shuffled_pooling(weights["pooling"], config);
   return weights;
 }
 
@@ -142,7 +136,8 @@ class ComplexCells final : public ModelWith<BcmLearner> {
                               {"shuffled", "Complex cells with shuffled weights"}},
                    .metrics = {"mean_weight"},
                    .from_data = {"input_scale"},
-                   .descends = false}) {}
+                   .descends = false,
+                   .needs_source = true}) {}
 
   Tensors first_state(const Config& config, TrainingSet& data) const override {
     Random random = first_random(config);
@@ -183,18 +178,10 @@ class ComplexCells final : public ModelWith<BcmLearner> {
            sizeof(float) * 512.0 * (data.patches + data.validation_patches);
   }
 
-  ResidentData inputs(Backend& backend, const ResidentData& data,
+  ResidentData inputs(Backend& backend, const Config& /*config*/, const ResidentData& data,
                       const Model* source) const override {
     const Dataset& sequences = *data.host;
-    // Ready patches do not say how they were prepared, so the images may have been prepared
-    // otherwise.
-    if (data_kind(source->config) == DataKind::kPatches &&
-        !(scale_gap(appearance_of(sequences.first_frames(spaced_rows(sequences.training, 2048))),
-                    appearance_of(source->sample)) < 2)) {
-      throw InputError(
-          "the source learned from ready patches on another scale than these: give the data.* "
-          "settings that prepared them, or train it from images");
-    }
+    require_like_scale(sequences, *source);
     const SimpleCells simple(backend, *source);
     Dataset means{.training = simple.mean_responses(sequences.training, sequences.shape),
                   .validation = simple.mean_responses(sequences.validation, sequences.shape),

@@ -2,9 +2,9 @@
 
 #include "evs/error.h"
 #include "host/base/matrix.h"
+#include "host/base/random.h"
 
 namespace evs::models {
-namespace {
 
 std::string simple_layer(const Config& config) {
   std::string last;
@@ -14,7 +14,24 @@ std::string simple_layer(const Config& config) {
   return last;
 }
 
-}  // namespace
+void require_like_scale(const Dataset& data, const Model& source) {
+  if (data_kind(source.config) != DataKind::kPatches ||
+      scale_gap(appearance_of(data.first_frames(spaced_rows(data.training, 2048))),
+                appearance_of(source.sample)) < 2)
+    return;
+  throw InputError(
+      "the source learned from ready patches on another scale than these: give the data.* "
+      "settings that prepared them, or train it from images");
+}
+
+Array shuffled_pooling(Array pooling, const Config& config) {
+  Random random({SeedSetting{config}.value, 1, Site::kInitialWeights});
+  for (int cell = 0; cell < pooling.rows(); ++cell) {
+    const auto row = pooling.row(cell);
+    random.shuffle(pooling.cols(), [&](int i, int j) { std::swap(row[i], row[j]); });
+  }
+  return pooling;
+}
 
 SimpleCells::SimpleCells(Backend& backend, const Model& source, const EncoderOptions& options)
     : source_(source),

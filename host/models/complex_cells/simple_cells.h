@@ -4,7 +4,18 @@
 
 namespace evs::models {
 
-/// A source's last layer that has fields and pools nothing, as firing rates. A unit that responds
+/// A source's last layer that has fields and pools nothing.
+std::string simple_layer(const Config& config);
+
+/// Ready patches do not say how they were prepared. So this throws InputError if the source learned
+/// from such, and the data is plainly on another scale.
+void require_like_scale(const Dataset& data, const Model& source);
+
+/// The control for any pooling: each cell keeps its own weights, but on simple cells drawn at
+/// random.
+Array shuffled_pooling(Array pooling, const Config& config);
+
+/// That layer of a source, as firing rates. A unit that responds
 /// with either sign becomes two cells, one for each.
 class SimpleCells {
  public:

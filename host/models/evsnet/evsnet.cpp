@@ -1,4 +1,9 @@
-// EVSNet (Lanning 2023): a noisy autoencoder whose two stages learn a retina and a V1.
+// EVSNet (Lanning 2023): a noisy autoencoder whose stages learn a retina and a V1.
+
+#include <fmt/format.h>
+
+#include <mutex>
+#include <ranges>
 
 #include "host/models/evsnet/layout.h"
 #include "host/models/evsnet/learner.h"
@@ -17,19 +22,19 @@ class Evsnet final : public ModelType {
   Evsnet()
       : ModelType({.name = "evsnet",
                    .settings = schema_of<Settings>(),
-                   .sizes = {"retina.units", "v1.units"},
                    .needs_patches = true,
                    .takes_declared_signals = true,
                    .encoder_rows = 512}) {
-    setting_in(schema, "train.batch_size").lowest = 2;  // for batch norm
+    adjust(schema);
   }
 
   [[nodiscard]] std::vector<LayerInfo> layers(const Config& config) const override {
     std::vector<LayerInfo> all;
     for (const StageOptions& stage : Settings{config}.stages) {
-      all.push_back({stage.kind.name, stage.kind.title,
+      all.push_back({stage.name, evsnet::stage_title(stage.name),
                      "the columns of a linear decoder fitted to the layer's responses",
-                     stage.kind.name});
+                     stage.name});
+      all.back().has_drive = true;
     }
     all.back().field_kind = "the columns of the network's own linear decoder";
     all.push_back({"reconstruction", "Reconstruction"});
@@ -38,14 +43,30 @@ class Evsnet final : public ModelType {
 
   [[nodiscard]] std::vector<std::string> own_metrics(const Config& config) const override {
     std::vector<std::string> all{"reconstruction"};
-    for (const StageOptions& stage : Settings{config}.stages)
-      all.push_back(stage.kind.name + "_cost");
+    for (const StageOptions& stage : Settings{config}.stages) all.push_back(stage.name + "_cost");
     all.emplace_back("penalty");
     return all;
   }
 
   Tensors first_state(const Config& config, TrainingSet& /*data*/) const override {
-    return Layout(config).initial_weights(SeedSetting{config}.value);
+    const Layout layout(config);
+    const Settings settings{config};
+    Tensors state = layout.initial_weights(SeedSetting{config}.value);
+    for (const auto& [stage, slots] : std::views::zip(settings.stages, layout.stages)) {
+      if (!slots.is_normalized()) continue;
+      const MatrixXd self = stage.normalization_self * MatrixXd::Identity(stage.units, stage.units);
+      state[slots.roots_name()] =
+          to_array((self.array() + stage.normalization_pool).sqrt().matrix());
+    }
+    return state;
+  }
+
+  [[nodiscard]] std::vector<std::string> sizes(const Config& config) const override {
+    std::vector<std::string> keys{"stages"};
+    for (const StageOptions& stage : Settings{config}.stages) {
+      for (const char* key : {".units", ".map", ".normalization"}) keys.push_back(stage.name + key);
+    }
+    return keys;
   }
 
   [[nodiscard]] Storage storage(const Config& config, const Tensors& /*tensors*/) const override {
@@ -78,9 +99,17 @@ class Evsnet final : public ModelType {
     const Settings settings{config};
     IdleSettings idle;
     for (const StageOptions& stage : settings.stages) {
-      if (stage.activation != Activation::kSigmoid) continue;
-      for (const char* key : {".slope", ".beta"})
-        idle[stage.kind.name + key] = "a sigmoid is never negative";
+      const auto add = [&](std::initializer_list<const char*> keys, const std::string& reason) {
+        for (const char* key : keys) idle[stage.name + key] = reason;
+      };
+      if (stage.nonlinearity == evsnet::Nonlinearity::kLinear) {
+        add({".slope"}, "a linear activation has no leak");
+      } else if (stage.nonlinearity != evsnet::Nonlinearity::kLeakyRelu) {
+        add({".slope", ".beta"},
+            "a " + config.text(stage.name + ".activation") + " is never negative");
+      }
+      if (stage.normalization == evsnet::Division::kNone)
+        add({".normalization_self", ".normalization_pool"}, stage.name + ".normalization is none");
     }
     if (settings.step.has_constant_rate())
       idle["train.split_units"] = "units are split only under train.schedule=linear_decay";
@@ -88,9 +117,26 @@ class Evsnet final : public ModelType {
   }
 
   [[nodiscard]] std::string label(const Config& config) const override {
-    return thesis_name(config);
+    const Settings settings{config};
+    const auto is_as_in_thesis = [](const StageOptions& stage) {
+      return stage.map == evsnet::StageMap::kResidual &&
+             stage.normalization == evsnet::Division::kNone &&
+             stage.nonlinearity <= evsnet::Nonlinearity::kLeakyRelu;
+    };
+    if (settings.names == evsnet::kThesisStages &&
+        std::ranges::all_of(settings.stages, is_as_in_thesis))
+      return thesis_name(config);
+    std::string name = definition.name;
+    for (const StageOptions& stage : settings.stages) name += "_" + std::to_string(stage.units);
+    return name;
   }
-  [[nodiscard]] int widest(const Config& config) const override { return Layout(config).widest(); }
+
+  [[nodiscard]] std::string needed_for_fusing(const Config& config) const override {
+    const Layout layout(config);
+    if (std::ranges::any_of(layout.stages, &evsnet::StageLayout::is_normalized))
+      return "stages without divisive normalisation";
+    return needed_to_fuse_rows_of(layout.widest());
+  }
 
   [[nodiscard]] double error_weight(const Config& config) const override {
     return Settings{config}.over_pixels == evsnet::SumOrMean::kMean
@@ -101,10 +147,15 @@ class Evsnet final : public ModelType {
   [[nodiscard]] double memory(const Config& config) const override {
     const Layout layout(config);
     const double pixels = layout.pixels;
-    const double retina = layout.stages.front().units;
-    double units = 0;
-    for (const evsnet::StageLayout& stage : layout.stages) units += stage.units;
     const double rows = StepSettings{config}.batch_size;
+    double units = 0;
+    double fitted = 0;  // the widest stage whose decoder is fitted
+    double normalizations = 0;
+    for (const evsnet::StageLayout& stage : layout.stages) {
+      units += stage.units;
+      if (&stage != &layout.stages.back()) fitted = std::max<double>(fitted, stage.units);
+      if (stage.is_normalized()) normalizations += stage.units * (stage.units + 7 * rows);
+    }
     double slabs = 4.0 * layout.storage.parameters.size;  // with gradients and Adam's two moments
     double batch = rows * (3 * pixels + 6 * units);
     if (PrecisionSetting{config}.value == PrecisionChoice::kFp16) {
@@ -113,7 +164,30 @@ class Evsnet final : public ModelType {
     }
     const double order =
         7.0 * DataSettings{config}.patches;  // with the keys and space to sort them
-    return sizeof(float) * (slabs + batch + order + retina * (retina + pixels));
+    return sizeof(float) * (slabs + batch + order + normalizations + fitted * (fitted + pixels));
+  }
+
+ private:
+  static void adjust(Schema& settings) {
+    setting_in(settings, "train.batch_size").lowest = 2;  // for batch norm
+    setting_in(settings, "stages").schema_for = schema_for;
+  }
+
+  /// Configurations point to their schemas, so these are kept for good.
+  static const Schema& schema_for(const std::string& text) {
+    const auto& type = *static_cast<const Evsnet*>(instance<Evsnet>());
+    const std::string names = fmt::to_string(fmt::join(evsnet::stage_names(text), ","));
+    if (names == evsnet::kThesisStages) return type.schema;
+    static std::mutex mutex;
+    static std::map<std::string, Schema> schemas;
+    const std::scoped_lock lock(mutex);
+    const auto [entry, is_new] = schemas.try_emplace(names);
+    if (is_new) {
+      Schema own;
+      static_cast<void>(Settings{&own, names});
+      adjust(entry->second = type.with_common_settings(own));
+    }
+    return entry->second;
   }
 };
 

@@ -56,8 +56,7 @@ std::vector<MemberSettings> made_up_models(const Layout& layout, int count, int 
     const auto m = static_cast<float>(model % 3);
     models.push_back({0.1F + 0.1F * m, 1 / (1 + 7 * m), scale * std::exp2(2 * m)});
     for (size_t stage = 0; stage < layout.stages.size(); ++stage) {
-      const bool sigmoid = (model + stage) % 2 == 0;
-      models.back().stages.push_back({sigmoid ? Activation::kSigmoid : Activation::kLeakyRelu,
+      models.back().stages.push_back({static_cast<Activation>((model + stage) % 3),
                                       model != 1 || stage != 0, 0.5F + m, 0.05F + 0.1F * m, 2 + m,
                                       0.02F + 0.03F * m});
     }

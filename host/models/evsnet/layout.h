@@ -11,8 +11,17 @@ namespace evs::evsnet {
 struct StageShape {
   std::string name;
   int units = 0;
-  Site training_noise{};
-  Site validation_noise{};
+  StageMap map = StageMap::kResidual;
+  Division normalization = Division::kNone;
+
+  [[nodiscard]] int hidden_units() const { return map == StageMap::kResidual ? units : 0; }
+  [[nodiscard]] bool is_normalized() const { return normalization != Division::kNone; }
+  /// The tensor whose squares are the normalisation's weights.
+  [[nodiscard]] std::string roots_name() const { return name + ".normalization.roots"; }
+  /// The tensor or named row that is added at the same place as the noise.
+  [[nodiscard]] std::string offset_name() const {
+    return name + (is_normalized() ? ".offset" : ".norm.bias");
+  }
 };
 
 struct StageLayout : StageShape {
@@ -22,6 +31,7 @@ struct StageLayout : StageShape {
   Slot bias;
   Slot gain;
   Slot shift;
+  Slot roots;
   Slot running_mean;  ///< these two are no parameters
   Slot running_variance;
 };
@@ -31,7 +41,8 @@ struct Layout {
   Layout(int patch_pixels, const std::vector<StageShape>& shapes);
   explicit Layout(const Config& config);
 
-  /// PyTorch's initial values for the same network, drawn from our own generator.
+  /// PyTorch's initial values for the same network, drawn from our own generator. Any normalisation
+  /// starts at zero.
   [[nodiscard]] Tensors initial_weights(uint64_t seed) const;
   /// How many weights the penalty covers, padding aside.
   [[nodiscard]] double weight_count() const;

@@ -1,5 +1,7 @@
 #include "host/models/evsnet/learner.h"
 
+#include <ranges>
+
 #include "host/base/matrix.h"
 #include "host/models/evsnet/kernel_check.h"
 #include "host/models/evsnet/linear_decoder.h"
@@ -52,7 +54,8 @@ class EvsnetLearner final : public Learner {
     for (size_t i = 0; i < net_.stages.size(); ++i) {
       const Stage& stage = net_.stages[i];
       layers[net_.layout.stages[i].name] = stage.output;
-      layers[drive_of(net_.layout.stages[i].name)] = stage.sum(stage.stacked);
+      layers[drive_of(net_.layout.stages[i].name)] =
+          stage.normalization ? stage.normalization->divided : stage.sum(stage.stacked);
     }
     layers["reconstruction"] = net_.estimate;
     Program program =
@@ -119,7 +122,7 @@ class EvsnetLearner final : public Learner {
     const std::string name = layer.substr(0, layer.find('.'));
     const size_t before = std::ranges::find(stages, name, &StageLayout::name) - stages.begin();
     Program program = encode(net_, encoding_, rows, std::min(before + 1, stages.size()));
-    if (layer == drive_of(name)) {
+    if (layer == drive_of(name) && !net_.stages[before].normalization) {
       const Stage& stage = net_.stages[before];
       const Matrix normalized = stage.sum(stage.stacked).row_range(0, rows);
       return program += {multiply_add(normalized, normalized, stage.gain, stage.shift)};
@@ -166,12 +169,10 @@ std::vector<NoiseSite> noise_sites(const Model& model) {
   const Settings s =
       matched_to_contrast({.configs = std::span(&model.config, 1), .contrast = model.contrast})[0];
   std::vector<NoiseSite> sites{{"", s.input_noise}};
-  for (const StageOptions& stage : s.stages) {
-    sites.push_back({stage.kind.name,
-                     stage.noise,
-                     stage.kind.name + ".norm.bias",
-                     {.activation = stage.activation, .slope = static_cast<float>(stage.slope)}});
-  }
+  const Layout layout(model.config);
+  for (const auto& [stage, slots] : std::views::zip(s.stages, layout.stages))
+    sites.push_back(
+        {stage.name, stage.noise, slots.offset_name(), stage.activation(), stage.units});
   return sites;
 }
 

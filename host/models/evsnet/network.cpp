@@ -1,5 +1,7 @@
 #include "host/models/evsnet/network.h"
 
+#include "host/base/matrix.h"
+
 namespace evs::evsnet {
 namespace {
 
@@ -21,10 +23,10 @@ MemberSettings member_settings(const Settings& settings, int pixels) {
                         settings.over_pixels == SumOrMean::kMean ? 1 / single(pixels) : 1};
   for (const StageOptions& stage : settings.stages) {
     const float units = settings.over_units == MeanOrSum::kMean ? single(stage.units) : 1;
-    member.stages.push_back({.activation = stage.activation,
+    member.stages.push_back({.activation = stage.activation().activation,
                              .learn_gain = stage.learn_gain,
                              .noise = single(stage.noise),
-                             .slope = single(stage.slope),
+                             .slope = stage.activation().slope,
                              .beta = single(stage.beta),
                              .cost_weight = single(stage.metabolic_weight) / units});
   }
@@ -62,12 +64,13 @@ Network::Network(Workspace& workspace, Layout tensors, std::vector<MemberSetting
                       .running_variance = slots.running_variance.in(w.weights.state),
                       .settings = for_members(
                           [&](const MemberSettings& member) { return member.stages[index]; }),
-                      .training_noise = slots.training_noise,
-                      .validation_noise = slots.validation_noise,
+                      .training_noise = noise_sites_at(index).training,
+                      .validation_noise = noise_sites_at(index).validation,
                       .cost = totals.row_range(2 + index, 1),
                       .stacked = w.batch(slots.stacked.rows),
                       .output = w.batch(slots.units),
                       .inverse_deviation = w.matrix(1, slots.units)});
+    if (slots.is_normalized()) stages.back().normalization = normalization_of(index);
   }
   decoder = layout.decoder.in(parameters);
   decoder_bias = layout.decoder_bias.in(parameters);
@@ -75,6 +78,34 @@ Network::Network(Workspace& workspace, Layout tensors, std::vector<MemberSetting
   step = w.step;
   seeds = w.seeds;
   if (w.trains()) add_training(totals);
+}
+
+DivisiveNormalization Network::normalization_of(int stage) {
+  const StageLayout& slots = layout.stages[stage];
+  const int units = slots.units;
+  const auto passing = [&](const MemberSettings& member) {
+    return StageSettings{.activation = Activation::kLeakyRelu,
+                         .learn_gain = member.stages[stage].learn_gain,
+                         .slope = 1};
+  };
+  return {
+      .roots = slots.roots.in(w.weights.parameters),
+      .learned = slots.normalization == Division::kLearned,
+      .passing = for_members(passing),
+      .zeros = w.matrix(1, units),
+      .ones = w.ones(1, units),
+      .unit_variance = w.constant(to_array(Eigen::MatrixXd::Constant(1, units, 1 - kNormEpsilon))),
+      .offset = w.named_row(slots.offset_name(), units),
+      .weights = w.matrix(units, units),
+      .drive = w.batch(units),
+      .positive = w.batch(units),
+      .squares = w.batch(units),
+      .pool = w.batch(units),
+      .divided = w.batch(units),
+      .d_pool = w.trains() ? w.batch(units) : Matrix{},
+      .d_drive = w.trains() ? w.batch(units) : Matrix{},
+      .unused = w.matrix(3, units),
+      .unused_cost = w.arena.totals(units)};
 }
 
 void Network::add_training(const Totals& totals) {

@@ -34,6 +34,7 @@ struct Network : Autoencoder {
  private:
   template <class Of>
   const auto* for_members(const Of& of);
+  DivisiveNormalization normalization_of(int stage);
   void add_training(const Totals& totals);
 };
 

@@ -1,65 +1,23 @@
 #pragma once
 
 #include "host/engine/train_settings.h"
+#include "host/models/evsnet/stage_options.h"
 #include "host/models/precision.h"
-#include "kernels/ops.h"
 
 namespace evs::evsnet {
-
-constexpr Range kNoise{0, 1000};
-constexpr Range kCost{0, 1e6};
-
-/// What tells one stage from another before any setting does.
-struct StageKind {
-  std::string name;
-  const char* title;
-  int units;
-  Activation activation;
-  double noise;
-  Site training_noise;
-  Site validation_noise;
-};
-
-struct StageOptions : Section {
-  StageKind kind;
-  int units = whole(kind.name + ".units", kind.units, {1, 8192}, Role::kShape, "the layer's width");
-  Activation activation = chosen_activation();
-  double noise = real(kind.name + ".noise", kind.noise, kNoise, Role::kPerMember,
-                      "standard deviation of the noise before the activation");
-  double metabolic_weight = real(kind.name + ".metabolic_weight", 2, kCost, Role::kPerMember,
-                                 "weight of the layer's metabolic cost");
-  double slope =
-      real(kind.name + ".slope", 0.01, {0, 1}, Role::kPerMember, "of the leaky ReLU below zero");
-  double beta = real(kind.name + ".beta", 2, kCost, Role::kPerMember,
-                     "cost of a negative output, relative to a positive one");
-  bool learn_gain = flag(kind.name + ".learn_gain", true, Role::kPerMember,
-                         "whether batch norm's gain learns, or stays 1");
-
- private:
-  Activation chosen_activation() {
-    const bool usually = kind.activation == Activation::kSigmoid;
-    const bool other =
-        choice<bool>(kind.name + ".activation",
-                     {usually ? "sigmoid" : "leaky_relu", usually ? "leaky_relu" : "sigmoid"},
-                     Role::kPerMember, "the layer's nonlinearity");
-    return usually != other ? Activation::kSigmoid : Activation::kLeakyRelu;
-  }
-};
-
-inline std::vector<StageOptions> bind_stages(const Section& from) {
-  return {
-      {from,
-       {"retina", "Retina", 100, Activation::kSigmoid, 4, Site::kRetina, Site::kValidationRetina}},
-      {from, {"v1", "V1", 256, Activation::kLeakyRelu, 0.5, Site::kV1, Site::kValidationV1}}};
-}
 
 enum class SumOrMean : uint8_t { kSum, kMean };
 enum class MeanOrSum : uint8_t { kMean, kSum };
 
 struct Settings : Section {
+  std::string default_stages = kThesisStages;  ///< those of the schema that is being made
+  std::string names =
+      text("stages", default_stages, Role::kShape,
+           "the names of one to six stages, in order. Each has its own settings under its name",
+           added(kThesisStages));
   double input_noise = real("input_noise", 0.1, kNoise, Role::kPerMember,
                             "standard deviation of the noise on each pixel");
-  std::vector<StageOptions> stages = bind_stages(*this);
+  std::vector<StageOptions> stages = bind_stages(*this, names);
   StepSettings step{*this};
   double l2 = real("loss.l2", 1e-4, kCost, Role::kPerMember, "weight of the squared weights");
   double l1 = real("loss.l1", 0, kCost, Role::kPerMember, "weight of the absolute weights");

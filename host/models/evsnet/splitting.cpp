@@ -51,8 +51,9 @@ Values column_variances(const Array& responses) {
 /// The tensors that have a column for each of the stage's units.
 std::vector<std::string> outgoing_weights(const Layout& layout, size_t stage) {
   if (stage + 1 == layout.stages.size()) return {"decoder.weight"};
-  const std::string& next = layout.stages[stage + 1].name;
-  return {next + ".hidden.weight", next + ".skip.weight"};
+  const StageLayout& next = layout.stages[stage + 1];
+  if (next.map == StageMap::kLinear) return {next.name + ".skip.weight"};
+  return {next.name + ".hidden.weight", next.name + ".skip.weight"};
 }
 
 /// How much variance each unit passes on.
@@ -67,24 +68,27 @@ Values usage(const Tensors& state, const std::vector<std::string>& outgoing, Val
   return variances;
 }
 
-void copy_unit(Tensors& state, const std::string& stage, const std::vector<std::string>& outgoing,
+void copy_unit(Tensors& state, const StageLayout& stage, const std::vector<std::string>& outgoing,
                int from, int to) {
   const auto copy_row = [&](const std::string& name) {
     Array& tensor = state.at(name);
     std::ranges::copy(tensor.row(from), tensor.row(to).begin());
   };
-  for (const char* name : {".norm.running_mean", ".norm.running_var"}) copy_row(stage + name);
+  const auto share_column = [&](const std::string& name, float divisor) {
+    Array& tensor = state.at(name);
+    for (int row = 0; row < tensor.rows(); ++row)
+      tensor.row(row)[to] = tensor.row(row)[from] /= divisor;
+  };
+  for (const char* name : {".norm.running_mean", ".norm.running_var"}) copy_row(stage.name + name);
   for (const std::string part : {"", kFirstMoment, kSecondMoment}) {
-    for (const char* name : {".residual.weight", ".skip.weight", ".norm.weight", ".norm.bias"})
-      copy_row(part + stage + name);
-    for (const std::string& name : outgoing) {
-      Array& tensor = state.at(part + name);
-      for (int row = 0; row < tensor.rows(); ++row) {
-        const auto values = tensor.row(row);
-        if (part.empty()) values[from] /= 2;
-        values[to] = values[from];
-      }
-    }
+    const float sharers = part.empty() ? 2 : 1;
+    for (const char* name : {".skip.weight", ".norm.weight", ".norm.bias"})
+      copy_row(part + stage.name + name);
+    if (stage.map == StageMap::kResidual) copy_row(part + stage.name + ".residual.weight");
+    for (const std::string& name : outgoing) share_column(part + name, sharers);
+    if (stage.normalization != Division::kLearned) continue;
+    copy_row(part + stage.roots_name());
+    share_column(part + stage.roots_name(), std::sqrt(sharers));
   }
 }
 
@@ -111,7 +115,7 @@ int split_stage(Tensors& state, const Layout& layout, size_t stage, const Values
   silent.resize(std::min<size_t>(silent.size(), ceil_div(use.size(), kFewestTurns)));
   for (const int unit : silent) {
     const int parent = drawn_in_proportion(use, random);
-    copy_unit(state, layout.stages[stage].name, outgoing, parent, unit);
+    copy_unit(state, layout.stages[stage], outgoing, parent, unit);
     use[parent] = 0;  // it is split once at a time
   }
   return static_cast<int>(silent.size());

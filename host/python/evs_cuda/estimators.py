@@ -7,6 +7,7 @@ validation, as it is of any ready patches.
 
 from __future__ import annotations
 
+import json
 import math
 import numbers
 import warnings
@@ -84,13 +85,19 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
+    def _own_keys(self) -> dict[str, str]:
+        return self._keys
+
+    def _configs(self) -> list[str]:
+        return [self._preset]
+
     def _given(self) -> dict[str, Any]:
         keys = {
             "max_iter": "train.epochs",
             "batch_size": "train.batch_size",
             "learning_rate": "train.learning_rate",
         }
-        given = {key: getattr(self, name) for name, key in (keys | self._keys).items()}
+        given = {key: getattr(self, name) for name, key in (keys | self._own_keys()).items()}
         seed = self.random_state
         given["seed"] = (
             seed if isinstance(seed, numbers.Integral) else check_random_state(seed).randint(2**31)
@@ -101,14 +108,14 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def _fitted_to(self, X: Floats, given: dict[str, Any]) -> dict[str, Any]:
         """The defaults that depend on X. scikit-learn's users may give it any size and scale."""
-        usual = {key: value for key, value, *_ in _native.settings([self._preset])}
+        usual = {key: value for key, value, *_ in _native.settings(self._configs())}
         rows, side = len(X) - len(X) // 10, math.isqrt(X.shape[1])
         chosen: dict[str, Any] = {
             "data.axes": "np" if side >= 3 and side**2 == X.shape[1] else "nc",
             "data.check_scale": False,
             "train.batch_size": min(rows, usual["train.batch_size"]),
         }
-        for key in self._keys.values():
+        for key in self._own_keys().values():
             if key.endswith("units"):
                 chosen[key] = min(
                     math.ceil(usual[key] * X.shape[1] / usual["data.patch_size"] ** 2), 8192
@@ -175,10 +182,12 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
 
 class EVSNet(_Estimator):
-    """Lanning's noisy autoencoder. The code is its V1, and `retina_units` is its retina's width."""
+    """Lanning's noisy autoencoder. The code is its last stage, which by default is V1.
+
+    `retina_units` is its retina's width.
+    """
 
     _preset = "quick"
-    _keys: ClassVar = {"n_components": "v1.units", "retina_units": "retina.units"}
 
     def __init__(
         self,
@@ -206,6 +215,17 @@ class EVSNet(_Estimator):
             verbose=verbose,
         )
         self.retina_units = retina_units
+
+    def _configs(self) -> list[str]:
+        stages = {key: value for key, value in flattened(self.settings) if key == "stages"}
+        return [self._preset, json.dumps(stages)]
+
+    def _own_keys(self) -> dict[str, str]:
+        widths = [key for key, *_ in _native.settings(self._configs()) if key.endswith(".units")]
+        keys = {"n_components": widths[-1]}
+        if "retina.units" in widths[:-1] or self.retina_units is not None:
+            keys["retina_units"] = "retina.units"
+        return keys
 
     def _decode(self, codes: Floats) -> Floats:
         return codes @ self.components_ + self.run_.weights["decoder.bias"]

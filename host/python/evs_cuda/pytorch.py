@@ -42,6 +42,7 @@ _STEPS: dict[str, Callable[..., Tensor]] = {
     "soft_threshold": lambda a, b, c, *, p, q, r: nn.functional.softshrink(a + b, p),
     "hard_threshold": lambda a, b, c, *, p, q, r: nn.functional.hardshrink(a + b, p),
     "rectify": lambda a, b, c, *, p, q, r: (a + b - p).clamp(0, q),
+    "over_root": lambda a, b, c, *, p, q, r: a * torch.where(c > 0, b + p, 1).rsqrt(),
     "cauchy_shrink": lambda a, b, c, *, p, q, r: a * (q * c + b * b) / (q * c + b * b + p),
 }
 

@@ -15,13 +15,8 @@ Cell setting_cell(const Config& config, const std::string& key) {
 
 std::vector<std::string> all_keys(const std::vector<SweepRun>& runs,
                                   std::vector<std::string> first) {
-  for (const ModelType* type : model_types()) {
-    if (std::ranges::none_of(runs,
-                             [&](auto& run) { return &run.config.schema() == &type->schema; }))
-      continue;
-    for (const Setting& setting : type->schema) {
-      if (!std::ranges::contains(first, setting.key)) first.push_back(setting.key);
-    }
+  for (const std::string& key : setting_keys(configs_of(runs))) {
+    if (!std::ranges::contains(first, key)) first.push_back(key);
   }
   return first;
 }

@@ -11,7 +11,7 @@ template <int kTiles, class Put>
 __device__ __forceinline__ void hidden_gradient(const StageTensors& stage, const Rows<kTiles>& rows,
                                                 Back<kTiles>& residual, const Panel<kTiles>& d_sum,
                                                 const Put& put) {
-  for_own_columns(tiles_in(stage.units), [&](int col) {
+  for_own_columns(stage.hidden.cols, [&](int col) {
     const auto read_hidden = early<kTiles>([&] { return rows.read_column(stage.hidden, col); });
     Sums<kTiles> sums;
     residual.add_next_column(sums, d_sum);

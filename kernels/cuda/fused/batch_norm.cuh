@@ -119,9 +119,10 @@ __device__ __forceinline__ void output_gradient(const StageTensors& stage, const
     unrolled<kTiles>([&](int t) {
       const Values d_y = values_of(d_outputs[t]);
       const Values y = to_floats(outputs[t]);
-      const Values d = rows.trimmed(t, col, stage.units, make_values([&](int h, int i) {
-                                      return activation_gradient(d_y[h][i], y[h][i], s, cost_scale);
-                                    }));
+      const auto gradient = [&](int h, int i, const StageSettings& known) {
+        return activation_gradient(d_y[h][i], y[h][i], known, cost_scale);
+      };
+      const Values d = rows.trimmed(t, col, stage.units, by_activation(s, gradient));
       const Values normalized = norm.apply(sums[t]);
       write(stage.d_drive.at(model_index(), rows.tile(t), col), d);
       store_column_sums(stage.d_shift, rows.tile(t), col, d);

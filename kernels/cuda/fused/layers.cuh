@@ -59,7 +59,7 @@ __device__ __forceinline__ void input_layer(const Batches& batches, int64_t step
 template <int kTiles, class Put>
 __device__ __forceinline__ void hidden_layer(const StageTensors& stage, Product<kTiles>& product,
                                              const Panel<kTiles>& input, const Put& put) {
-  for_own_columns(tiles_in(stage.units), [&](int col) {
+  for_own_columns(stage.hidden.cols, [&](int col) {
     const Quad bias = load(stage.bias, 0, lane_col(col));
     Sums<kTiles> sums;
     product.add_next_column(sums, input);
@@ -100,13 +100,22 @@ __device__ inline Norm make_norm(const Quad& mean, const Quad& variance) {
   return {mean, make_quad([&](int i) { return inverse_deviation(variance[i]); })};
 }
 
-/// One branch for all of the values, where activate() alone would take one for each.
-__device__ inline Values activate_all(const Values& drive, const StageSettings& s) {
-  const auto by = [&](Activation activation) {
-    return make_values([&](int h, int i) { return activate(drive[h][i], activation, s.slope); });
+/// The values element(h, i, settings), with one branch on the activation for all of them.
+template <class Element>
+__device__ __forceinline__ Values by_activation(StageSettings s, const Element& element) {
+  const auto by = [&](Activation known) {
+    s.activation = known;
+    return make_values([&](int h, int i) { return element(h, i, s); });
   };
+  if (s.activation == Activation::kSoftplus) return by(Activation::kSoftplus);
   return s.activation == Activation::kSigmoid ? by(Activation::kSigmoid)
                                               : by(Activation::kLeakyRelu);
+}
+
+__device__ inline Values activate_all(const Values& drive, const StageSettings& settings) {
+  return by_activation(settings, [&](int h, int i, const StageSettings& s) {
+    return activate(drive[h][i], s.activation, s.slope);
+  });
 }
 
 /// Batch norm, noise and activation for one column of tiles. Returns the lane's metabolic cost.

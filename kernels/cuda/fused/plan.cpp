@@ -144,7 +144,6 @@ class Plan final : public FusedAutoencoder {
                    .training_noise = stage.training_noise,
                    .validation_noise = stage.validation_noise,
                    .cost = stage.cost,
-                   .hidden = halves_for(stage.hidden(stage.stacked)),
                    .sum = for_batch<FloatTile>(units),
                    .tile_means = row_for_each_tile(units),
                    .tile_squares = row_for_each_tile(units),
@@ -154,12 +153,16 @@ class Plan final : public FusedAutoencoder {
                    .d_drive = for_batch<FloatTile>(units),
                    .d_shift = add_vector(stage.shift),
                    .d_gain = add_vector(stage.gain, stage.settings),
-                   .d_sum = halves_for(stage.sum(stage.d_stacked), training_.loss_scales),
-                   .d_hidden = halves_for(stage.hidden(stage.d_stacked), training_.loss_scales),
-                   .d_bias = add_vector(stage.bias)};
-    s.hidden_weights = add_weights(stage.hidden_weights(), s.d_hidden, input);
+                   .d_sum = halves_for(stage.sum(stage.d_stacked), training_.loss_scales)};
+    if (stage.is_residual()) {
+      s.hidden = halves_for(stage.hidden(stage.stacked));
+      s.d_hidden = halves_for(stage.hidden(stage.d_stacked), training_.loss_scales);
+      s.d_bias = add_vector(stage.bias);
+      s.hidden_weights = add_weights(stage.hidden_weights(), s.d_hidden, input);
+    }
     s.skip_weights = add_weights(stage.skip_weights(), s.d_sum, input);
-    s.residual_weights = add_weights(stage.residual_weights, s.d_sum, s.hidden);
+    if (stage.is_residual())
+      s.residual_weights = add_weights(stage.residual_weights, s.d_sum, s.hidden);
     stages_.push_back(s);
   }
 

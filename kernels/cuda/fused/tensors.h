@@ -60,6 +60,7 @@ struct Batches {
 /// fixed order. So there are no atomics, and the sums do not depend on the rows in a block.
 using PartialSums = Matrix;
 
+/// In a linear stage, all that belongs to the residual path has no tiles.
 struct StageTensors {
   int units = 0;
   Weights hidden_weights;

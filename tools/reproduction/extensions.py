@@ -1,0 +1,58 @@
+"""The experiments that go past the thesis. Each is on `quick`, at the seeds of `six-quick`."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+SEEDS = "grid.seed=0,1,2"
+# Each is a sweep: its preset, and its settings.
+VARIANTS = {
+    "three-stages": ("quick", ["stages=retina,v1,v2"]),
+    "linear-maps": ("quick", ["retina.map=linear", "v1.map=linear"]),
+    "normalization": ("quick", ["v1.normalization=learned"]),
+    "cone-compression": ("quick", ["grid.data.cone_compression=1,10"]),
+    "subspace-ica": ("subspace-ica", []),
+    "topographic-ica": ("topographic-ica", []),
+}
+# Each is built on the default model of the same seed.
+PATHWAYS = {
+    "pathway-retina": ("subspace-ica", ["source_layer=retina"]),
+    "pathway-drive": ("subspace-ica", ["source_layer=retina.drive"]),
+    "pathway-v1": ("subspace-ica", ["components=48"]),
+    "pathway-bcm": ("complex-cells", ["data.drift=2.5", "input_level=12"]),
+}
+PARTS = [*VARIANTS, "normalization-zeroed", "negated", *PATHWAYS]
+
+
+def patches_of(program: str, data: str, run: Path, file: Path) -> np.ndarray:
+    """The run's training patches."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    command: list[str | Path] = [program, "patches", run / "config.json", "--data", data]
+    subprocess.run([*command, "--out", file, "--force", "--quiet"], check=True)
+    patches = np.load(file)
+    file.unlink()
+    return patches
+
+
+def skewness(patches: np.ndarray) -> float:
+    """Of a patch's pixels, as a mean over the patches."""
+    centred = patches - patches.mean((1, 2), keepdims=True)
+    return float(((centred**3).mean((1, 2)) / centred.std((1, 2)) ** 3).mean())
+
+
+def without_normalization(program: str, run: Path, copy: Path) -> dict[str, float]:
+    """The measurements of the run with its normalisation's weights set to zero."""
+    shutil.copytree(run, copy, dirs_exist_ok=True)
+    stored = (run / "model.safetensors").read_bytes()
+    start = 8 + int.from_bytes(stored[:8], "little")
+    header, values = json.loads(stored[8:start]), bytearray(stored[start:])
+    del header["__metadata__"]  # which holds the checksum of the weights as they were
+    first, end = header["v1.normalization.roots"]["data_offsets"]
+    values[first:end] = bytes(end - first)
+    text = json.dumps(header).encode()
+    (copy / "model.safetensors").write_bytes(len(text).to_bytes(8, "little") + text + values)
+    subprocess.run([program, "analyze", copy, "--quiet"], check=True)
+    return json.loads((copy / "summary.json").read_text())["measurements"]

@@ -4,6 +4,7 @@ find_package(GTest REQUIRED)
 file(GLOB test_sources CONFIGURE_DEPENDS host/*.cpp kernels/*.cpp)
 add_executable(evs_tests ${test_sources})
 target_link_libraries(evs_tests PRIVATE evs_cli evs_internal GTest::gmock GTest::gtest_main)
+set_target_properties(evs_tests PROPERTIES UNITY_BUILD ${EVS_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
 if(has_cuda)
   add_subdirectory(simt)

@@ -155,12 +155,17 @@ void require_same_network(const Config& config, const Config& init) {
   };
   require_same("model");
   require_same("data.channels");
+  if (takes_source(config) != takes_source(init))
+    throw InputError(fmt::format("the weights of init learned {} a source, so the run must too",
+                                 takes_source(init) ? "from" : "without"));
   if (input_shape(config).is_image()) require_same("data.patch_size");
   for (const std::string& key : model_of(config).sizes(config)) require_same(key);
 }
 
 void require_simple_cells(const Config& source, const std::string& name) {
-  if (takes_source(source) || !input_shape(source).is_image())
+  if (takes_source(source))
+    throw InputError(name + " cannot be a source: it has a source of its own");
+  if (!input_shape(source).is_image())
     throw InputError(name + " cannot be a source: it has no simple cells that look at patches");
 }
 

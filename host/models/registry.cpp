@@ -64,8 +64,13 @@ std::vector<std::string> setting_keys(const std::vector<Config>& configs) {
 std::vector<std::string> varying_keys(const std::vector<Config>& configs) {
   std::vector<std::string> keys = setting_keys(configs);
   std::erase_if(keys, [&](const std::string& key) {
+    const Config& first =
+        *std::ranges::find_if(configs, [&](auto& config) { return config.has(key); });
+    // A run of the same model that lacks a stage differs in `stages`, and not in all of that
+    // stage's settings.
     return std::ranges::all_of(configs, [&](const Config& config) {
-      return config.has(key) && config.get(key) == configs.front().get(key);
+      return config.has(key) ? config.get(key) == first.get(key)
+                             : &model_of(config) == &model_of(first);
     });
   });
   return keys;

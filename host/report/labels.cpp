@@ -1,5 +1,7 @@
 #include "host/report/labels.h"
 
+#include <ranges>
+
 #include "host/analysis/measurements.h"
 #include "host/base/text.h"
 #include "host/models/evsnet/stage_options.h"
@@ -30,6 +32,24 @@ std::pair<std::string, std::string> of_whole_run(const std::string& name) {
   return {spaced(name), name.contains("chi_squared")
                             ? "it describes the uncertainty of that distance"
                             : "one of the last epoch's metrics"};
+}
+
+/// The same for a distance, where there are more than two layers to choose from.
+std::optional<std::pair<std::string, std::string>> of_pair(const std::string& name,
+                                                           const std::vector<LayerInfo>& layers) {
+  auto stages = layers | std::views::filter(&LayerInfo::has_drive) | std::ranges::to<std::vector>();
+  for (size_t second = 1; second < stages.size() && stages.size() > 2; ++second) {
+    for (size_t first = 0; first < second; ++first) {
+      const std::string prefix =
+          second == 1 ? "" : stages[first].name + "_" + stages[second].name + "_";
+      if (name != prefix + "chi_squared" && name != prefix + "robust_chi_squared") continue;
+      auto [words, meaning] = of_whole_run(name.substr(prefix.size()));
+      words.replace(words.find("the layers"), std::string::npos,
+                    stages[first].title + " and " + stages[second].title);
+      return std::pair(words, meaning);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -63,7 +83,7 @@ MeasurementLabel measurement_label(const std::string& name, const std::vector<La
     return {layer.name, own, shared ? capitalized(row->label) : layer.title + ": " + row->label,
             row->label, row->meaning};
   }
-  const auto [words, meaning] = of_whole_run(name);
+  const auto [words, meaning] = of_pair(name, layers).value_or(of_whole_run(name));
   return {"", name, capitalized(words), words, meaning};
 }
 

@@ -28,6 +28,8 @@ Value to_value(const Json& json, const std::string& key, const std::string& sour
   if (json.is_boolean()) return json.get<bool>();
   if (json.is_number()) return json.get<double>();
   if (json.is_string()) return json.get<std::string>();
+  if (key == "stages")
+    throw InputError(source + R"(: stages needs one text, such as "retina,v1,v2")");
   throw InputError(fmt::format("{}: {} needs one number, word or truth value{}", source, key,
                                json.is_array() ? "; a list of values belongs in \"grid\"" : ""));
 }

@@ -93,28 +93,46 @@ std::vector<Config> expand_grid(Config base, const Branch& branch) {
   return runs;
 }
 
-/// The same, where one setting may decide which others there are. A setting of a stage is for
-/// those runs that have the stage, and one that the user gave must be for some run.
-std::vector<Config> expand(const Config& base, const Branch& branch) {
-  const auto shapes = [&](const Assignment& a) {
+/// The assignment, if any, that decides which other settings there are.
+const Assignment* shaping_of(const Config& base, const Branch& branch) {
+  const auto last = std::ranges::find_last_if(branch, [&](const Assignment& a) {
     return base.has(a.key) && base.setting(a.key).schema_for != nullptr;
-  };
-  const auto shaping = std::ranges::find_last_if(branch, shapes);
-  if (shaping.empty()) return expand_grid(base, branch);
-  std::vector<Config> bases(shaping.front().values.size(), base);
-  try_values(bases.front(), shaping.front());
-  for (size_t i = 0; i < bases.size(); ++i) assign(bases[i] = base, shaping.front(), i);
+  });
+  return last.empty() ? nullptr : &last.front();
+}
+
+/// A copy of the base for each of that assignment's values.
+std::vector<Config> shapes_of(const Config& base, const Branch& branch) {
+  const Assignment* shaping = shaping_of(base, branch);
+  if (shaping == nullptr) return {base};
+  std::vector<Config> shapes;
+  for (size_t i = 0; i < shaping->values.size(); ++i)
+    try_values(shapes.emplace_back(base),
+               {shaping->key, {shaping->values[i]}, shaping->source, shaping->origin});
+  return shapes;
+}
+
+/// A stage's setting is for the runs that have that stage. It may be for none of them only if the
+/// user has removed the stage from a preset or a stored run.
+Branch applying_to(const Config& shape, const std::vector<Config>& all_shapes, Branch branch) {
+  const Assignment* shaping = shaping_of(shape, branch);
+  const std::string shaping_key = shaping != nullptr ? shaping->key : "";
+  const bool is_reshaped = shaping != nullptr && shaping->origin == Origin::kUser;
+  std::erase_if(branch, [&](const Assignment& a) {
+    if (shape.has(a.key)) return a.key == shaping_key;
+    return (is_reshaped && a.origin != Origin::kUser) ||
+           std::ranges::any_of(all_shapes, [&](const Config& other) {
+             return other.has(a.key) && &model_of(other) == &model_of(shape);
+           });
+  });
+  return branch;
+}
+
+std::vector<Config> expand(const Config& base, const Branch& branch) {
+  const std::vector<Config> shapes = shapes_of(base, branch);
   std::vector<Config> runs;
-  for (const Config& shaped : bases) {
-    Branch own = branch;
-    std::erase_if(own, [&](const Assignment& a) {
-      const auto has_it = [&](const Config& config) { return config.has(a.key); };
-      const bool is_excused = a.origin != Origin::kUser || std::ranges::any_of(bases, has_it);
-      const bool follows = shaping.front().origin == Origin::kUser;
-      return shapes(a) || (!has_it(shaped) && is_excused && follows);
-    });
-    runs.append_range(expand_grid(shaped, own));
-  }
+  for (const Config& shape : shapes)
+    runs.append_range(expand_grid(shape, applying_to(shape, shapes, branch)));
   return runs;
 }
 
@@ -162,14 +180,17 @@ std::vector<Config> overridden_runs(const std::vector<Config>& bases,
                                     const std::vector<std::string>& settings) {
   const Request request = read_request({}, settings);
   const Branch& branch = request.branches.front();
+  require_run_count(run_count(request));
+  std::vector<Config> shapes;
+  for (const Config& base : bases) shapes.append_range(shapes_of(base, branch));
   std::vector<Config> runs;
   std::set<std::string> seen;
-  for (const Config& base : bases) {
-    require_run_count(run_count(request));
-    std::vector<Config> own = expand(base, branch);
-    if (!seen.insert(own.front().canonical()).second) continue;
-    require_run_count(static_cast<double>(runs.size() + own.size()));
-    runs.append_range(std::move(own));
+  for (Config shape : shapes) {
+    const Branch own = applying_to(shape, shapes, branch);
+    for (const Assignment& assignment : own) try_values(shape, assignment);
+    if (!seen.insert(shape.canonical()).second) continue;
+    runs.append_range(expand_grid(shape, own));
+    require_run_count(static_cast<double>(runs.size()));
   }
   return runs;
 }

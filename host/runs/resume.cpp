@@ -68,10 +68,7 @@ Data find_stored_data(const std::vector<std::string>& paths, const std::vector<s
 Config resumed_config(const Summary& summary, const Request& request, const Data& source) {
   const Config& stored = summary.config;
   Config wanted = overridden(stored, request);
-  for (const Setting& setting : stored.schema()) {
-    if (setting.schema_for != nullptr && &wanted.schema() != &stored.schema())
-      refuse_change(stored, wanted, setting.key);
-  }
+  if (&wanted.schema() != &stored.schema()) refuse_change(stored, wanted, "stages");
   if (!summary.data.synthetic() && summary.data.paths.empty() &&
       source.contents(wanted).kind == DataKind::kSynthetic)
     throw InputError(

@@ -23,6 +23,7 @@ def sets(*settings):
 
 FEW_PATCHES = sets("data.patch_size=6", "data.patches=100", "data.validation_patches=40")
 BRIEF_ANALYSIS = sets("analysis.curvature_units=1", "analysis.noise_stimuli=1024")
+BRIEF_ANALYSIS += sets("analysis.noise_draws=2", "analysis.size_units=2")
 TINY = [
     *FEW_PATCHES,
     *BRIEF_ANALYSIS,

@@ -32,6 +32,8 @@ SMALL = {
     "karklin-simoncelli": ["units=5", "sharpen_from=1"],
     "lgn-v1": ["units=5", "steps=4", "noise_passes=1"],
     "lgn-v1-2021": ["units=5", "steps=4"],
+    "subspace-ica": ["components=8"],
+    "topographic-ica": ["components=16"],
     "energy-model": ["units=2"],
 }
 

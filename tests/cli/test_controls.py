@@ -132,25 +132,14 @@ def test_ica_converges_on_few_patches(rng):
 
 @pytest.mark.parametrize("model", [["sparse-coding"], ["lca", *sets("lambda=0.01")]])
 def test_inference_is_stable_with_many_more_atoms_than_pixels(model):
-    wide = [
-        *sets("units=1000", "data.patch_size=6", "data.patches=200", "data.validation_patches=100")
-    ]
-    wide += [
-        *sets("steps=30", "analysis.curvature_units=0", "analysis.noise_stimuli=1024"),
-        "--epochs",
-        2,
-    ]
-    evs("train", *model, *wide)
+    """The patches are given as signals, since probing a thousand such units would take minutes."""
+    evs("patches", *model, *sets("data.patch_size=6", "data.patches=300"), "--out", "patches.npy")
+    np.save("signals.npy", np.load("patches.npy").reshape(300, 36))
+    wide = [*model, *sets("units=1000", "steps=30", "data.axes=nc"), "--data", "signals.npy"]
+    evs("train", *wide, "--epochs", 2)
     assert summary("run")["measurements"]["reconstruction"] < 0.5 * 36 * 0.1
-    evs(
-        "train",
-        *model,
-        *wide,
-        *sets("stable_steps=false", "train.learning_rate=0"),
-        "--out",
-        "unstable",
-        status=1,
-    )
+    unstable = sets("stable_steps=false", "train.learning_rate=0")
+    evs("train", *wide, *unstable, "--epochs", 2, "--out", "unstable", status=1)
 
 
 def test_a_run_that_ends_no_better_than_a_constant_fails_and_keeps_its_report(images):

@@ -11,10 +11,10 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr int kSize = 16;
+constexpr int kFieldSize = 16;
 
 Values gabor(double phase) {
-  return to_values(draw(Gabor{7.5, 7.5, pi / 6, 0.2, 2.5, 2.5, phase, 1, 0}, kSize));
+  return to_values(draw(Gabor{7.5, 7.5, pi / 6, 0.2, 2.5, 2.5, phase, 1, 0}, kFieldSize));
 }
 
 /// One cell, whose response is a function of the even and the odd Gabor's dot products.
@@ -29,7 +29,7 @@ Subject cell(const std::function<double(double, double)>& response) {
     }
     return responses;
   };
-  return {respond, kSize};
+  return {respond, kFieldSize};
 }
 
 double rectified(double even, double /*odd*/) { return std::max(even, 0.0); }
@@ -55,8 +55,8 @@ TEST(Gratings, GiveTheKnownModulationOfOtherCells) {
 }
 
 TEST(Gratings, FindARoundFieldUntuned) {
-  Array field({1, kSize, kSize});
-  field.values = draw(Dog{7.5, 7.5, 1, 2, 1, 0.25, 0}, kSize);
+  Array field({1, kFieldSize, kFieldSize});
+  field.values = draw(Dog{7.5, 7.5, 1, 2, 1, 0.25, 0}, kFieldSize);
   const Tuning tuning = measure_tuning(rectified_filters(field)).at(0);
   EXPECT_GT(tuning.circular_variance, 0.99);
   EXPECT_EQ(tuning.half_width, 90);
@@ -77,7 +77,7 @@ TEST(IsoResponse, OfALinearCellIsStraightWhateverItsOutputFunction) {
 
 TEST(IsoResponse, RecoversAPlantedParabola) {
   const auto length = [](const Values& w) {
-    return kSize * std::sqrt(std::inner_product(w.begin(), w.end(), w.begin(), 0.0));
+    return kFieldSize * std::sqrt(std::inner_product(w.begin(), w.end(), w.begin(), 0.0));
   };
   const auto bent = [a = length(gabor(0)), b = length(gabor(pi / 2))](double e, double o) {
     return std::max(e / a - 0.2 * (o / b) * (o / b), 0.0);

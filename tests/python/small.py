@@ -7,6 +7,7 @@ import numpy as np
 import evs_cuda as evs
 
 BRIEF = {"analysis.curvature_units": 1, "analysis.noise_stimuli": 1024}
+BRIEF |= {"analysis.noise_draws": 2, "analysis.size_units": 2}
 FEW = {"data.patch_size": 6, "data.patches": 200, "data.validation_patches": 64}
 OWN = {
     "quick": {"retina.units": 7, "v1.units": 10},

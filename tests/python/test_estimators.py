@@ -67,3 +67,11 @@ def test_a_grid_search_needs_no_labels(learned):
     X = learned.sample[:600, :8, :8].reshape(-1, 64)
     search = GridSearchCV(LCA(20, max_iter=5, random_state=0), {"alpha": [0.05, 3]}, cv=2).fit(X)
     assert search.best_params_ == {"alpha": 0.05}
+
+
+@pytest.mark.parametrize("stages", ["lgn", "retina,v1,v2"])
+def test_the_code_of_evsnet_is_its_last_stage(stages, rng):
+    X = rng.random((60, 16))
+    model = EVSNet(5, max_iter=1, settings={"stages": stages}).fit(X)
+    assert model.transform(X).shape == (60, 5)
+    assert model.inverse_transform(model.transform(X)).shape == X.shape

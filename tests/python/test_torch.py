@@ -13,6 +13,8 @@ from evs_cuda.pytorch import layer  # noqa: E402
 VARIANTS = [
     *((preset, {}) for preset in OWN),
     ("quick", {"retina.activation": "leaky_relu", "v1.activation": "sigmoid", "retina.slope": 0.3}),
+    ("quick", {"stages": "retina,v1,v2", "v1.map": "linear", "v2.activation": "softplus"}),
+    ("quick", {"retina.normalization": "fixed", "v1.normalization": "learned"}),
     ("lca", {"threshold": "hard"}),
     ("lca", {"threshold": "non_negative", "time_step": 1, "units": 60}),
     ("sparse-coding", {"units": 80}),
@@ -43,6 +45,13 @@ def test_every_layer_of_every_model_gives_encodes_output(preset, changes, images
     run.to_torch()(batch).square().sum().backward()
     assert batch.grad.isfinite().all()
     assert batch.grad.any() == (changes.get("steps") != 1)
+
+
+@pytest.mark.parametrize("source_layer", ["retina.drive", "v1"])
+def test_so_do_subspaces_of_another_run(tiny, images, source_layer):
+    source = {"source": tiny, "source_layer": source_layer, "components": 4, "subspace_size": 2}
+    run = train("subspace-ica", images, settings_for("subspace-ica") | source)
+    assert_encodes_alike(run, run.sample)
 
 
 def test_so_does_the_default_network(learned):

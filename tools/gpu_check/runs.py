@@ -13,6 +13,7 @@ def sets(*settings: str) -> list[str]:
 
 FEW_PATCHES = sets("data.patches=1024", "data.validation_patches=256")
 BRIEF_ANALYSIS = sets("analysis.curvature_units=1", "analysis.noise_stimuli=1024")
+BRIEF_ANALYSIS += sets("analysis.noise_draws=2", "analysis.size_units=2")
 BRIEF = [*FEW_PATCHES, *BRIEF_ANALYSIS]
 TINY_EVSNET = [
     *sets("data.patch_size=6", "retina.units=7", "v1.units=10"),

@@ -123,7 +123,8 @@ class Experiments:
             runs = self.runs_of("six-quick").query("seed == 0")
             return decoders.refit(part, self.program, self.data, runs, self.out / "decoders")
         if part == "six-quick":
-            return self.six("quick", extensions.SEEDS)
+            runs = self.six("quick", extensions.SEEDS)
+            return runs.assign(skewness=extensions.skewness(self.patches_of(runs.path.iloc[0])))
         if part == "untrained":
             return self.sweep(part, "quick", settings=UNTRAINED)
         if part == "six-thesis":

@@ -21,7 +21,7 @@ VARIANTS = {
 PATHWAYS = {
     "pathway-retina": ("subspace-ica", ["source_layer=retina"]),
     "pathway-drive": ("subspace-ica", ["source_layer=retina.drive"]),
-    "pathway-v1": ("subspace-ica", ["components=48"]),
+    "pathway-v1": ("subspace-ica", ["subspace_size=8"]),
     "pathway-bcm": ("complex-cells", ["data.drift=2.5", "input_level=12"]),
 }
 PARTS = [*VARIANTS, "normalization-zeroed", "negated", *PATHWAYS]

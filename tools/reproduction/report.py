@@ -1,19 +1,15 @@
 """Writes report.md, which sets the results beside the thesis's."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from reproduction import figures, thesis
+from reproduction import extension_tables, figures, thesis
 from reproduction.checks import Check, spread, verdict
 from reproduction.claims import judge
 from reproduction.decoders import FITS
+from reproduction.markdown import table
 from reproduction.results import PARTS, READINGS, SWEEPS, Results, read_results
-
-
-def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
 
 
 def shares(runs: pd.DataFrame) -> list[str]:
@@ -57,16 +53,31 @@ def schedules(sweep: pd.DataFrame, longer: pd.DataFrame) -> str:
 def readings(results: Results) -> str:
     published = pd.Series({model: entry.distance for model, entry in thesis.TABLE_5_2.items()})
 
-    def row(part: str) -> list[str]:
-        distances = results[part].chi_squared.groupby(level=0).mean()[published.index]
+    def row(part: str, measure: str = "chi_squared", label: str = "") -> list[str]:
+        distances = results[part][measure].groupby(level=0).mean()[published.index]
         misses = [f"{(factor * distances - published).abs().mean():.3f}" for factor in (1, 2)]
         default = results[part].loc[[thesis.DEFAULT]]
         kinds = f"{default.retina_round.mean():.0%}, {default.v1_oriented.mean():.0%}"
-        return [f"`{part}`", *(f"{value:.2f}" for value in distances), *misses, kinds]
+        return [f"`{part}`{label}", *(f"{value:.2f}" for value in distances), *misses, kinds]
 
     rows = [["The thesis", *(f"{value:.2f}" for value in published), "", "", ""]]
     rows += [row(p) for p in ("six-thesis", "six-quick", *READINGS, *FITS) if p in results]
+    rows += [
+        row(part, "power_chi_squared", ", by the power spectrum")
+        for part in ("six-thesis", "six-quick")
+        if "power_chi_squared" in results.get(part, ())
+    ]
     return table(["Reading", *"123456", "Mean miss", "Without the ½", "Model 1's shares"], rows)
+
+
+def baseline(results: Results) -> str:
+    def row(part: str) -> list[str]:
+        runs = results[part].loc[[thesis.DEFAULT]]
+        distances = ("chi_squared", "robust_chi_squared", "power_chi_squared")
+        return [f"`{part}`", *shares(runs), *(spread(runs[name], ".3f") for name in distances)]
+
+    head = ["Model 1", "Retina", "V1", "χ²", "Robust χ²", "χ² by the power spectrum"]
+    return table(head, (row(part) for part in ("six-quick", "untrained") if part in results))
 
 
 def origins(results: Results) -> str:
@@ -99,6 +110,8 @@ def write(out: Path) -> Path:
         if f"six-{schedule}" in results:
             text += [f"## Table 5.2, on `{schedule}`", table_5_2(results[f"six-{schedule}"])]
             text += [f"![The first 64 fields of each layer](fields-{schedule}.png)"]
+    if "untrained" in results:
+        text += ["## The untrained network", baseline(results)]
     if sweeps := {name: results[part] for name, part in SWEEPS.items() if part in results}:
         figures.draw_sweeps(sweeps, out / "sweeps.png")
         text += ["## The sweeps of 36 models", "![A dot for each model](sweeps.png)"]
@@ -109,6 +122,7 @@ def write(out: Path) -> Path:
     text += [readings(results), "## Evidence"]
     for claim, checks in claims.items():
         text += [f"### {claim}", evidence(checks)]
+    text += extension_tables.sections(results)
     text += ["## What was run", origins(results)]
     (out / "report.md").write_text("\n\n".join(text) + "\n", encoding="utf-8")
     return out / "report.md"

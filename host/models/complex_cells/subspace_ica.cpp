@@ -6,6 +6,7 @@
 
 #include <Eigen/QR>
 
+#include "host/models/complex_cells/regrouping.h"
 #include "host/models/complex_cells/simple_cells.h"
 #include "host/models/parts.h"
 #include "kernels/cpu/backend.h"
@@ -68,7 +69,8 @@ struct TopographicSettings : Section {
 
 class GroupLearner final : public Learner {
  public:
-  GroupLearner(Workspace& w, const Members& members) : Learner(w) {
+  GroupLearner(Workspace& w, const Members& members) : Learner(w), data_(members.data) {
+    starts_alone_ = pooling_.rows < pooling_.cols && InitSetting{members.configs[0]}.run.empty();
     if (members.source == nullptr) return;
     const std::string layer = SourceLayer{members.configs[0]}.in(members.source->config);
     source_fields_ = to_matrix(members.source->fields(layer.substr(0, layer.find('.'))));
@@ -97,6 +99,7 @@ class GroupLearner final : public Learner {
   Program learn() override {
     constexpr float kFloor = 1e-4F;  // of an energy, which keeps the root's slope finite
     const Matrix slopes = w_.like(energy_);
+    const Matrix own = w_.like(simple_);
     const Matrix score = w_.like(simple_);
     const Matrix square = w_.like(rotation_);
     const Matrix change = w_.like(rotation_);
@@ -105,6 +108,9 @@ class GroupLearner final : public Learner {
     const auto memberships = static_cast<float>(to_matrix(pooling).col(0).sum());
     return {divide_by_root(slopes, w_.ones(1, slopes.cols), energy_, kFloor),
             product(score, slopes, pooling_),
+            divide_by_root(own, w_.ones(1, own.cols), squares_, kFloor),
+            subtract(own, own, score),
+            multiply_add(score, alone_, own, score),
             multiply(score, score, simple_),
             product(change, transposed(score), simple_),
             product(square, change, rotation_),
@@ -113,6 +119,14 @@ class GroupLearner final : public Learner {
             product(square, rotation_, transposed(rotation_)),
             product(change, square, rotation_),
             mix(rotation_, 1.5F, rotation_, -0.5F, change)};
+  }
+
+  /// From a random start, separate groups often settle on parts of several true ones, and no small
+  /// rotation leads out of that. So they begin with plain ICA, whose components are then sorted.
+  [[nodiscard]] int lead_in() const override { return starts_alone_ ? 4 : 0; }
+  Program prepare(int epoch) override {
+    if (epoch == 0 && starts_alone_) regroup();
+    return {fill(alone_, epoch < 0 ? 1 : 0)};
   }
 
   void conclude(Averages& metrics, int /*member*/, const Tensors& /*weights*/) const override {
@@ -132,6 +146,22 @@ class GroupLearner final : public Learner {
   }
 
  private:
+  void regroup() {
+    constexpr int kSamples = 8192;
+    const MatrixXd samples = to_matrix(spaced_rows(data_->training, kSamples));
+    for (int member = 0; Tensors& weights : w_.weights.fetch_later(0, w_.members(), false).get()) {
+      const Eigen::MatrixXf centred =
+          (samples.rowwise() - to_matrix(weights.at("mean")).col(0).transpose()).cast<float>();
+      const Eigen::MatrixXf filters =
+          as_matrix(weights.at("rotation")) * as_matrix(weights.at("whitening"));
+      const auto order = regrouped(centred * filters.transpose(), as_matrix(weights.at("pooling")));
+      weights["rotation"] = weights.at("rotation").select_rows(order);
+      if (w_.rate.of(member) > 0) w_.weights.load(member, weights);
+      ++member;
+    }
+  }
+
+  const Dataset* data_;  ///< null in an encoder
   std::optional<MatrixXd> source_fields_;
   Matrix rotation_ = w_["rotation"];
   Matrix pooling_ = w_["pooling"];
@@ -139,6 +169,9 @@ class GroupLearner final : public Learner {
   Matrix squares_ = w_.like(simple_);
   Matrix energy_ = w_.batch(pooling_.rows);
   Matrix complex_ = w_.like(energy_);
+  bool starts_alone_ = false;
+  Matrix alone_ =
+      w_.matrix(1, simple_.cols);  ///< 1 while each unit is a group of its own, and else 0
 };
 
 template <class Groups>

@@ -61,10 +61,13 @@ class Evsnet final : public ModelType {
     return state;
   }
 
+  /// The first weights of a normalisation are among them, since those of `init` would replace them.
   [[nodiscard]] std::vector<std::string> sizes(const Config& config) const override {
     std::vector<std::string> keys{"stages"};
     for (const StageOptions& stage : Settings{config}.stages) {
-      for (const char* key : {".units", ".map", ".normalization"}) keys.push_back(stage.name + key);
+      for (const char* key :
+           {".units", ".map", ".normalization", ".normalization_self", ".normalization_pool"})
+        keys.push_back(stage.name + key);
     }
     return keys;
   }

@@ -13,7 +13,8 @@ struct Settings : Section {
   std::string default_stages = kThesisStages;  ///< those of the schema that is being made
   std::string names =
       text("stages", default_stages, Role::kShape,
-           "the names of one to six stages, in order. Each has its own settings under its name",
+           "the names of one to six stages, in order. Each has its own settings under its name. In "
+           "a grid on the command line, join one network's names with +",
            added(kThesisStages));
   double input_noise = real("input_noise", 0.1, kNoise, Role::kPerMember,
                             "standard deviation of the noise on each pixel");

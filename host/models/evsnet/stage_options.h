@@ -57,8 +57,7 @@ struct StageOptions : Section {
   Division normalization = choice<Division>(
       name + ".normalization", {"none", "learned", "fixed"}, Role::kShape,
       "divisive normalisation: whether each unit's positive drive is divided by the root of 1 plus "
-      "a "
-      "weighted sum of the stage's squared drives, and whether those weights learn",
+      "a weighted sum of the stage's squared drives, and whether those weights learn",
       added("none"));
   double normalization_self =
       real(name + ".normalization_self", 0.1, {0, 1000}, Role::kPerMember,

@@ -167,9 +167,9 @@ void add_tables(Page& page, const std::vector<SweepRun>& runs, const std::vector
 void require_measurements(const std::vector<std::string>& names, const std::vector<Config>& grid) {
   if (names.empty()) return;
   std::set<std::string> known;
-  std::set<const ModelType*> seen;
+  std::set<const Schema*> seen;
   for (const Config& config : grid) {
-    if (!seen.insert(&model_of(config)).second) continue;
+    if (!seen.insert(&config.schema()).second) continue;
     std::vector<std::string> layers;
     bool pools = false;
     for (const LayerInfo& layer : layers_of(config)) {

@@ -37,7 +37,11 @@ std::string left_open(const Json& object) {
 
 /// A line for each run, which keeps a large grid's file small.
 std::string grid_text(const std::vector<Config>& configs) {
-  const std::vector<std::string> keys = varying_keys(configs);
+  std::vector<std::string> keys = varying_keys(configs);
+  for (const std::string& key : setting_keys(configs)) {
+    if (!std::ranges::all_of(configs, [&](auto& config) { return config.has(key); }))
+      keys.push_back(key);
+  }
   std::vector<std::string> runs;
   runs.reserve(configs.size());
   for (const Config& config : configs)

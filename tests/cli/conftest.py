@@ -4,6 +4,14 @@ from helpers import TINY, evs, texture
 from PIL import Image
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that share the long run go to one worker, so that it is trained once."""
+    for item in items:
+        if "default_run" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("default_run"))
+
+
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -22,13 +22,15 @@ def sets(*settings):
 
 
 FEW_PATCHES = sets("data.patch_size=6", "data.patches=100", "data.validation_patches=40")
-BRIEF_ANALYSIS = sets("analysis.curvature_units=1", "analysis.noise_stimuli=1024")
-BRIEF_ANALYSIS += sets("analysis.noise_draws=2", "analysis.size_units=2")
-TINY = [
+BRIEF_PROBES = sets("analysis.curvature_units=1", "analysis.noise_stimuli=1024")
+BRIEF_BATTERY = sets("analysis.noise_draws=2", "analysis.size_units=2")  # version 0.1.0 had none
+BRIEF_ANALYSIS = [*BRIEF_PROBES, *BRIEF_BATTERY]
+TINY_AS_FIRST_RELEASED = [
     *FEW_PATCHES,
-    *BRIEF_ANALYSIS,
+    *BRIEF_PROBES,
     *sets("retina.units=7", "v1.units=10", "train.batch_size=32", "train.schedule=constant"),
 ]
+TINY = [*TINY_AS_FIRST_RELEASED, *BRIEF_BATTERY]
 
 
 def command(*args):

@@ -102,7 +102,7 @@ def test_a_cohort_on_the_gpu_learns_what_each_run_does_on_the_cpu(model, images)
 
 @pytest.mark.parametrize("model", [m for m in SMALL if m != "energy-model"])
 def test_constant_data_is_refused(model):
-    np.save("flat.npy", np.full((400, 40), 0.5))
+    np.save("flat.npy", np.full((800, 40), 0.5))
     refused("train", model, "--data", "flat.npy", cause="constant")
 
 

@@ -39,7 +39,17 @@ def test_a_stitched_picture_is_in_light_again(light):
     whole = sets("data.patch_size=3", "units=9", "data.logarithm=false", "data.halvings=0")
     whole += sets("data.filter=none", "data.normalization=max", "data.cone_compression=2")
     evs("train", "pca", *whole, *sets("data.patches=5000", "rule=oja"), *LIGHT)
-    evs("encode", "run", "--input", "light.npy", "--picture", "--layer", "reconstruction", "--out", "back.npy")
+    evs(
+        "encode",
+        "run",
+        "--input",
+        "light.npy",
+        "--picture",
+        "--layer",
+        "reconstruction",
+        "--out",
+        "back.npy",
+    )
     assert np.load("back.npy") == pytest.approx(light, rel=0.05)
 
 

@@ -133,8 +133,9 @@ def test_ica_converges_on_few_patches(rng):
 @pytest.mark.parametrize("model", [["sparse-coding"], ["lca", *sets("lambda=0.01")]])
 def test_inference_is_stable_with_many_more_atoms_than_pixels(model):
     """The patches are given as signals, since probing a thousand such units would take minutes."""
-    evs("patches", *model, *sets("data.patch_size=6", "data.patches=300"), "--out", "patches.npy")
-    np.save("signals.npy", np.load("patches.npy").reshape(300, 36))
+    small = sets("data.patch_size=6", "data.patches=100", "data.validation_patches=300", "units=4")
+    evs("train", *model, *small, *BRIEF_ANALYSIS, "--epochs", 1, "--out", "small")
+    np.save("signals.npy", np.load("small/sample_patches.npy").reshape(300, 36))
     wide = [*model, *sets("units=1000", "steps=30", "data.axes=nc"), "--data", "signals.npy"]
     evs("train", *wide, "--epochs", 2)
     assert summary("run")["measurements"]["reconstruction"] < 0.5 * 36 * 0.1

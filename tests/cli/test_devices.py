@@ -7,7 +7,16 @@ from pathlib import Path
 
 import helpers
 import pytest
-from helpers import BUILD, evs, needs_emulator, refused, sets, summary, table
+from helpers import (
+    BUILD,
+    TINY_AS_FIRST_RELEASED,
+    evs,
+    needs_emulator,
+    refused,
+    sets,
+    summary,
+    table,
+)
 
 AUTO = ["--device", "auto"]
 
@@ -113,8 +122,8 @@ def test_a_job_for_gpus_asks_for_tf32(tiny):
 
 
 @needs_emulator
-def test_a_sweep_of_the_first_release_keeps_its_names_and_its_fp32(tiny):
-    shared = ["sweep", *tiny, "--epochs", 1]
+def test_a_sweep_of_the_first_release_keeps_its_names_and_its_fp32(images):
+    shared = ["sweep", *TINY_AS_FIRST_RELEASED, "--data", images, "--epochs", 1]
     evs(*shared)
     assert (
         table("sweep/results.csv")[0]["name"] == "S_R_7_10_0.1_4.0_0.5_2.0_2.0-d4b61e77"

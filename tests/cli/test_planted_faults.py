@@ -88,11 +88,16 @@ def emulate(command, *args):
     return subprocess.run(words, capture_output=True, text=True)
 
 
+def own_cases(file):
+    """The cases of that file's operations. With no fault planted, all of them run."""
+    return [] if file == "next_step.cu" else ["--only", Path(file).stem]
+
+
 @needs_emulator
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_selftest_fails_exactly_when_there_is_a_fault(fault):
     build_module(*FAULTS[fault])
-    done = emulate("selftest")
+    done = emulate("selftest", *own_cases(FAULTS[fault][1]))
     assert (done.returncode, "FAILED" in done.stdout) == (
         (0, False) if fault == "none" else (1, True)
     )
@@ -103,7 +108,9 @@ def test_the_selftest_fails_exactly_when_there_is_a_fault(fault):
 def test_a_fault_in_a_fused_kernel_fails_the_selftest_and_stops_training(fault, tiny):
     changed, user, right, wrong = FUSED_FAULTS[fault]
     build_module(f"fused/{changed}", f"fused/{user}", right, wrong)
-    done = emulate("selftest", "--only", "fp16")
+    # These two faults show only from one step to the next.
+    between_steps = fault in ("stale FP16 weights", "weights read before the wait")
+    done = emulate("selftest", "--only", "fp16_replay" if between_steps else "fp16_kernels_2x82")
     assert (done.returncode, "FAILED  fp16_" in done.stdout) == (1, True)
     done = emulate("train", *tiny, *FP16, *sets("train.batch_size=30"))
     assert done.returncode == 1

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import BRIEF_ANALYSIS, ROOT, column, evs, refused, sets, summary, table, tensors
+from helpers import BRIEF_PROBES, ROOT, column, evs, refused, sets, summary, table, tensors
 from inputs import add_png_chunk, scenes
 from PIL import Image
 from scipy.io import savemat
 
 SMALL = sets("data.patch_size=6", "data.patches=4000", "data.validation_patches=40")
 SMALL += sets("retina.units=7", "v1.units=10", "train.batch_size=32")
-AS_TYPED = ["quick", *SMALL, *BRIEF_ANALYSIS, "--epochs", 10]
+AS_TYPED = ["quick", *SMALL, *BRIEF_PROBES, "--epochs", 10]
 
 
 @pytest.fixture(autouse=True)

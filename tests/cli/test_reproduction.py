@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from helpers import BRIEF_ANALYSIS, PROGRAM, ROOT, sets
+import pytest
+from helpers import BRIEF_ANALYSIS, PROGRAM, ROOT, column, gabors, sets, summary
 
 sys.path.insert(0, str(ROOT / "tools"))
-from reproduction import checks, claims, report, thesis  # noqa: E402
+from reproduction import checks, claims, report, spectra, thesis  # noqa: E402
 
 
 def seeds(**columns):
@@ -57,6 +58,16 @@ def test_the_schedules_are_compared_model_by_model():
     ]
 
 
+def test_the_power_spectrums_reading_differs_from_the_programs_only_by_its_exponent(finished):
+    layers = [np.load(finished / f"fields/{name}.npy") for name in ("retina", "v1")]
+    amplitudes = [spectra.orientedness(fields, 1) for fields in layers]
+    own = column(finished / "units.csv", "orientedness")
+    assert np.concatenate(amplitudes) == pytest.approx(own, rel=1e-3)
+    distance = summary(finished)["measurements"]["chi_squared"]
+    assert spectra.chi_squared(*amplitudes) == pytest.approx(distance)
+    assert (spectra.orientedness(gabors(4), 2) > spectra.orientedness(gabors(4), 1)).all()
+
+
 def test_parts_add_up_to_one_report(images):
     def reproduce(*parts):
         small = sets("data.patch_size=4", "data.patches=256", "data.validation_patches=40")
@@ -66,7 +77,11 @@ def test_parts_add_up_to_one_report(images):
         return Path("reproduction/report.md").read_text()
 
     assert "| `decoder-without-noise` | not run |" in reproduce("six-quick")
-    text = reproduce("decoder-without-noise", "noisy-v1-thesis")
+    text = reproduce(
+        "decoder-without-noise", "noisy-v1-thesis", "untrained", "normalization-zeroed"
+    )
+    assert "## The untrained network" in text
+    assert "| `normalization-zeroed` | 3 | 3 | 1 |" in text
     assert "| `six-quick` | 18 | 3 | 1 |" in text
     assert "| `decoder-without-noise` | 6 | 3 | 1 |" in text
     assert "| `noisy-v1-thesis` | 6 | 3 | 1 |" in text

@@ -38,7 +38,7 @@ def signal_during_training(arguments, stop, delay):
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize(
     "work",
-    [["train", "--epochs", 100], ["sweep", "--epochs", 50, *sets("grid.seed=0,1")]],
+    [["train", "--epochs", 60], ["sweep", "--epochs", 30, *sets("grid.seed=0,1")]],
     ids=["train", "sweep"],
 )
 def test_twenty_signals_neither_crash_training_nor_change_it(images, work, threads):

@@ -25,7 +25,17 @@ FP16 = ["--device", "emulated:0", *sets("train.precision=fp16")]
 
 
 def responses(run, layer):
-    evs("encode", run, "--input", f"{run}/sample_patches.npy", "--layer", layer, "--out", "y.npy", "--force")
+    evs(
+        "encode",
+        run,
+        "--input",
+        f"{run}/sample_patches.npy",
+        "--layer",
+        layer,
+        "--out",
+        "y.npy",
+        "--force",
+    )
     return np.load("y.npy")
 
 
@@ -59,7 +69,9 @@ def test_a_run_resumes_and_repeats_from_its_own_settings(tiny, images, network):
     assert len(weights) == 1
     evs("train", *sets("init=whole", "train.learning_rate=0"), "--epochs", 1, "--out", "next")
     before, after = (tensors(f"{run}/model.safetensors") for run in ("whole", "next"))
-    assert all(np.array_equal(after[name], before[name]) for name in before if "running" not in name)
+    assert all(
+        np.array_equal(after[name], before[name]) for name in before if "running" not in name
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,7 +84,17 @@ def test_a_run_resumes_and_repeats_from_its_own_settings(tiny, images, network):
 )
 def test_one_linear_stage_is_the_classic_cell(images, activation, function):
     cell = sets("stages=lgn", "lgn.units=5", "lgn.map=linear", f"lgn.activation={activation}")
-    evs("train", *cell, *FEW_PATCHES, *BRIEF_ANALYSIS, *sets("train.batch_size=32"), "--data", images, "--epochs", 8)
+    evs(
+        "train",
+        *cell,
+        *FEW_PATCHES,
+        *BRIEF_ANALYSIS,
+        *sets("train.batch_size=32"),
+        "--data",
+        images,
+        "--epochs",
+        8,
+    )
     w = {name.removeprefix("lgn."): t for name, t in tensors("run/model.safetensors").items()}
     assert not {"hidden.weight", "hidden.bias", "residual.weight"} & w.keys()
     total = np.load("run/sample_patches.npy").reshape(-1, 36) @ w["skip.weight"].T
@@ -125,7 +147,13 @@ def test_a_stored_run_keeps_its_stages(tiny):
 
 def test_init_cannot_be_given_other_first_weights_of_a_normalization(tiny):
     evs("train", *tiny, *LEARNED, "--epochs", 1)
-    refused("train", *sets("init=run", "v1.normalization_pool=0"), "--out", "next", cause="weights of init")
+    refused(
+        "train",
+        *sets("init=run", "v1.normalization_pool=0"),
+        "--out",
+        "next",
+        cause="weights of init",
+    )
 
 
 def test_normalization_with_no_weights_is_the_plain_model(tiny, finished):
@@ -148,7 +176,9 @@ def test_only_learned_normalization_changes_and_both_divide_as_stated(images):
     small += sets("train.batch_size=32", "v1.normalization_pool=0.3", "v1.metabolic_weight=30")
     for kind in ("fixed", "learned"):
         evs("train", *small, *sets(f"v1.normalization={kind}"), "--out", kind)
-        w = {name.removeprefix("v1."): t for name, t in tensors(f"{kind}/model.safetensors").items()}
+        w = {
+            name.removeprefix("v1."): t for name, t in tensors(f"{kind}/model.safetensors").items()
+        }
         pool = w["normalization.roots"] ** 2
         assert np.allclose(pool, 0.3 + 0.1 * np.eye(12)) == (kind == "fixed")
         total = np.load(f"{kind}/sample_patches.npy").reshape(-1, 36) @ w["skip.weight"].T
@@ -173,7 +203,13 @@ def test_deeper_networks_stay_fused_and_normalized_ones_say_why_they_do_not(tiny
 
 
 def test_a_resumed_sweep_keeps_every_network_and_sets_the_stages_that_they_have(tiny):
-    evs("sweep", *tiny, *sets("grid.stages=retina+v1,retina+v1+v2", "grid.v2.units=4,5"), "--epochs", 1)
+    evs(
+        "sweep",
+        *tiny,
+        *sets("grid.stages=retina+v1,retina+v1+v2", "grid.v2.units=4,5"),
+        "--epochs",
+        1,
+    )
     page = Path("sweep/report.html").read_text()
     assert "v2.units" in page.partition("</h1>")[0]
     assert "v2.map" not in page.partition("</h1>")[0]

@@ -15,7 +15,10 @@ from helpers import (
     tensors,
 )
 
-FEW = [*BRIEF_ANALYSIS, *sets("data.patches=400", "data.validation_patches=100", "train.batch_size=100")]
+FEW = [
+    *BRIEF_ANALYSIS,
+    *sets("data.patches=400", "data.validation_patches=100", "train.batch_size=100"),
+]
 
 
 def weights_within_groups(run, mixing, groups):
@@ -33,7 +36,13 @@ def test_planted_subspaces_are_recovered_and_an_untrained_model_finds_none(seed)
     sources = rng.standard_normal((20_000, 24)) * (rng.exponential(size=(20_000, 6)) @ groups)
     mixing = rng.standard_normal((24, 24))
     np.save("signals.npy", sources @ mixing.T)
-    learn = ["train", "subspace-ica", "--data", "signals.npy", *sets("data.axes=nc", f"seed={seed}")]
+    learn = [
+        "train",
+        "subspace-ica",
+        "--data",
+        "signals.npy",
+        *sets("data.axes=nc", f"seed={seed}"),
+    ]
     evs(*learn)
     shares, planted = weights_within_groups("run", mixing, groups)
     assert shares.min() > 0.98
@@ -61,7 +70,16 @@ def test_neighbours_on_the_map_prefer_like_orientations():
 
     size = [*sets("data.patch_size=10", "components=85", "data.patches=30000"), *BRIEF_ANALYSIS]
     evs("train", "topographic-ica", *size, "--epochs", 40)
-    evs("train", "topographic-ica", *size, *sets("train.learning_rate=0"), "--epochs", 1, "--out", "untrained")
+    evs(
+        "train",
+        "topographic-ica",
+        *size,
+        *sets("train.learning_rate=0"),
+        "--epochs",
+        1,
+        "--out",
+        "untrained",
+    )
     assert agreement("run") > 0.4
     assert abs(agreement("untrained")) < 0.25
     pooling = tensors("run/model.safetensors")["pooling"]
@@ -101,4 +119,6 @@ def test_impossible_groups_and_layers_are_refused(finished):
 
 def test_weights_that_learned_from_pixels_cannot_start_a_run_on_a_source(finished, images):
     evs("train", "subspace-ica", *FEW, *sets("data.patch_size=6"), "--data", images, "--epochs", 1)
-    refused("train", *sets("init=run", f"source={finished}"), "--out", "next", cause="without a source")
+    refused(
+        "train", *sets("init=run", f"source={finished}"), "--out", "next", cause="without a source"
+    )

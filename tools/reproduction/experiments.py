@@ -89,27 +89,38 @@ class Experiments:
 
     def negated(self) -> pd.DataFrame:
         """Patches lie between 0 and 1, and stay there."""
-        patches, file = 1 - self.patches_of(self.default_runs().path.iloc[0]), self.out / "negated.npy"
+        patches, file = (
+            1 - self.patches_of(self.default_runs().path.iloc[0]),
+            self.out / "negated.npy",
+        )
         np.save(file, patches)
         runs = self.sweep("negated", "quick", settings=[extensions.SEEDS], data=str(file))
         return runs.assign(skewness=extensions.skewness(patches))
+
+    def zeroed_normalization(self, part: str) -> pd.DataFrame:
+        runs = self.extension("normalization")
+        rows = [
+            extensions.without_normalization(self.program, run, self.out / part / run.name)
+            for run in runs.path
+        ]
+        described = runs[["seed", "images", "train.epochs", "device"]]
+        return pd.concat([described, pd.DataFrame(rows, runs.index)], axis=1)
+
+    def pathway(self, part: str) -> pd.DataFrame:
+        preset, shared = extensions.PATHWAYS[part]
+        tables = []
+        for seed, source in self.default_runs()[["seed", "path"]].to_numpy():
+            settings = [*shared, f"seed={seed}", f"source={source}"]
+            tables.append(self.sweep(f"{part}-{seed}", preset, settings=settings))
+        return pd.concat(tables)
 
     def extension(self, part: str) -> pd.DataFrame:
         if part == "negated":
             return self.negated()
         if part == "normalization-zeroed":
-            runs = self.extension("normalization")
-            rows = [
-                extensions.without_normalization(self.program, run, self.out / part / run.name)
-                for run in runs.path
-            ]
-            return runs[["seed", "images", "train.epochs", "device"]].reset_index().join(pd.DataFrame(rows)).set_index("model")
+            return self.zeroed_normalization(part)
         if part in extensions.PATHWAYS:
-            preset, settings = extensions.PATHWAYS[part]
-            return pd.concat(
-                self.sweep(f"{part}-{seed}", preset, settings=[*settings, f"seed={seed}", f"source={source}"])
-                for seed, source in self.default_runs()[["seed", "path"]].to_numpy()
-            )
+            return self.pathway(part)
         preset, settings = extensions.VARIANTS[part]
         runs = self.sweep(part, preset, settings=[*settings, extensions.SEEDS])
         return self.with_skewness(runs) if part == "cone-compression" else runs

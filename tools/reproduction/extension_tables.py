@@ -65,7 +65,10 @@ def stages_of(label: str, runs: pd.DataFrame) -> Rows:
     for stage in ("retina", "v1", "v2"):
         if f"{stage}_round" in runs:
             own = runs.filter(regex=f"^{stage}_|^reconstruction$")
-            yield f"{label}, {stage}", own.rename(columns=lambda c, s=stage: c.removeprefix(f"{s}_"))
+            yield (
+                f"{label}, {stage}",
+                own.rename(columns=lambda c, s=stage: c.removeprefix(f"{s}_")),
+            )
 
 
 def information(six: pd.DataFrame) -> list[str]:
@@ -75,7 +78,13 @@ def information(six: pd.DataFrame) -> list[str]:
         for row in stages_of(f"Model {number}", six.loc[[model]])
     ]
     correlations = [
-        [stage, *(f"{own.oriented.corr(own[f'information_{bits}'], method='spearman'):.2f}" for bits in ("channel", "decoded"))]
+        [
+            stage,
+            *(
+                f"{own.oriented.corr(own[f'information_{bits}'], method='spearman'):.2f}"
+                for bits in ("channel", "decoded")
+            ),
+        ]
         for stage, own in stages_of("All runs", six)
     ]
     head = ["Rank correlation of the oriented share with", "Capacity", "Bits decoded"]
@@ -94,10 +103,16 @@ def sections(results: Results) -> Iterator[str]:
     networks = present("default", "three-stages", "linear-maps")
     polarities = present("default", "negated")
     for _, runs in present("cone-compression"):
-        polarities += [(f"Compression {k}", own) for k, own in runs.groupby("data.cone_compression")]
+        polarities += [
+            (f"Compression {k}", own) for k, own in runs.groupby("data.cone_compression")
+        ]
     for title, columns, rows in (
         ("Other stages", OF_STAGE, [row for network in networks for row in stages_of(*network)]),
-        ("Divisive normalisation", OF_NORMALIZATION, present("default", "normalization", "normalization-zeroed")),
+        (
+            "Divisive normalisation",
+            OF_NORMALIZATION,
+            present("default", "normalization", "normalization-zeroed"),
+        ),
         ("ON and OFF", OF_POLARITY, polarities),
         ("Complex cells", OF_COMPLEX_CELLS, present("subspace-ica", "topographic-ica", *PATHWAYS)),
     ):

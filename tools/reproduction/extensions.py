@@ -28,10 +28,12 @@ PARTS = [*VARIANTS, "normalization-zeroed", "negated", *PATHWAYS]
 
 
 def patches_of(program: str, data: str, run: Path, file: Path) -> np.ndarray:
-    """The run's training patches."""
+    """Patches like the run's. Nine tenths of them are as many as it was trained on."""
+    count = round(json.loads((run / "config.json").read_text())["data"]["patches"] / 0.9)
     file.parent.mkdir(parents=True, exist_ok=True)
     command: list[str | Path] = [program, "patches", run / "config.json", "--data", data]
-    subprocess.run([*command, "--out", file, "--force", "--quiet"], check=True)
+    command += ["--set", f"data.patches={count}", "--out", file, "--force", "--quiet"]
+    subprocess.run(command, check=True)
     patches = np.load(file)
     file.unlink()
     return patches

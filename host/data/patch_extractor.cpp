@@ -52,8 +52,8 @@ PatchExtractor::Levels PatchExtractor::levels_of(const Moments& moments) const {
 PatchExtractor::Levels PatchExtractor::with_compression(const Levels& plain,
                                                         std::span<const float> patch,
                                                         const Moments& moments) const {
-  if (compression_ == 0 || !moments.varies || !(moments.deviation > 0 && plain.divisor > 0))
-    return plain;
+  const bool usable = moments.varies && moments.deviation > 0 && plain.divisor > 0;
+  if (compression_ == 0 || !usable) return plain;
   Eigen::ArrayXd values =
       Eigen::Map<const Eigen::ArrayXf>(patch.data(), std::ssize(patch)).cast<double>();
   const Compression compression{compression_ / values.abs().mean(), values.abs().maxCoeff()};

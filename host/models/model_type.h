@@ -41,6 +41,8 @@ struct NoiseSite {
   int units = 0;
 };
 inline std::string drive_of(const std::string& layer) { return layer + ".drive"; }
+/// The layer that a name stands for, whether it is the layer's own or its drive's.
+inline std::string without_drive(const std::string& name) { return name.substr(0, name.find('.')); }
 
 struct EncoderOptions {
   int rows = 0;                        ///< in a batch; 0 for the model's usual number

@@ -88,11 +88,8 @@ class Experiments:
         return runs.assign(skewness=[extensions.skewness(self.patches_of(p)) for p in runs.path])
 
     def negated(self) -> pd.DataFrame:
-        """Patches lie between 0 and 1, and stay there."""
-        patches, file = (
-            1 - self.patches_of(self.default_runs().path.iloc[0]),
-            self.out / "negated.npy",
-        )
+        patches = -self.patches_of(self.default_runs().path.iloc[0])
+        file = self.out / "negated.npy"
         np.save(file, patches)
         runs = self.sweep("negated", "quick", settings=[extensions.SEEDS], data=str(file))
         return runs.assign(skewness=extensions.skewness(patches))
@@ -123,6 +120,8 @@ class Experiments:
             return self.pathway(part)
         preset, settings = extensions.VARIANTS[part]
         runs = self.sweep(part, preset, settings=[*settings, extensions.SEEDS])
+        if part == "normalization":
+            return runs.assign(like_over_unlike=runs.path.map(extensions.like_over_unlike))
         return self.with_skewness(runs) if part == "cone-compression" else runs
 
     def runs_of(self, part: str) -> pd.DataFrame:

@@ -29,6 +29,7 @@ OF_NORMALIZATION: Columns = {
     "Masking": ("v1_masking", ".2f"),
     "Oriented": ("v1_oriented", ".0%"),
     "Macaque score": ("v1_score", ".2f"),
+    "Like over unlike": ("like_over_unlike", ".2f"),
 }
 OF_INFORMATION: Columns = {
     "Capacity": ("information_channel", ".0f"),

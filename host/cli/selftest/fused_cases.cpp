@@ -29,10 +29,10 @@ struct Network {
   [[nodiscard]] KernelCheck check(Trial& t, const FusionOptions& fusion) const {
     std::vector<evsnet::StageShape> stages;
     stages.reserve(widths.size());
-    for (size_t i = 0; i < widths.size(); ++i)
-      stages.push_back({fmt::format("stage{}", i), widths[i],
-                        std::ranges::contains(linear, i) ? evsnet::StageMap::kLinear
-                                                         : evsnet::StageMap::kResidual});
+    for (size_t i = 0; i < widths.size(); ++i) {
+      stages.push_back({fmt::format("stage{}", i), widths[i]});
+      if (std::ranges::contains(linear, i)) stages.back().map = evsnet::StageMap::kLinear;
+    }
     return {t.backend(), evsnet::Layout(pixels, stages), batch, models, fusion};
   }
 };

@@ -170,12 +170,8 @@ class ComplexCells final : public ModelWith<BcmLearner> {
     return {{"source_epochs", "the source is trained already"}};
   }
 
-  /// The settings do not say how wide the source is. This allows for its mean responses, which a
-  /// cohort holds once, from 512 cells for each member.
   [[nodiscard]] double memory(const Config& config) const override {
-    const DataSettings data{config};
-    return ModelType::memory(config) +
-           sizeof(float) * 512.0 * (data.patches + data.validation_patches);
+    return ModelType::memory(config) + bytes_of_responses(config);
   }
 
   ResidentData inputs(Backend& backend, const Config& /*config*/, const ResidentData& data,

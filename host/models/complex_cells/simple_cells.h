@@ -11,6 +11,13 @@ std::string simple_layer(const Config& config);
 /// from such, and the data is plainly on another scale.
 void require_like_scale(const Dataset& data, const Model& source);
 
+/// A source's responses to all samples. The settings do not say how wide it is, so this allows for
+/// 512 cells.
+inline double bytes_of_responses(const Config& config) {
+  const DataSettings data{config};
+  return sizeof(float) * 512.0 * (data.patches + data.validation_patches);
+}
+
 /// The control for any pooling: each cell keeps its own weights, but on simple cells drawn at
 /// random.
 Array shuffled_pooling(Array pooling, const Config& config);

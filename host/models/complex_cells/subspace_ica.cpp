@@ -73,7 +73,7 @@ class GroupLearner final : public Learner {
     starts_alone_ = pooling_.rows < pooling_.cols && InitSetting{members.configs[0]}.run.empty();
     if (members.source == nullptr) return;
     const std::string layer = SourceLayer{members.configs[0]}.in(members.source->config);
-    source_fields_ = to_matrix(members.source->fields(layer.substr(0, layer.find('.'))));
+    source_fields_ = to_matrix(members.source->fields(without_drive(layer)));
   }
 
   Program respond(Layers& layers) override {
@@ -240,12 +240,8 @@ class GroupModel : public ModelWith<GroupLearner> {
     return {{"source_layer", "there is no source"}};
   }
 
-  /// The settings do not say how wide a source is, so this allows for 512 units.
   [[nodiscard]] double memory(const Config& config) const override {
-    const DataSettings data{config};
-    const double responses =
-        takes_source(config) ? 512.0 * (data.patches + data.validation_patches) : 0;
-    return ModelType::memory(config) + sizeof(float) * responses;
+    return ModelType::memory(config) + (takes_source(config) ? bytes_of_responses(config) : 0);
   }
 
   ResidentData inputs(Backend& backend, const Config& config, const ResidentData& data,

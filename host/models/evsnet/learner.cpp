@@ -119,7 +119,7 @@ class EvsnetLearner final : public Learner {
   /// It stops at the layer that is asked for.
   std::optional<Program> own_encoding(const std::string& layer, int rows) override {
     const auto& stages = net_.layout.stages;
-    const std::string name = layer.substr(0, layer.find('.'));
+    const std::string name = without_drive(layer);
     const size_t before = std::ranges::find(stages, name, &StageLayout::name) - stages.begin();
     Program program = encode(net_, encoding_, rows, std::min(before + 1, stages.size()));
     if (layer == drive_of(name) && !net_.stages[before].normalization) {

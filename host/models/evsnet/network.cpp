@@ -23,10 +23,11 @@ MemberSettings member_settings(const Settings& settings, int pixels) {
                         settings.over_pixels == SumOrMean::kMean ? 1 / single(pixels) : 1};
   for (const StageOptions& stage : settings.stages) {
     const float units = settings.over_units == MeanOrSum::kMean ? single(stage.units) : 1;
-    member.stages.push_back({.activation = stage.activation().activation,
+    const StageSettings shape = stage.activation();
+    member.stages.push_back({.activation = shape.activation,
                              .learn_gain = stage.learn_gain,
                              .noise = single(stage.noise),
-                             .slope = stage.activation().slope,
+                             .slope = shape.slope,
                              .beta = single(stage.beta),
                              .cost_weight = single(stage.metabolic_weight) / units});
   }

@@ -14,7 +14,7 @@ def orientedness(fields: np.ndarray, exponent: float) -> np.ndarray:
     frequencies = np.mgrid[:size, :size] - size // 2
     moments = np.einsum("nyx,iyx,jyx->nij", weights, frequencies, frequencies)
     least, most = np.linalg.eigvalsh(moments).T
-    return np.sqrt(most / least)
+    return most / least
 
 
 def chi_squared(first: np.ndarray, second: np.ndarray) -> float:

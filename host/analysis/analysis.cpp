@@ -1,5 +1,6 @@
 #include "host/analysis/analysis.h"
 
+#include "host/analysis/separation.h"
 #include "host/base/matrix.h"
 #include "host/base/parallel.h"
 
@@ -58,6 +59,43 @@ Values take_averages_as_fields(LayerAnalysis& layer, const Subject& subject,
   return spreads;
 }
 
+/// Keeps the fields and averages whole, and puts their main spatial components in their place.
+void set_frames_and_colours_aside(LayerAnalysis& layer, const LayerInput& input,
+                                  const AnalysisSettings& settings) {
+  layer.whole_averages = layer.averages.rows() > 0
+                             ? layer.averages
+                             : spike_triggered_averages(input.subject, settings.noise_stimuli);
+  layer.whole_fields = layer.fields;
+  if (input.saw_only_grey) make_grey(layer.whole_fields);
+  const Array profiles = main_profiles(layer.whole_fields, layer.shape);
+  layer.fields = spatial_components(layer.whole_fields, profiles);
+  layer.averages = spatial_components(layer.whole_averages, profiles);
+}
+
+void measure_colours(LayerAnalysis& layer) {
+  layer.opponency.resize(layer.units.size());
+  for (const int unit : layer.live_sample(layer.units.size())) {
+    if (!as_vector(layer.fields.row(unit)).isZero(0))
+      layer.opponency[unit] =
+          measure_opponency(layer.whole_fields.row(unit), layer.shape, layer.colour);
+  }
+}
+
+void measure_motion(LayerAnalysis& layer, const LayerInput& input) {
+  const auto tuning = measure_directions(input.subject);
+  const auto linear =
+      input.fields_are_receptive
+          ? tuning
+          : measure_directions(rectified_filters(layer.whole_fields, layer.shape.colours));
+  layer.motion.resize(layer.units.size());
+  for (const int unit : layer.live_sample(layer.units.size())) {
+    layer.motion[unit] = {tuning[unit], linear[unit].index};
+    if (!as_vector(layer.fields.row(unit)).isZero(0))
+      layer.motion[unit].course =
+          measure_time_course(layer.whole_fields.row(unit), layer.shape.frames);
+  }
+}
+
 void mark_unresponsive(LayerAnalysis& layer, const Values& spreads) {
   for (Unit& unit : layer.units) unit.kind = unit.kind == Kind::kDead ? Kind::kOther : unit.kind;
   mark_faint(layer.units, spreads);
@@ -95,7 +133,7 @@ void probe(LayerAnalysis& layer, const Subject& subject, const AnalysisSettings&
   for (const int unit : layer.live_sample(settings.curvature_units)) {
     if (as_vector(layer.fields.row(unit)).isZero(0)) continue;
     layer.curvature[unit] =
-        measure_curvature(subject, layer.fields, unit, settings.curvature_planes);
+        measure_curvature(subject, layer.whole(), unit, settings.curvature_planes);
   }
 }
 
@@ -135,9 +173,12 @@ void add_layer(std::vector<LayerAnalysis>& layers, const LayerInput& input,
                const AnalysisSettings& settings, Backend& backend, int threads) {
   LayerAnalysis layer{input.name, input.title, input.field_kind, input.fields};
   layer.is_map = input.is_map;
+  layer.shape = input.subject.shape();
+  layer.colour = input.colour;
   if (input.responses.rows() > 1) layer.activity = measure_activity(input.responses);
   const Values spreads =
       layer.fields.rows() == 0 ? take_averages_as_fields(layer, input.subject, settings) : Values{};
+  if (layer.shape.planes() > 1) set_frames_and_colours_aside(layer, input, settings);
   measure_fields(layer, spectra_of(backend, layer.fields), threads);
   spreads.empty() ? mark_dead(layer) : mark_unresponsive(layer, spreads);
   probe(layer, input.subject, settings);
@@ -146,6 +187,8 @@ void add_layer(std::vector<LayerAnalysis>& layers, const LayerInput& input,
   measure_surrounds(layer, input.fields_are_receptive ? layer.fields : layer.averages, threads);
   measure_receptive_fields(layer, input.subject, input.fields_are_receptive || !spreads.empty(),
                            threads);
+  if (layer.has_colour()) measure_colours(layer);
+  if (layer.has_motion()) measure_motion(layer, input);
   if (input.control) layer.control_tuning = measure_tuning(*input.control);
   for (int i = 0; i < input.pooling.rows(); ++i)
     layer.pools.push_back(measure_pool(input.pooling.row(i), layers.back().units));
@@ -232,15 +275,40 @@ Values LayerAnalysis::sparseness() const {
   return of_live([&](size_t i) { return activity.units[i].sparseness; });
 }
 
-LayerInput filter_layer(Array fields, const std::string& name) {
-  Subject subject = rectified_filters(fields);
+Values LayerAnalysis::direction_indices() const {
+  if (motion.empty()) return {};
+  return of_live([&](size_t i) { return motion[i].tuning.index; });
+}
+
+Values LayerAnalysis::power_by_frame() const {
+  Values shares;
+  for (int frame = 0; frame < shape.frames; ++frame) {
+    shares.push_back(mean(of_live([&](size_t i) {
+      const Values& power = motion[i].course.power;
+      return power.empty() ? NAN : power[frame];
+    })));
+  }
+  return shares;
+}
+
+std::vector<int> LayerAnalyses::rows_in_table(const LayerAnalysis& layer,
+                                              std::vector<int> units) const {
+  for (const LayerAnalysis* earlier = layers.data(); earlier != &layer; ++earlier) {
+    for (int& row : units) row += earlier->fields.rows();
+  }
+  return units;
+}
+
+LayerInput filter_layer(Array fields, const std::string& name, ColourSpace colour) {
+  Subject subject = rectified_filters(fields, colour_count(colour));
   return {.name = name,
           .title = name,
           .field_kind = "the filters as they were given",
           .fields = std::move(fields),
           .subject = std::move(subject),
           .fields_are_receptive = true,
-          .rates_are_independent = true};
+          .rates_are_independent = true,
+          .colour = colour};
 }
 
 LayerAnalyses analyze_layers(const std::vector<LayerInput>& layers,

@@ -9,6 +9,8 @@
 #include "host/analysis/analysis_settings.h"
 #include "host/analysis/distance.h"
 #include "host/analysis/information.h"
+#include "host/analysis/motion.h"
+#include "host/analysis/opponency.h"
 #include "host/analysis/orientedness.h"
 #include "host/analysis/pooling.h"
 #include "host/analysis/population.h"
@@ -29,16 +31,19 @@ struct LayerInput {
   bool fields_are_receptive = false;   ///< exactly, so that no noisy estimate need stand in
   bool is_map = false;                 ///< its units lie on a square grid, row by row
   bool rates_are_independent = false;  ///< another thread may ask for them beside its responses
+  ColourSpace colour = ColourSpace::kGrey;
+  bool saw_only_grey = false;  ///< so that any colour in its fields is left over from their start
 };
 
 /// The filters as linear cells whose responses are rectified.
-LayerInput filter_layer(Array fields, const std::string& name);
+LayerInput filter_layer(Array fields, const std::string& name,
+                        ColourSpace colour = ColourSpace::kGrey);
 
 struct LayerAnalysis {
   std::string name;
   std::string title;
   std::string field_kind;
-  Array fields;  ///< these four are [units, n, n]
+  Array fields;  ///< these four are [units, n, n]: the main spatial component, if there is more
   Array spectra;
   Array fits;
   Array averages;  ///< spike-triggered
@@ -64,6 +69,17 @@ struct LayerAnalysis {
   Information information;
   bool is_map = false;
 
+  InputShape shape;
+  ColourSpace colour = ColourSpace::kGrey;
+  Array whole_fields;  ///< these two have the frames and colours, and are empty if there are none
+  Array whole_averages;
+  std::vector<Opponency> opponency;  ///< these two are undefined for a dead unit
+  std::vector<MotionTuning> motion;
+
+  [[nodiscard]] bool has_colour() const { return shape.colours > 1; }
+  [[nodiscard]] bool has_motion() const { return shape.frames > 1; }
+  /// The fields as the model has them.
+  [[nodiscard]] const Array& whole() const { return shape.planes() > 1 ? whole_fields : fields; }
   [[nodiscard]] int size() const { return static_cast<int>(fields.shape[1]); }
   [[nodiscard]] double share(Kind kind) const;
 
@@ -91,6 +107,9 @@ struct LayerAnalysis {
   [[nodiscard]] Values control_tuned(double Tuning::* figure) const;
   [[nodiscard]] Values recorded(double Physiology::* figure) const;
   [[nodiscard]] Values sparseness() const;
+  [[nodiscard]] Values direction_indices() const;
+  /// The mean over live units of each frame's share.
+  [[nodiscard]] Values power_by_frame() const;
 };
 
 struct Comparison {
@@ -104,6 +123,10 @@ struct LayerAnalyses {
   std::vector<LayerAnalysis> layers;
   std::vector<Comparison> comparisons;  ///< of every pair
   double input_information = NAN;       ///< the bits that the noise on the pixels lets through
+
+  /// Where some units of one of its layers are among those of all layers.
+  [[nodiscard]] std::vector<int> rows_in_table(const LayerAnalysis& layer,
+                                               std::vector<int> units) const;
 };
 
 LayerAnalyses analyze_layers(const std::vector<LayerInput>& layers,

@@ -21,11 +21,11 @@ Eigen::MatrixXd response_map(const Subject& subject, int unit, const Values& fir
                              const Values& second) {
   const VectorXd along = as_vector(first).normalized();
   const VectorXd across = (as_vector(second) - along.dot(as_vector(second)) * along).normalized();
-  Array patterns({int64_t{kSide} * kSide, subject.size, subject.size});
+  Array patterns(subject.shape().rows(int64_t{kSide} * kSide));
+  const double length = std::sqrt(patterns.cols());  // which gives a mean square of 1
   for (int i = 0; i < patterns.rows(); ++i) {
-    // A pattern of length `size` has a mean square of 1.
     Eigen::Map<Eigen::VectorXf>(patterns.row(i).data(), along.size()) =
-        (subject.size * (grid_position(i % kSide) * along + grid_position(i / kSide) * across))
+        (length * (grid_position(i % kSide) * along + grid_position(i / kSide) * across))
             .cast<float>();
   }
   const Array responses = subject.show(patterns);

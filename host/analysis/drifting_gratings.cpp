@@ -54,18 +54,25 @@ Recording::Cycle Recording::next(int phases) {
 }
 
 Screen::Screen(const Subject& subject)
-    : subject_(subject.in_michelson_contrast()), patterns_({0, subject.size, subject.size}) {}
+    : subject_(subject.in_michelson_contrast()), patterns_(no_patterns()) {}
+
+Array Screen::no_patterns() const {
+  return Array(InputShape{subject_.frames, 1, subject_.size, subject_.size}.rows(0));
+}
 
 void Screen::add_drift(const Grating& grating, int phases, const Grating* mask, const Disc* disc) {
   Eigen::ArrayXcf wave = wave_of(grating, subject_);
   if (disc != nullptr) wave *= opening_of(*disc, subject_.size);
-  const int first = patterns_.rows();
+  const size_t first = patterns_.values.size();
+  const int frames = subject_.frames;
   patterns_.shape[0] += phases;
-  patterns_.values.resize(patterns_.values.size() + phases * wave.size());
-  auto added = as_matrix(patterns_).middleRows(first, phases);
-  for (int i = 0; i < phases; ++i) {
-    const std::complex<float> turn(std::polar(1.0, kTurn * i / phases));
-    added.row(i) = turn.real() * wave.real() - turn.imag() * wave.imag();
+  patterns_.values.resize(first + wave.size() * phases * frames);
+  Eigen::Map<RowMajor> added(&patterns_.values[first], Eigen::Index{phases} * frames, wave.size());
+  for (int row = 0; row < added.rows(); ++row) {
+    const std::div_t at = std::div(row, frames);
+    const std::complex<float> turn(
+        std::polar(1.0, kTurn * at.quot / phases - kTurn * grating.rate * at.rem));
+    added.row(row) = turn.real() * wave.real() - turn.imag() * wave.imag();
   }
   if (mask != nullptr) added.rowwise() += wave_of(*mask, subject_).real().matrix().transpose();
 }
@@ -74,8 +81,6 @@ Values Screen::blank() const {
   return to_values(subject_.show(Array({1, subject_.size, subject_.size})).values);
 }
 
-Array Screen::show() {
-  return subject_.show(std::exchange(patterns_, Array({0, subject_.size, subject_.size})));
-}
+Array Screen::show() { return subject_.show(std::exchange(patterns_, no_patterns())); }
 
 }  // namespace evs

@@ -11,9 +11,10 @@ struct Grating {
   double frequency = 0;    ///< cycles per pixel
   double contrast = 0.5;   ///< Michelson's
   double phase = 0;        ///< turns, at the patch's centre
+  double rate = 0;  ///< cycles per frame towards `orientation`, for a subject that sees clips
 
   [[nodiscard]] Grating at_contrast(double other) const {
-    return {orientation, frequency, other, phase};
+    return {orientation, frequency, other, phase, rate};
   }
 };
 
@@ -76,6 +77,7 @@ class Screen {
 
  private:
   Array show();
+  [[nodiscard]] Array no_patterns() const;
 
   Subject subject_;
   Array patterns_;

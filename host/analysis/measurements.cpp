@@ -298,6 +298,69 @@ Rows of_pools() {
   return rows;
 }
 
+Rows of_colour() {
+  constexpr auto kUnits = &LayerAnalysis::opponency;
+  const auto of_kind = [](ColourKind kind) {
+    return share_of(kUnits,
+                    [kind](const Opponency& unit, Layer /*l*/) { return unit.kind == kind; });
+  };
+  Rows rows{{"achromatic", "share of achromatic units", "share of units that oppose no colours",
+             of_kind(ColourKind::kAchromatic)},
+            {"red_green", "share of red-green units",
+             "share that opposes L and M, or red and green", of_kind(ColourKind::kRedGreen)},
+            {"blue_yellow", "share of blue-yellow units",
+             "share that opposes S, or blue, to the other two", of_kind(ColourKind::kBlueYellow)},
+            {"double_opponent", "share of double-opponent units",
+             "share that opposes colours, and whose pattern has regions of opposite sign that "
+             "about cancel",
+             share_of(kUnits, [](const Opponency& unit, Layer /*l*/) { return unit.is_double; })}};
+  for (LayerMeasurement& row : rows) row.scope = Scope::kColour;
+  return rows;
+}
+
+/// The share of live units that pass a test.
+template <class Test>
+Measure share_of_live(Test passes) {
+  return [=](Layer l) {
+    return mean(l.of_live([&](size_t i) { return passes(l.motion[i], l.units[i]) ? 1.0 : 0.0; }));
+  };
+}
+
+Rows of_motion() {
+  using Moving = const MotionTuning&;
+  constexpr auto kUnits = &LayerAnalysis::motion;
+  Rows rows{
+      {"direction_index", "direction index",
+       "median; 0 if opposite directions drive a unit alike, and 1 if only one does",
+       median_of(&LayerAnalysis::direction_indices)},
+      {"direction_selective", "share of direction-selective units",
+       "share of the live units in which it is above 1/3. Fields of noise pass too",
+       share_of_live(
+           [](Moving m, const Unit& /*u*/) { return m.tuning.index > kDirectionSelective; })},
+      {"direction_selective_oriented", "share of oriented, direction-selective units",
+       "share of the live units that pass and also have an oriented field, which noise has not",
+       share_of_live([](Moving m, const Unit& u) {
+         return m.tuning.index > kDirectionSelective && u.kind == Kind::kOriented;
+       })},
+      {"tilt", "tilt in space and time",
+       "median direction index of the fields alone, as linear filters",
+       typical(kUnits, &MotionTuning::tilt)},
+      {"inseparable", "share of inseparable fields",
+       "share of the live units whose field is no product of one pattern and one course in time",
+       share_of_live(
+           [](Moving m, const Unit& /*u*/) { return m.course.inseparability >= kInseparable; })},
+      {"peak_lag", "lag of the peak (frames)",
+       "median number of frames by which a field's peak precedes the latest",
+       typical(kUnits, [](Moving m) { return m.course.peak_lag; })},
+      {"rebound", "rebound", "median size of a temporal kernel's opposite lobe, over its main one",
+       typical(kUnits, [](Moving m) { return m.course.rebound; })},
+      {"latest_power", "share of power in the latest frame",
+       "mean share of a field's power that lies in its latest frame",
+       [](Layer l) { return l.power_by_frame().back(); }}};
+  for (LayerMeasurement& row : rows) row.scope = Scope::kMotion;
+  return rows;
+}
+
 void append(Measurements& all, const std::string& prefix, const Measurements& more) {
   for (const auto& [name, value] : more) all.emplace_back(prefix + name, value);
 }
@@ -323,10 +386,11 @@ const Rows& measurement_table() {
     const Rows shapes = with_interval({"macaque_distance", "distance from the macaque's shapes",
                                        "χ² between those shapes and the macaque's, from 0 to 1"},
                                       [](Layer l) { return l.shapes.macaque_distance; });
-    for (const Rows& part : {of_fields(), of_mosaic("on", "ON", &LayerAnalysis::on),
-                             of_mosaic("off", "OFF", &LayerAnalysis::off), of_both_mosaics(),
-                             of_oriented_units(), of_receptive_fields(), shapes, of_responses(),
-                             of_battery(), of_scorecard(), of_information(), of_pools()})
+    for (const Rows& part :
+         {of_fields(), of_mosaic("on", "ON", &LayerAnalysis::on),
+          of_mosaic("off", "OFF", &LayerAnalysis::off), of_both_mosaics(), of_oriented_units(),
+          of_receptive_fields(), shapes, of_responses(), of_battery(), of_scorecard(),
+          of_information(), of_pools(), of_colour(), of_motion()})
       all.append_range(part);
     return all;
   }();
@@ -358,11 +422,12 @@ Measurements all_measurements(const LayerAnalyses& analysis) {
   return all;
 }
 
-std::vector<std::string> all_measurement_names(const std::vector<std::string>& layers, bool pools) {
+std::vector<std::string> all_measurement_names(const std::vector<std::string>& layers,
+                                               const InputShape& shape, bool pools) {
   Measurements all{{kInputInformation, NAN}};
   for (size_t second = 0; second < layers.size(); ++second) {
     for (const LayerMeasurement& row : measurement_table()) {
-      if (row.scope != Scope::kPooling || (pools && second + 1 == layers.size()))
+      if (row.applies_to(shape, pools && second + 1 == layers.size()))
         all.emplace_back(layers[second] + "_" + row.name, NAN);
     }
     for (size_t first = 0; first < second; ++first) append_distances(all, layers, {first, second});

@@ -13,6 +13,8 @@ enum class Scope : uint8_t {
   kHeadline,  ///< every layer has it, and a sweep's page plots it
   kAnyLayer,
   kPooling,  ///< only a layer that pools another has it
+  kColour,   ///< only one that sees colours
+  kMotion,   ///< only one that sees clips
 };
 
 struct LayerMeasurement {
@@ -23,7 +25,11 @@ struct LayerMeasurement {
   Scope scope = Scope::kAnyLayer;
 
   [[nodiscard]] bool applies_to(const LayerAnalysis& layer) const {
-    return scope != Scope::kPooling || !layer.pools.empty();
+    return applies_to(layer.shape, !layer.pools.empty());
+  }
+  [[nodiscard]] bool applies_to(const InputShape& shape, bool pools) const {
+    return (scope != Scope::kPooling || pools) && (scope != Scope::kColour || shape.colours > 1) &&
+           (scope != Scope::kMotion || shape.frames > 1);
   }
 };
 
@@ -39,6 +45,7 @@ Measurements layer_measurements(const LayerAnalysis& layer);
 Measurements all_measurements(const LayerAnalyses& analysis);
 
 /// Their names, for layers of these names, of which the last may pool the one before.
-std::vector<std::string> all_measurement_names(const std::vector<std::string>& layers, bool pools);
+std::vector<std::string> all_measurement_names(const std::vector<std::string>& layers,
+                                               const InputShape& shape, bool pools);
 
 }  // namespace evs

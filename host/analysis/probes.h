@@ -5,13 +5,13 @@
 #include <functional>
 #include <vector>
 
-#include "evs/array.h"
+#include "evs/data.h"
 #include "host/base/shapes.h"
 #include "host/base/statistics.h"
 
 namespace evs {
 
-/// [count, units] from [count, n, n].
+/// [count, units] from [count, n, n], with any frames and colours after the count.
 using Respond = std::function<Array(const Array& stimuli)>;
 
 /// A layer in front of a screen. Every stimulus is a pattern on the screen's uniform background.
@@ -26,8 +26,13 @@ struct Subject {
   /// The gain, by frequency and at most 1, of any filter that images pass before they reach it.
   std::function<double(double)> prefilter;
   bool never_negative = false;  ///< of the natural patches, if there are any
+  int frames = 1;
+  int colours = 1;
 
-  /// The responses to background + contrast * patterns.
+  [[nodiscard]] InputShape shape() const { return {frames, colours, size, size}; }
+  /// Patterns with no colours become grey, and those with no frames either stand still.
+  [[nodiscard]] Array filled_out(Array patterns) const;
+  /// The responses to background + contrast * such patterns.
   [[nodiscard]] Array show(Array patterns) const;
   [[nodiscard]] double gain_at(double frequency) const {
     return prefilter ? prefilter(frequency) : 1;
@@ -40,12 +45,13 @@ struct Subject {
 };
 
 /// Sets the screen to the mean level and contrast that the patches had before their window.
-Subject adapted_to(const Array& patches, std::vector<float> window, Respond respond);
+Subject adapted_to(const Array& patches, const InputShape& input, std::vector<float> window,
+                   Respond respond);
 
 /// Units that respond with their field's dot product, rectified.
-Subject rectified_filters(const Array& fields);
+Subject rectified_filters(const Array& fields, int colours = 1);
 
-/// The covariance of each unit's response with white noise, as [units, n, n].
+/// The covariance of each unit's response with white noise, with a stimulus's shape for each.
 Array spike_triggered_averages(const Subject& subject, int stimuli);
 
 /// The responses to some white noise and some gratings, as [count, units]. They show which units

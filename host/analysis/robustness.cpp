@@ -43,7 +43,9 @@ class Search {
 
  private:
   [[nodiscard]] VectorXf responses_to(const Eigen::MatrixXf& changes) const {
-    Array stimuli({changes.cols(), shape_[1], shape_[2]});
+    Shape shape = shape_;
+    shape[0] = changes.cols();
+    Array stimuli(shape);
     Eigen::Map<Eigen::MatrixXf>(stimuli.values.data(), changes.rows(), changes.cols()) =
         changes.colwise() + start_;
     const Array all = respond_(stimuli);

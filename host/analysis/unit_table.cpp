@@ -76,16 +76,49 @@ NamedCells describe_cell(const LayerAnalysis& layer, size_t i) {
           {"masking", recorded.masking}};
 }
 
-/// Only an analysis with pooling cells has their columns.
+NamedCells describe_pool(const LayerAnalysis& layer, size_t i) {
+  const Pool pool = layer.pools.empty() ? Pool{} : layer.pools[i];
+  return {{"subunits", layer.pools.empty() ? NAN : static_cast<double>(pool.subunits.size())},
+          {"orientation_spread", pool.orientation_spread},
+          {"frequency_spread", pool.frequency_spread},
+          {"phase_spread", pool.phase_spread}};
+}
+
+NamedCells describe_colour(const LayerAnalysis& layer, size_t i) {
+  const Opponency unit = layer.has_colour() ? layer.opponency[i] : Opponency{};
+  const ColourWeights rgb = layer.colour == ColourSpace::kRgb ? unit.own : Opponency{}.own;
+  return {{"colour_kind", unit.kind ? name_of(*unit.kind) : ""},
+          {"double_opponent", unit.kind ? static_cast<double>(unit.is_double) : NAN},
+          {"colour_purity", unit.purity},
+          {"cone_l", unit.cones[0]},
+          {"cone_m", unit.cones[1]},
+          {"cone_s", unit.cones[2]},
+          {"weight_red", rgb[0]},
+          {"weight_green", rgb[1]},
+          {"weight_blue", rgb[2]}};
+}
+
+NamedCells describe_motion(const LayerAnalysis& layer, size_t i) {
+  const MotionTuning unit = layer.has_motion() ? layer.motion[i] : MotionTuning{};
+  return {{"direction_index", unit.tuning.index},
+          {"preferred_direction", unit.tuning.direction},
+          {"preferred_rate", unit.tuning.rate},
+          {"preferred_speed", unit.tuning.speed},
+          {"direction_contrast", unit.tuning.contrast},
+          {"tilt", unit.tilt},
+          {"inseparability", unit.course.inseparability},
+          {"peak_lag", unit.course.peak_lag},
+          {"rebound", unit.course.rebound}};
+}
+
+/// Only an analysis with pooling cells, colours or frames has their columns.
 NamedCells describe_unit(const LayerAnalyses& analysis, const LayerAnalysis& layer, size_t i) {
   NamedCells cells = describe_cell(layer, i);
-  if (analysis.layers.back().pools.empty()) return cells;
-  const Pool pool = layer.pools.empty() ? Pool{} : layer.pools[i];
-  cells.insert(cells.end(),
-               {{"subunits", layer.pools.empty() ? NAN : static_cast<double>(pool.subunits.size())},
-                {"orientation_spread", pool.orientation_spread},
-                {"frequency_spread", pool.frequency_spread},
-                {"phase_spread", pool.phase_spread}});
+  if (!analysis.layers.back().pools.empty()) cells.append_range(describe_pool(layer, i));
+  if (std::ranges::any_of(analysis.layers, &LayerAnalysis::has_colour))
+    cells.append_range(describe_colour(layer, i));
+  if (std::ranges::any_of(analysis.layers, &LayerAnalysis::has_motion))
+    cells.append_range(describe_motion(layer, i));
   return cells;
 }
 

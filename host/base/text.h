@@ -5,7 +5,7 @@
 #include <cctype>
 #include <string>
 
-#include "evs/array.h"
+#include "evs/data.h"
 
 namespace evs {
 
@@ -17,6 +17,11 @@ inline std::string lower_case(std::string text) {
 /// "[64, 64, 24]"
 inline std::string format_shape(const Shape& shape) {
   return fmt::format("[{}]", fmt::join(shape, ", "));
+}
+
+/// "[count, 3, 16, 16]"
+inline std::string format_rows(const InputShape& shape) {
+  return format_shape(shape.rows(1)).replace(1, 1, "count");
 }
 
 inline std::string capitalized(std::string text) {

@@ -14,6 +14,12 @@ namespace {
 
 using Eigen::MatrixXd;
 
+/// [count, n, n], with each frame and colour as a patch of its own.
+Shape shape_of_planes(const Array& patches) {
+  const int64_t size = patches.shape.back();
+  return {std::ssize(patches.values) / (size * size), size, size};
+}
+
 MatrixXd centred_patch(const Array& patches, int index) {
   const int64_t size = patches.shape[1];
   const MatrixXd patch =
@@ -107,14 +113,14 @@ double contrast_of(const SharedArray& patches) {
   double squares = 0;
   for (int i = 0; i < patches.rows(); ++i) {
     const Eigen::Map<const Eigen::ArrayXf> patch(patches.row(i).data(), patches.cols());
-    const double level = patches.shape.size() == 3 ? patch.cast<double>().mean() : 0;
+    const double level = patches.shape.size() >= 3 ? patch.cast<double>().mean() : 0;
     squares += (patch.cast<double>() - level).square().sum();
   }
   return std::sqrt(squares / static_cast<double>(patches.values.size()));
 }
 
 Appearance appearance_of(const Array& patches) {
-  const Array some = spaced_rows(patches, 2048);
+  Array some = spaced_rows(patches, 2048);
   const Values pixels = to_values(some.values);
   const auto total = static_cast<double>(pixels.size());
   Appearance seen{.count = some.rows(),
@@ -123,8 +129,9 @@ Appearance appearance_of(const Array& patches) {
   seen.contrast = seen.deviation;
   seen.negative_share =
       static_cast<double>(std::ranges::count_if(pixels, [](double v) { return v < 0; })) / total;
-  if (some.shape.size() != 3 || !some.finite()) return seen;
+  if (some.shape.size() < 3 || !some.finite()) return seen;
   seen.contrast = contrast_of(some);
+  some.shape = shape_of_planes(some);
   seen.spectral_fall = spectral_fall(some);
   seen.natural = look_natural(spaced_rows(some, 128));
   return seen;
@@ -178,6 +185,7 @@ double scale_gap(const Appearance& given, const Appearance& learned) {
 }
 
 void whiten_patches(Array& patches) {
+  const Shape whole = std::exchange(patches.shape, shape_of_planes(patches));
   const int64_t size = patches.shape[1];
   const MatrixXd basis = cosine_basis(size);
   const MatrixXd gains = MatrixXd::NullaryExpr(size, size, [&](Eigen::Index i, Eigen::Index j) {
@@ -189,6 +197,7 @@ void whiten_patches(Array& patches) {
     Eigen::Map<Eigen::MatrixXf>(patches.row(i).data(), size, size) =
         (basis.transpose() * spectrum * basis).cast<float>();
   }
+  patches.shape = whole;
 }
 
 }  // namespace evs

@@ -35,7 +35,7 @@ Array spaced_rows(const SharedArray& patches, int most);
 /// mean, and are taken about zero.
 double contrast_of(const SharedArray& patches);
 
-/// Of [count, n, n], judged from a few thousand of them.
+/// Of [count, ..., n, n], judged from a few thousand of them.
 Appearance appearance_of(const Array& patches);
 
 /// The exponent with which an image's power falls from 1/64 to 1/8 cycles per pixel, where neither
@@ -53,7 +53,8 @@ std::string plain_difference(const Appearance& given, const Appearance& learned)
 /// Like patches give about 1.
 double scale_gap(const Appearance& given, const Appearance& learned);
 
-/// Applies Olshausen and Field's whitening to each patch of [count, n, n], with its edges mirrored.
+/// Applies Olshausen and Field's whitening to each plane of [count, ..., n, n], with its edges
+/// mirrored.
 void whiten_patches(Array& patches);
 
 }  // namespace evs

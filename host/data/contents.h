@@ -12,7 +12,9 @@ struct Reading {
   std::string files;
   std::string variable;
   std::string axes;
-  bool images_wanted = false;     ///< and not ready patches
+  bool images_wanted = false;  ///< and not ready patches
+  bool in_colour = false;
+  int clip_frames = 0;            ///< how many the model would take by default, if it takes clips
   bool signals_expected = false;  ///< the model is as much for signals as for images
   /// Version 0.1.0 began the run. It goes on with the files that it took then, read as they were.
   bool as_formerly = false;
@@ -21,12 +23,17 @@ struct Reading {
   bool operator==(const Reading&) const = default;
 };
 
+/// Whether [count, 3, n, n] holds colours, and not clips of three frames.
+inline bool three_are_colours(const Reading& reading) {
+  return reading.in_colour || reading.clip_frames != 3;
+}
+
 /// The transfer curve that was undone.
 enum class Curve : uint8_t { kLinear, kSrgb, kOwn };
 
 struct Image {
-  /// [height, width], linear in luminance and upright. Fully transparent pixels are NaN.
-  Array luminance;
+  /// Luminance, or red, green and blue: linear and upright. Fully transparent pixels are NaN.
+  Planes light;
   Curve curve = Curve::kLinear;
   bool profile_unusable = false;
   bool has_more = false;  ///< whether its file holds further frames, which are not read
@@ -39,7 +46,7 @@ struct ImageGroup {
 };
 
 /// It may be called from several threads, and may keep files open for as long as it lives.
-using ImageReader = std::function<Image(int group, int page, Transfer)>;
+using ImageReader = std::function<Image(int group, int page, const DataSettings&)>;
 
 /// Finding it decodes no pictures.
 struct Contents {
@@ -50,11 +57,12 @@ struct Contents {
   std::vector<ImageGroup> groups;
   std::function<ImageReader()> open_images;
 
-  /// Ready patches as [count, n, n], or signals as [count, channels]. They are finite.
+  /// Ready patches or signals, with one in each row. They are finite.
   std::function<Array()> rows;
   /// The same with no copy, where a caller holds them as float32 in C order. It may be empty.
   std::function<SharedArray()> rows_in_place;
-  Shape rows_shape;
+  int64_t row_count = 0;
+  InputShape row_shape;
   Array sample;           ///< of the patches: enough to tell how they were prepared
   Appearance appearance;  ///< of that sample
 

@@ -2,16 +2,29 @@
 
 #include "evs/data.h"
 #include "host/config/section.h"
+#include "host/data/colour.h"
 
 namespace evs {
 
+/// How a model takes a sample's frames.
+enum class Sequence : uint8_t {
+  kSingly,       ///< one at a time, as its source does, or there is only one
+  kClip,         ///< all at once
+  kClipAndNext,  ///< the same, and it learns from one more frame that it does not see
+};
+
 /// What the data turned out to be. A run's config.json keeps this beside its settings, so that it
-/// can be planned and opened without the data. Only adapt_to_data() writes it.
+/// can be planned and opened without the data. Only settle() writes it.
 struct DataRecord : Section {
   DataKind kind = choice<DataKind>("data.source", {"synthetic", "images", "patches"}, Role::kFact,
                                    "a record of what `--data` named; it is set for you");
   int channels = whole("data.channels", 0, {0, 4096}, Role::kFact,
                        "a record of how many channels a file of signals has; it is set for you");
+  Sequence sequence = choice<Sequence>(
+      "data.sequence", {"singly", "clip", "clip_and_next"}, Role::kFact,
+      "a record of whether the model takes its frames one at a time, as a clip, or as a clip from "
+      "which it predicts the next frame; it is set for you",
+      added("singly"));
 };
 
 inline DataKind data_kind(const Config& config) { return DataRecord{config}.kind; }
@@ -28,6 +41,7 @@ enum class Motion : uint8_t { kAuto, kDrift, kMovie };
 
 struct DataSettings : Section {
   static constexpr Role kData = Role::kData;
+  static constexpr double kUsualColourWhitening = 0.75;
 
   DataRecord record{*this};
   BuiltIn built_in = choice<BuiltIn>("data.built_in", {"ellipses", "bars"}, kData,
@@ -44,7 +58,8 @@ struct DataSettings : Section {
                               added(""));
   std::string axes = text("data.axes", kData,
                           "a letter for each axis of that array, such as `nhw`: n counts, h and w "
-                          "are height and width, p is flattened pixels, and c is colours or "
+                          "are height and width, p is flattened pixels, t is a ready clip's "
+                          "frames, and c is colours or "
                           "channels; if empty, its shape and values decide",
                           added(""));
   Switch whitened = choice<Switch>(
@@ -64,6 +79,19 @@ struct DataSettings : Section {
       "data.transfer", {"auto", "srgb", "linear"}, kData,
       "how a picture's values encode light; `auto` follows the file's own tags, and "
       "without them takes 8 bits as sRGB and more as linear");
+  ColourSpace colour = choice<ColourSpace>(
+      "data.colour", {"grey", "rgb", "cones"}, kData,
+      "what the model sees of a picture: its luminance, its red, green and blue, or the "
+      "responses of the L, M and S cones. Of ready patches, it says what their three planes are",
+      added("grey"));
+  bool white_balance =
+      flag("data.white_balance", true, kData,
+           "whether each picture's three colours are brought to the same mean", added(true));
+  double colour_whitening =
+      real("data.colour_whitening", kUsualColourWhitening, {0, 2}, kData,
+           "how far colour differences are amplified: at 0 not at all, and at 1 until they vary "
+           "about as much as brightness does in natural scenes",
+           added(kUsualColourWhitening));
   bool logarithm =
       flag("data.logarithm", false, kData, "whether to take the logarithm of each image");
   int halvings =
@@ -103,19 +131,33 @@ struct DataSettings : Section {
                        "you give data.patches or data.validation_patches",
                        added(true));
   int frames = whole("data.frames", 1, {1, 1000}, kData,
-                     "patches in a sequence; data.patches then counts sequences");
+                     "successive frames in each sample; data.patches then counts clips");
   Motion motion =
       choice<Motion>("data.motion", {"auto", "drift", "movie"}, kData,
                      "whether a sequence is a window that drifts over a still image, or frames of "
                      "a movie; `auto` takes numbered pictures that resemble each other as a movie");
   double drift = real("data.drift", 1, {0, 100}, kData,
-                      "standard deviation of the window's step along each axis, in pixels");
+                      "standard deviation of the window's step along each axis, in pixels. A "
+                      "clip keeps one step throughout, and complex cells get a random walk");
   bool shuffle_frames = flag("data.shuffle_frames", false, kData,
-                             "a control: deals all frames anew among the sequences");
+                             "a control: puts each clip's frames in a random order. For complex "
+                             "cells it deals all frames anew among the sequences");
 
+  [[nodiscard]] bool are_clips() const { return record.sequence != Sequence::kSingly; }
+  [[nodiscard]] int frames_to_predict() const {
+    return record.sequence == Sequence::kClipAndNext ? 1 : 0;
+  }
+  /// Of a row of the data.
   [[nodiscard]] InputShape shape() const {
-    if (record.channels > 0) return {.frames = frames, .channels = record.channels};
-    return {.frames = frames, .height = patch_size, .width = patch_size};
+    const int length = frames + frames_to_predict();
+    if (record.channels > 0) return {.frames = length, .channels = record.channels};
+    return {length, colour_count(colour), patch_size, patch_size};
+  }
+  /// Of what the model sees at once, which is the start of such a row.
+  [[nodiscard]] InputShape input() const {
+    InputShape seen = shape();
+    seen.frames = are_clips() ? frames : 1;
+    return seen;
   }
   [[nodiscard]] bool are_ready() const { return record.kind == DataKind::kPatches; }
   [[nodiscard]] bool are_bars() const {
@@ -130,6 +172,6 @@ struct DataSettings : Section {
   }
 };
 
-inline InputShape input_shape(const Config& config) { return DataSettings{config}.shape(); }
+inline InputShape input_shape(const Config& config) { return DataSettings{config}.input(); }
 
 }  // namespace evs

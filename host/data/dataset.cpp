@@ -33,6 +33,28 @@ void shuffle_rows(Array& rows, Random random) {
                  [&](int i, int j) { std::ranges::swap_ranges(rows.row(i), rows.row(j)); });
 }
 
+void shuffle_each_clip(Array& clips, int frames, Random random) {
+  const size_t values = clips.cols() / frames;
+  for (int row = 0; row < clips.rows(); ++row) {
+    const auto frame = [&](int i) { return clips.row(row).subspan(i * values, values); };
+    random.shuffle(frames, [&](int i, int j) { std::ranges::swap_ranges(frame(i), frame(j)); });
+  }
+}
+
+void shuffle_in_time(SampledPatches& sampled, const DataSettings& settings) {
+  const auto random = [&](uint64_t set) { return Random({settings.seed, set, Site::kOrder}); };
+  if (!settings.are_clips()) return shuffle_rows(sampled.training, random(0));
+  shuffle_each_clip(sampled.training, settings.shape().frames, random(0));
+  shuffle_each_clip(sampled.validation, settings.shape().frames, random(1));
+}
+
+const char* note_on_motion(const DataSettings& settings, bool is_movie) {
+  if (is_movie) return kMovieNote;
+  return settings.are_clips() ? "clips are simulated: a window drifts steadily over still images"
+                              : "sequences are simulated: a window drifts over still images, as in "
+                                "small eye movements";
+}
+
 template <class Test>
 int count_used(const SampledPatches& sampled, const Test& test) {
   return static_cast<int>(
@@ -77,6 +99,8 @@ void note_exceptions(DataOrigin& origin, const SampledPatches& sampled,
                    settings.filter == ImageFilter::kDivisive
                        ? ", but whitened in place of the divisive filter"
                        : ""));
+  note(count_used(sampled, [](auto& clip) { return clip.is_grey; }),
+       "are grey, and so have no colour to learn from");
   note(count_used(sampled, [](auto& clip) { return clip.profile_unusable; }),
        "have a colour profile that is damaged or does not fit them, which was ignored");
   note(count_used(sampled, [](auto& clip) { return clip.has_more; }),
@@ -96,14 +120,10 @@ Dataset from_images(const DataSettings& settings, const Contents& contents, int 
   Dataset data;
   data.origin.images = image_set.pictures();
   if (!contents.account.empty()) account_for_light(data.origin, sampled, image_set.is_movie());
-  if (settings.frames > 1) {
-    data.origin.notes.emplace_back(image_set.is_movie()
-                                       ? kMovieNote
-                                       : "sequences are simulated: a window drifts over still "
-                                         "images, as in small eye movements");
-  }
+  if (settings.shape().frames > 1)
+    data.origin.notes.emplace_back(note_on_motion(settings, image_set.is_movie()));
   if (settings.shuffle_frames) {
-    shuffle_rows(sampled.training, Random({settings.seed, 0, Site::kOrder}));
+    shuffle_in_time(sampled, settings);
     data.origin.notes.emplace_back("as a control, the frames are shuffled in time");
   }
   note_exceptions(data.origin, sampled, settings);
@@ -128,9 +148,9 @@ void measure(Dataset& data) {
 
 }  // namespace
 
-Array Dataset::first_frames(const SharedArray& samples) const {
+Array Dataset::inputs_of(const SharedArray& samples) const {
   constexpr int kPatches = 2048;
-  Array first(shape.frame().rows(std::min(kPatches, samples.rows())));
+  Array first(input.rows(std::min(kPatches, samples.rows())));
   for (int i = 0; i < first.rows(); ++i)
     std::copy_n(samples.row(i).begin(), first.cols(), first.row(i).begin());
   return first;
@@ -172,10 +192,12 @@ Dataset load_dataset(const Config& config, const Data& data, int threads) {
     throw InputError("the data has too little contrast: it is constant");
   measure(set);
   set.shape = settings.shape();
-  if (set.training.rows() != int64_t{settings.patches} * settings.frames)
-    set.shape.frames = 1;  // only images give sequences
-  for (SharedArray* frames : {&set.training, &set.validation})
-    frames->shape = set.shape.rows(frames->rows() / set.shape.frames);
+  set.input = settings.input();
+  set.are_clips = settings.are_clips();
+  if (std::ssize(values) != int64_t{settings.patches} * set.shape.size())
+    set.shape = set.input = set.shape.frame();  // only images give sequences
+  for (SharedArray* samples : {&set.training, &set.validation})
+    samples->shape = set.shape.rows(std::ssize(samples->values) / set.shape.size());
   set.origin.kind = contents.kind;
   set.origin.paths = data.paths();
   set.origin.account.insert(set.origin.account.begin(), contents.account.begin(),
@@ -186,7 +208,8 @@ Dataset load_dataset(const Config& config, const Data& data, int threads) {
 
 SharedArray training_frames(const Dataset& data) {
   SharedArray frames = data.training;
-  frames.shape = data.shape.frame().rows(int64_t{frames.rows()} * data.shape.frames);
+  if (!data.are_clips)
+    frames.shape = data.shape.frame().rows(int64_t{frames.rows()} * data.shape.frames);
   return frames;
 }
 

@@ -34,12 +34,14 @@ struct Dataset {
   SharedArray validation;
   DataOrigin origin;
   InputShape shape;
+  InputShape input;  ///< what the model sees at once, which is the start of a sample
+  bool are_clips = false;
 
-  /// Of the first 2,048 of these samples.
-  [[nodiscard]] Array first_frames(const SharedArray& samples) const;
+  /// That of each of the first 2,048 of these samples.
+  [[nodiscard]] Array inputs_of(const SharedArray& samples) const;
   /// What lets a model be probed without its data. Sampled patches take the images in turn, so
   /// these come from all of them.
-  [[nodiscard]] Array sample() const { return first_frames(validation); }
+  [[nodiscard]] Array sample() const { return inputs_of(validation); }
 };
 
 /// Records what the data is in the settings. Ready patches also decide their own size and counts.
@@ -48,7 +50,7 @@ void adapt_to_data(Config& config, const Data& data);
 /// The settings must have been through adapt_to_data.
 Dataset load_dataset(const Config& config, const Data& data, int threads);
 
-/// Its training samples, as one patch or signal in each row.
+/// Its training samples, with one patch, clip or signal in each row.
 SharedArray training_frames(const Dataset& data);
 
 double dataset_bytes(const Config& config);

@@ -80,12 +80,22 @@ Array blur_and_halve(const Array& image) {
 
 }  // namespace
 
-Array ellipse_image(uint64_t seed, int index) {
-  Random random({seed, static_cast<uint64_t>(index), Site::kEllipses});
-  Array canvas({kCanvas, kCanvas});
-  std::ranges::fill(canvas.values, 1.0F);
-  for (int i = 0; i < kEllipses; ++i) paint(canvas, draw_ellipse(random));
-  return blur_and_halve(blur_and_halve(canvas));
+Planes ellipse_image(uint64_t seed, int index, int colours) {
+  constexpr double kTint = 0.15;
+  Planes planes;
+  for (uint64_t colour = 0; std::cmp_less(colour, colours); ++colour) {
+    Random random({seed, static_cast<uint64_t>(index), Site::kEllipses});
+    Random tints({seed, index + (colour + 1) * kSyntheticImages, Site::kEllipses});
+    Array canvas({kCanvas, kCanvas});
+    std::ranges::fill(canvas.values, 1.0F);
+    for (int i = 0; i < kEllipses; ++i) {
+      Ellipse ellipse = draw_ellipse(random);
+      if (colours > 1) ellipse.luminance *= static_cast<float>(std::exp(kTint * tints.normal()));
+      paint(canvas, ellipse);
+    }
+    planes.push_back(blur_and_halve(blur_and_halve(canvas)));
+  }
+  return planes;
 }
 
 }  // namespace evs

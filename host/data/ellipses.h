@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "evs/array.h"
+#include "host/data/colour.h"
 
 namespace evs {
 
@@ -10,7 +10,7 @@ constexpr int kSyntheticImages = 16;
 
 /// A 512 x 512 picture of overlapping ellipses at all scales. Like a natural scene it has edges at
 /// every angle and a power-law spectrum. They are ellipses because discs give V1 no oriented
-/// fields.
-Array ellipse_image(uint64_t seed, int index);
+/// fields. With three colours, each ellipse also has a tint.
+Planes ellipse_image(uint64_t seed, int index, int colours);
 
 }  // namespace evs

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <ranges>
 #include <regex>
 
 #include "evs/error.h"
+#include "host/base/hash.h"
 #include "host/base/statistics.h"
 #include "host/data/ellipses.h"
 
@@ -91,7 +93,7 @@ ImageSet::ImageSet(const DataSettings& settings, const Contents& contents)
   for (int group = 0; group < std::ssize(contents.groups); ++group) {
     for (int page = 0; page < contents.groups[group].count; ++page) pages_.push_back({group, page});
   }
-  if (settings.frames > 1 && settings.motion != Motion::kDrift) choose_movies();
+  if (settings.shape().frames > 1 && settings.motion != Motion::kDrift) choose_movies();
   if (is_movie()) return;
   order_.resize(pictures());
   std::ranges::iota(order_, 0);
@@ -99,8 +101,8 @@ ImageSet::ImageSet(const DataSettings& settings, const Contents& contents)
 
 Image ImageSet::picture(int index) const {
   const Page& page = pages_[index];
-  return read_ ? read_(page.group, page.number, settings_.transfer)
-               : Image{ellipse_image(settings_.seed, index)};
+  return read_ ? read_(page.group, page.number, settings_)
+               : Image{ellipse_image(settings_.seed, index, colour_count(settings_.colour))};
 }
 
 std::string ImageSet::name_of(int index) const {
@@ -118,7 +120,7 @@ Level ImageSet::level_of(const Array& image) const {
     Values falls;
     const int count = std::min(kJudged, pictures());
     for (int64_t i = 0; i < count; ++i) {
-      const Array one = picture(static_cast<int>(i * pictures() / count)).luminance;
+      const Array one = picture(static_cast<int>(i * pictures() / count)).light.front();
       if (is_signed(one)) falls.push_back(spectral_fall_of_image(one));
     }
     spectral_fall_ = median(falls);
@@ -146,7 +148,7 @@ std::vector<std::vector<int>> ImageSet::numbered_series() const {
   }
   std::vector<std::vector<int>> series;
   for (const auto& [name, numbers] : by_name) {
-    if (std::ssize(numbers) < settings_.frames) continue;
+    if (std::ssize(numbers) < settings_.shape().frames) continue;
     auto& pictures = series.emplace_back();
     for (const auto& entry : numbers) pictures.push_back(entry.second);
   }
@@ -161,7 +163,7 @@ bool ImageSet::frames_resemble_the_next(const std::vector<std::vector<int>>& ser
     const std::vector<int>& pictures = series[pair * series.size() / kPairs];
     const size_t at = pair * (pictures.size() - 1) / kPairs;
     likenesses.push_back(
-        likeness(picture(pictures[at]).luminance, picture(pictures[at + 1]).luminance));
+        likeness(picture(pictures[at]).light.front(), picture(pictures[at + 1]).light.front()));
   }
   // Frames that are all bars or stripes leave nothing to judge by, and are no photographs.
   return std::isnan(median(likenesses)) || median(likenesses) > 0.2;
@@ -172,7 +174,8 @@ void ImageSet::choose_movies() {
   const bool stacked = contents_.is_one_array_file && !contents_.has_variables;
   const auto series = !read_ ? std::vector<std::vector<int>>{} : numbered_series();
   if ((asked || stacked) && series.empty()) {
-    throw InputError(fmt::format("the data has no series of {} numbered frames", settings_.frames));
+    throw InputError(
+        fmt::format("the data has no series of {} numbered frames", settings_.shape().frames));
   }
   if (series.empty()) return;
   if (!asked && !frames_resemble_the_next(series)) {
@@ -183,7 +186,7 @@ void ImageSet::choose_movies() {
                      "Give the images themselves, or set data.motion to drift for stills or to "
                      "movie for a fast one");
   }
-  length_ = settings_.frames;
+  length_ = settings_.shape().frames;
   for (const std::vector<int>& pictures : series) {
     order_.insert(order_.end(), pictures.begin(), pictures.end() - std::ssize(pictures) % length_);
   }
@@ -196,12 +199,16 @@ Clip ImageSet::clip(int index) const {
     clip.curve = image.curve;
     clip.profile_unusable = image.profile_unusable;
     clip.has_more = image.has_more;
-    clip.level = level_of(image.luminance);
-    clip.frames.push_back(preprocess(std::move(image.luminance), clip.level, settings_));
-    if (clip.frames.back().shape != clip.frames.front().shape) {
+    clip.level = level_of(image.light.front());
+    clip.is_grey = image.light.size() == 3 &&
+                   bytes_of(image.light[0].values) == bytes_of(image.light[1].values) &&
+                   bytes_of(image.light[0].values) == bytes_of(image.light[2].values);
+    if (!settings_.are_clips()) preprocess(image.light, clip.level, settings_);
+    clip.planes.append_range(std::views::as_rvalue(image.light));
+    if (clip.planes.back().shape != clip.planes.front().shape)
       throw InputError(name_of(order_[i]) + " has another size than the frame before it");
-    }
   }
+  if (settings_.are_clips()) preprocess(clip.planes, clip.level, settings_);
   return clip;
 }
 

@@ -7,9 +7,10 @@
 
 namespace evs {
 
-/// What one draw of patches is cut from: a still image, or data.frames frames of a movie.
+/// What one draw of patches is cut from: a still image, or a sample's frames of a movie.
 struct Clip {
-  std::vector<Array> frames;  ///< preprocessed
+  Planes planes;         ///< preprocessed
+  bool is_grey = false;  ///< although colours were asked for
   Curve curve = Curve::kLinear;
   bool profile_unusable = false;
   bool has_more = false;
@@ -22,7 +23,7 @@ void require_light_if_needed(const Clip& clip, const DataSettings& settings);
 /// The pictures of the data, as clips that are loaded when they are asked for.
 class ImageSet {
  public:
-  /// With data.frames above 1, it decides whether the pictures are movies.
+  /// If a sample has several frames, it decides whether the pictures are movies.
   ImageSet(const DataSettings& settings, const Contents& contents);
 
   [[nodiscard]] int pictures() const { return static_cast<int>(pages_.size()); }

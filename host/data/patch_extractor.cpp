@@ -1,8 +1,19 @@
 #include "host/data/patch_extractor.h"
 
-#include <Eigen/Core>
+#include "host/base/matrix.h"
 
 namespace evs {
+namespace {
+
+/// Catmull and Rom's weights on the four pixels around a place that is `t` past the second.
+Eigen::Vector4f cubic_weights(double t) {
+  return (Eigen::Vector4d(t * ((2 - t) * t - 1), t * t * (3 * t - 5) + 2, t * ((4 - 3 * t) * t + 1),
+                          t * t * (t - 1)) /
+          2)
+      .cast<float>();
+}
+
+}  // namespace
 
 std::vector<float> gaussian_window(int size, double sigma) {
   std::vector<float> window;
@@ -25,23 +36,60 @@ PatchExtractor::PatchExtractor(const DataSettings& settings)
       standardized_(settings.normalization == Normalization::kStandardized),
       window_(patch_window(settings)) {}
 
-PatchExtractor::Moments PatchExtractor::copy_out(std::span<float> patch, const Array& image, int x,
-                                                 int y) const {
-  for (int64_t row = 0; row < size_; ++row)
-    std::copy_n(&image.values[(y + row) * image.shape[1] + x], size_, &patch[row * size_]);
-  double sum = 0;
-  double squares = 0;
-  float peak = 0;
-  bool varies = false;
-  for (const float value : patch) {
-    sum += value;
-    squares += double{value} * value;
-    peak = std::max(peak, value);
-    varies = varies || value != patch[0];
+bool PatchExtractor::copy_out(std::span<float> patch, std::span<const Array> planes, int x,
+                              int y) const {
+  const Shape& shape = planes.front().shape;
+  if (x < 0 || y < 0 || x + size_ > shape[1] || y + size_ > shape[0]) return false;
+  auto out = patch.begin();
+  for (const Array& plane : planes) {
+    for (int64_t row = y; row < y + size_; ++row)
+      out = std::copy_n(&plane.values[row * shape[1] + x], size_, out);
   }
-  const auto count = static_cast<double>(patch.size());
-  const double mean = sum / count;
-  return {mean, std::sqrt(std::max(squares / count - mean * mean, 0.0)), peak, varies};
+  return true;
+}
+
+bool PatchExtractor::interpolate(std::span<float> patch, std::span<const Array> planes,
+                                 Point corner) const {
+  const int left = static_cast<int>(std::floor(corner.x)) - 1;
+  const int top = static_cast<int>(std::floor(corner.y)) - 1;
+  const int reach = size_ + 3;
+  const Shape& shape = planes.front().shape;
+  if (left < 0 || top < 0 || left + reach > shape[1] || top + reach > shape[0]) return false;
+  const Eigen::Vector4f across = cubic_weights(corner.x - left - 1);
+  const Eigen::Vector4f down = cubic_weights(corner.y - top - 1);
+  RowMajor rows(size_, reach);
+  float* out = patch.data();
+  for (const Array& plane : planes) {
+    const auto from = [&](int i) { return as_matrix(plane).block(top + i, left, size_, reach); };
+    rows = down[0] * from(0) + down[1] * from(1) + down[2] * from(2) + down[3] * from(3);
+    const auto part = [&](int i) { return across[i] * rows.middleCols(i, size_); };
+    Eigen::Map<RowMajor>(out, size_, size_) = part(0) + part(1) + part(2) + part(3);
+    out += window_.size();
+  }
+  return true;
+}
+
+PatchExtractor::Moments PatchExtractor::moments_of(std::span<const float> patch) const {
+  const auto pixels = static_cast<double>(window_.size());
+  const double planes = static_cast<double>(patch.size()) / pixels;
+  Moments m;
+  double squares = 0;
+  double squared_means = 0;
+  for (size_t first = 0; first < patch.size(); first += window_.size()) {
+    double sum = 0;
+    for (const float value : patch.subspan(first, window_.size())) {
+      sum += value;
+      squares += double{value} * value;
+      m.peak = std::max(m.peak, value);
+      m.varies = m.varies || value != patch[first];
+    }
+    m.mean += sum / pixels / planes;
+    squared_means += (sum / pixels) * (sum / pixels) / planes;
+  }
+  const double mean_square = squares / (pixels * planes);
+  m.deviation = std::sqrt(std::max(mean_square - m.mean * m.mean, 0.0));
+  m.spatial_deviation = std::sqrt(std::max(mean_square - squared_means, 0.0));
+  return m;
 }
 
 PatchExtractor::Levels PatchExtractor::levels_of(const Moments& moments) const {
@@ -63,36 +111,36 @@ PatchExtractor::Levels PatchExtractor::with_compression(const Levels& plain,
           compression};
 }
 
-void PatchExtractor::normalize(std::span<float> patch, const Levels& levels) const {
-  if (levels.compression.strength > 0) {
-    for (size_t i = 0; i < patch.size(); ++i)
-      patch[i] = window_[i] * static_cast<float>((levels.compression.of(patch[i]) - levels.offset) /
-                                                 levels.divisor);
-    return;
+void PatchExtractor::apply(std::span<float> patch, const Levels& levels) const {
+  for (size_t first = 0; first < patch.size(); first += window_.size()) {
+    const std::span<float> plane = patch.subspan(first, window_.size());
+    if (levels.compression.strength > 0) {
+      for (size_t i = 0; i < plane.size(); ++i)
+        plane[i] =
+            window_[i] *
+            static_cast<float>((levels.compression.of(plane[i]) - levels.offset) / levels.divisor);
+      continue;
+    }
+    for (size_t i = 0; i < plane.size(); ++i)
+      plane[i] = window_[i] * static_cast<float>((plane[i] - levels.offset) / levels.divisor);
   }
-  for (size_t i = 0; i < patch.size(); ++i)
-    patch[i] = window_[i] * static_cast<float>((patch[i] - levels.offset) / levels.divisor);
 }
 
-bool PatchExtractor::cut(std::span<float> patch, const Array& image, int x, int y,
-                         bool first) const {
-  if (x < 0 || y < 0 || x + size_ > image.shape[1] || y + size_ > image.rows()) return false;
-  const Moments m = copy_out(patch, image, x, y);
+bool PatchExtractor::normalize(std::span<float> patch, bool first) const {
+  const Moments m = moments_of(patch);
   const Levels levels = levels_of(m);
   const bool usable = divided_ ? m.peak > 0 && levels.divisor > 0 &&
-                                     (!first || m.deviation >= min_contrast_ * m.peak)
+                                     (!first || m.spatial_deviation >= min_contrast_ * m.peak)
                                : m.varies || !first;
   if (!usable || !std::isfinite(m.mean)) return false;
-  normalize(patch, with_compression(levels, patch, m));
+  apply(patch, with_compression(levels, patch, m));
   return true;
 }
 
-PatchExtractor::Levels PatchExtractor::cut_anyway(std::span<float> patch, const Array& image, int x,
-                                                  int y) const {
-  const Moments moments = copy_out(patch, image, x, y);
+PatchExtractor::Levels PatchExtractor::normalize_anyway(std::span<float> patch) const {
+  const Moments moments = moments_of(patch);
   const Levels levels = with_compression(levels_of(moments), patch, moments);
-  normalize(patch,
-            {levels.offset, levels.divisor > 0 ? levels.divisor : INFINITY, levels.compression});
+  apply(patch, {levels.offset, levels.divisor > 0 ? levels.divisor : INFINITY, levels.compression});
   return levels;
 }
 

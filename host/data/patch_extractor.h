@@ -5,6 +5,7 @@
 #include <span>
 
 #include "evs/array.h"
+#include "host/base/shapes.h"
 #include "host/data/data_settings.h"
 
 namespace evs {
@@ -40,26 +41,33 @@ class PatchExtractor {
 
   explicit PatchExtractor(const DataSettings& settings);
 
-  /// False if the patch lies outside the image, has a pixel that is not a number, or is flat. A
-  /// sequence's first patch must also reach data.min_contrast.
-  bool cut(std::span<float> patch, const Array& image, int x, int y, bool first) const;
-  /// Cuts any patch that lies inside the image. One with no level to divide by becomes zeros.
-  Levels cut_anyway(std::span<float> patch, const Array& image, int x, int y) const;
+  // These two fill a patch from each of the planes in turn, and are false if it lies outside them.
+
+  bool copy_out(std::span<float> patch, std::span<const Array> planes, int x, int y) const;
+  /// For a corner that lies between pixels.
+  bool interpolate(std::span<float> patch, std::span<const Array> planes, Point corner) const;
+
+  /// Treats all of a patch's planes as one. False if it has a pixel that is not a number, or is
+  /// flat. Unless it follows another in a sequence, it must also reach data.min_contrast.
+  bool normalize(std::span<float> patch, bool first) const;
+  /// Takes any patch. One with no level to divide by becomes zeros.
+  Levels normalize_anyway(std::span<float> patch) const;
 
  private:
   struct Moments {
     double mean = 0;
     double deviation = 0;
+    double spatial_deviation = 0;  ///< about each plane's own mean
     float peak = 0;
     bool varies = false;
   };
 
-  Moments copy_out(std::span<float> patch, const Array& image, int x, int y) const;
+  [[nodiscard]] Moments moments_of(std::span<const float> patch) const;
   [[nodiscard]] Levels levels_of(const Moments& moments) const;
   /// The levels that give the compressed patch the mean and deviation that `plain` gives the patch.
   [[nodiscard]] Levels with_compression(const Levels& plain, std::span<const float> patch,
                                         const Moments& moments) const;
-  void normalize(std::span<float> patch, const Levels& levels) const;
+  void apply(std::span<float> patch, const Levels& levels) const;
 
   int size_;
   double min_contrast_;

@@ -94,13 +94,35 @@ Array divisive_contrast(const Array& image, float floor) {
   return centre;
 }
 
-Array standardized(Array image, double variance) {
-  const Values pixels = to_values(image.values);
+Values all_pixels(const Planes& planes) {
+  Values pixels;
+  for (const Array& plane : planes) pixels.append_range(plane.values);
+  return pixels;
+}
+
+void standardize(Planes& planes, double variance) {
+  const Values pixels = all_pixels(planes);
   const double middle = mean(pixels);
   const double spread = deviation(pixels);
   const double factor = spread > 0 ? std::sqrt(variance) / spread : 0;
-  for (float& value : image.values) value = static_cast<float>((value - middle) * factor);
-  return image;
+  for (Array& plane : planes) {
+    for (float& value : plane.values) value = static_cast<float>((value - middle) * factor);
+  }
+}
+
+/// The logarithm, the halvings and the filter.
+Array prepared(Array image, Level level, float floor, const DataSettings& settings) {
+  if (settings.logarithm && level == Level::kLight) {
+    for (float& value : image.values) value = std::log(std::max(value, 0.0F) + floor);
+  }
+  for (int i = 0; i < settings.halvings; ++i) image = halved(image);
+  const ImageFilter filter = settings.filter;
+  if (filter == ImageFilter::kNone || filter == ImageFilter::kStandardize || image.values.empty())
+    return image;
+  if (filter == ImageFilter::kDivisive && level == Level::kLight)
+    return divisive_contrast(image, floor);
+  // With no level to divide by, whitening is the nearest thing to the divisive filter.
+  return filtered(std::move(image), whitening_gain);
 }
 
 }  // namespace
@@ -133,26 +155,20 @@ bool is_signed(const Array& image) {
          std::ssize(image.values);
 }
 
-Array preprocess(Array image, Level level, const DataSettings& settings) {
+void preprocess(Planes& planes, Level level, const DataSettings& settings) {
   const ImageFilter filter = settings.filter;
-  const double variance = settings.variance;
-  const bool logarithm = settings.logarithm && level == Level::kLight;
-  if (filter == ImageFilter::kNone && !logarithm && settings.halvings == 0) return image;
-  if (level == Level::kWhitened)
-    return filter == ImageFilter::kNone ? image : standardized(std::move(image), variance);
-
-  // Some pixels are zero, and a thousandth of the mean level is about a camera's noise.
-  const auto floor = static_cast<float>(1e-3 * mean(to_values(image.values)) + 1e-30);
-  if (logarithm) {
-    for (float& value : image.values) value = std::log(std::max(value, 0.0F) + floor);
+  if (settings.colour == ColourSpace::kCones) convert_to_cones(planes);
+  if (settings.colour != ColourSpace::kGrey && settings.white_balance && level == Level::kLight)
+    balance_white(planes);
+  if (level != Level::kWhitened &&
+      (filter != ImageFilter::kNone || settings.logarithm || settings.halvings > 0)) {
+    // Some pixels are zero, and a thousandth of the mean level is about a camera's noise.
+    const auto floor = static_cast<float>(1e-3 * mean(all_pixels(planes)) + 1e-30);
+    for (Array& plane : planes) plane = prepared(std::move(plane), level, floor, settings);
   }
-  for (int i = 0; i < settings.halvings; ++i) image = halved(image);
-  if (filter == ImageFilter::kNone || image.values.empty()) return image;
-  if (filter == ImageFilter::kDivisive && level == Level::kLight)
-    return divisive_contrast(image, floor);
-  // With no level to divide by, whitening is the nearest thing to the divisive filter.
-  if (filter != ImageFilter::kStandardize) image = filtered(std::move(image), whitening_gain);
-  return standardized(std::move(image), variance);
+  whiten_colours(planes, settings.colour, settings.colour_whitening);
+  const bool divided = filter == ImageFilter::kDivisive && level == Level::kLight;
+  if (filter != ImageFilter::kNone && !divided) standardize(planes, settings.variance);
 }
 
 }  // namespace evs

@@ -22,8 +22,9 @@ std::string name_of(Level level);
 /// whose level has that name. It is empty if all frequencies pass alike.
 std::function<double(double)> prefilter_of(const DataSettings& settings, std::string_view level);
 
-/// Applies data.logarithm, data.halvings and data.filter, in that order. Only light has a
-/// logarithm, and a whitened image is just brought to data.variance. NaN pixels stay NaN.
-Array preprocess(Array image, Level level, const DataSettings& settings);
+/// Applies data.colour, data.white_balance, data.logarithm, data.halvings, data.filter and
+/// data.colour_whitening, in that order, and last brings all planes together to data.variance. Only
+/// light has a white and a logarithm, and a whitened image is not filtered. NaN pixels stay NaN.
+void preprocess(Planes& planes, Level level, const DataSettings& settings);
 
 }  // namespace evs

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "evs/error.h"
+#include "host/base/text.h"
 #include "host/config/schema.h"
 
 namespace evs {
@@ -44,6 +45,21 @@ void choose_counts(Config& config, double rows) {
   config.replace("data.all_rows", !part);
 }
 
+/// The file decides how many frames and colours there are.
+void choose_planes(Config& config, const InputShape& shape) {
+  const DataSettings asked{config};
+  const std::string form = format_rows(shape);
+  if (shape.colours < colour_count(asked.colour)) {
+    throw InputError(fmt::format(
+        "it holds {}, but patches in colour must be [count, 3, n, n] or [count, n, n, 3]", form));
+  }
+  if (shape.colours > colour_count(asked.colour)) config.replace("data.colour", "rgb");
+  if (!asked.are_clips()) return;
+  if (shape.frames == 1 && asked.shape().frames > 1)
+    throw InputError(fmt::format("it holds {}, but clips must be [count, frames, n, n]", form));
+  config.replace("data.frames", 1.0 * shape.frames - asked.frames_to_predict());
+}
+
 /// To three digits, so that it does not depend on a machine's rounding.
 double gain_after_whitening(Array patches, const DataSettings& settings) {
   whiten_patches(patches);
@@ -76,27 +92,27 @@ void choose_whitening(Config& config, const Contents& contents) {
 }  // namespace
 
 void adapt_to_patches(Config& config, const Contents& contents) {
-  const Shape& shape = contents.rows_shape;
-  const bool channels = shape.size() == 2;
-  const double size =
-      channels ? default_number(config, "data.patch_size") : static_cast<double>(shape[1]);
-  if (const double most = config.setting("data.channels").highest;
-      channels && static_cast<double>(shape[1]) > most) {
+  const InputShape& shape = contents.row_shape;
+  const int64_t count = contents.row_count;
+  if (const double most = config.setting("data.channels").highest; shape.channels > most) {
     throw InputError(
         fmt::format("{} holds {} samples of {} channels, and the limit is {} channels. If it holds "
                     "something else, give "
                     "data.axes: cn for [channels, samples], or hw for a picture",
-                    contents.name, shape[0], shape[1], most));
+                    contents.name, count, shape.channels, most));
   }
-  if (shape[0] < 10) {
+  if (count < 10) {
     throw InputError(
-        fmt::format("{} holds {} patches, and training needs at least 10{}", contents.name,
-                    shape[0], channels ? ". If it is [channels, samples], set data.axes=cn" : ""));
+        fmt::format("{} holds {} patches, and training needs at least 10{}", contents.name, count,
+                    shape.is_image() ? "" : ". If it is [channels, samples], set data.axes=cn"));
   }
   try {
-    config.replace("data.channels", channels ? static_cast<double>(shape[1]) : 0);
-    if (!channels || config.given("data.patch_size")) config.replace("data.patch_size", size);
-    choose_counts(config, static_cast<double>(shape[0]));
+    config.replace("data.channels", 1.0 * shape.channels);
+    if (shape.is_image() || config.given("data.patch_size"))
+      config.replace("data.patch_size",
+                     shape.is_image() ? shape.width : default_number(config, "data.patch_size"));
+    choose_planes(config, shape);
+    choose_counts(config, static_cast<double>(count));
     choose_whitening(config, contents);
   } catch (const InputError& error) {
     throw InputError(contents.name + ": " + error.what());
@@ -115,6 +131,7 @@ const std::vector<std::pair<std::string, Value>>& no_preparation() {
 
 bool is_decided_by_file(const std::string& key) {
   return is_count(key) || key == "data.patch_size" || key == "data.channels" ||
+         key == "data.frames" ||
          std::ranges::any_of(no_preparation(), [&](const auto& step) { return step.first == key; });
 }
 
@@ -125,13 +142,13 @@ void forget_preparation(Config& config) {
 
 Dataset read_patches(const Config& config, const Contents& contents) {
   const DataSettings settings{config};
-  const InputShape shape = settings.shape().frame();
+  const InputShape shape = settings.are_clips() ? settings.shape() : settings.input();
   const bool in_place = contents.rows_in_place && !transforms_patches(settings);
   Array own = in_place ? Array() : contents.rows();
   SharedArray all = in_place ? contents.rows_in_place() : SharedArray(own);
   const int training = settings.patches;
   const int held_out = settings.validation_patches;
-  if (training + held_out > all.rows() || all.shape != shape.rows(all.rows())) {
+  if (training + held_out > all.rows() || contents.row_shape != shape) {
     throw InputError(fmt::format(
         "the stored runs learned from other data: {} does not hold their {} patches of {} values",
         contents.name, training + held_out, shape.size()));

@@ -34,10 +34,13 @@ class PatchSet {
         seed_(settings.seed),
         validation_(validation),
         size_(settings.patch_size),
-        frames_(settings.frames),
+        frames_(settings.shape().frames),
+        colours_(settings.shape().colours),
+        are_clips_(settings.are_clips()),
         drift_(settings.drift) {
     const int count = validation ? settings.validation_patches : settings.patches;
-    patches = Array({int64_t{count} * frames_, size_, size_});
+    const InputShape shape = settings.shape();
+    patches = Array(are_clips_ ? shape.rows(count) : shape.frame().rows(int64_t{count} * frames_));
     const Site site = validation ? Site::kValidationPatches : Site::kTrainingPatches;
     for (int image = 0; image < images; ++image) {
       supplies.push_back({Random({seed_, static_cast<uint64_t>(image), site}), 0, 0, false, {}});
@@ -67,7 +70,7 @@ class PatchSet {
 
   [[nodiscard]] bool exhausted() const { return std::ranges::all_of(supplies, &Supply::exhausted); }
 
-  void fill_from(int index, const std::vector<Array>& clip) {
+  void fill_from(int index, const Planes& clip) {
     const Array& image = clip.front();
     Supply& supply = supplies[index];
     const int across = image.cols() - size_ + 1;
@@ -79,8 +82,9 @@ class PatchSet {
       }
       const int x = supply.random.below(across);
       const int y = supply.random.below(down);
+      const auto cut = are_clips_ ? &PatchSet::cut_clip : &PatchSet::cut_sequence;
       if (owns(index, y * across + x) &&
-          cut_sequence(supply.wanted.back(), clip, x, y, supply.random)) {
+          (this->*cut)(supply.wanted.back(), clip, x, y, supply.random)) {
         supply.wanted.pop_back();
         ++supply.given;
       }
@@ -91,21 +95,44 @@ class PatchSet {
   std::vector<Supply> supplies;
 
  private:
-  /// From a movie the window stays still, and on a still image it takes a random walk.
-  bool cut_sequence(int64_t sequence, const std::vector<Array>& clip, double x, double y,
+  /// From a movie the window stays still, and on a still image it takes a random walk. Each frame
+  /// is normalised on its own.
+  bool cut_sequence(int64_t sequence, std::span<const Array> planes, int left, int top,
                     Random& random) {
+    const bool still = planes.size() == colours_;
+    double x = left;
+    double y = top;
     for (int frame = 0; frame < frames_; ++frame) {
-      if (frame > 0 && clip.size() == 1) {
+      if (frame > 0 && still) {
         x += drift_ * random.normal();
         y += drift_ * random.normal();
       }
-      if (!extractor_.cut(patches.row(sequence * frames_ + frame), clip[frame % clip.size()],
-                          static_cast<int>(std::lround(x)), static_cast<int>(std::lround(y)),
-                          frame == 0)) {
+      const std::span<float> patch = patches.row(sequence * frames_ + frame);
+      if (!extractor_.copy_out(patch, planes.subspan(still ? 0 : frame * colours_, colours_),
+                               static_cast<int>(std::lround(x)),
+                               static_cast<int>(std::lround(y))) ||
+          !extractor_.normalize(patch, frame == 0))
         return false;
-      }
     }
     return true;
+  }
+
+  /// On a still image the window drifts steadily, and passes (left, top) in the middle of the clip.
+  bool cut_clip(int64_t row, std::span<const Array> planes, int left, int top, Random& random) {
+    const std::span<float> clip = patches.row(row);
+    if (planes.size() > colours_)
+      return extractor_.copy_out(clip, planes, left, top) && extractor_.normalize(clip, true);
+    const Point step{drift_ * random.normal(), drift_ * random.normal()};
+    // Were it to pass through a whole pixel, that one frame would be sharper than the others.
+    const Point middle{left + random.uniform(), top + random.uniform()};
+    const size_t values = clip.size() / frames_;
+    for (int frame = 0; frame < frames_; ++frame) {
+      const double time = frame - (frames_ - 1) / 2.0;
+      if (!extractor_.interpolate(clip.subspan(frame * values, values), planes,
+                                  {middle.x + time * step.x, middle.y + time * step.y}))
+        return false;
+    }
+    return extractor_.normalize(clip, true);
   }
 
   /// A coin gives each position to one set, so no validation patch is also a training patch.
@@ -119,16 +146,25 @@ class PatchSet {
   bool validation_;
   int size_;
   int frames_;
+  size_t colours_;
+  bool are_clips_;
   double drift_;
 };
 
-[[noreturn]] void refuse(const DataSettings& settings, int images, int small_images) {
+[[noreturn]] void refuse(const DataSettings& settings, int images, int small_images,
+                         bool is_movie) {
   const int size = settings.patch_size;
   if (small_images == images) {
     const int halvings = settings.halvings;
     throw InputError(
         fmt::format("every image is smaller than a patch of {0} x {0} pixels{1}", size,
                     halvings > 0 ? fmt::format(", after data.halvings = {}", halvings) : ""));
+  }
+  if (settings.are_clips() && !is_movie) {
+    throw InputError(fmt::format(
+        "the images give too few clips: they have too little contrast, or too little room for a "
+        "window of {0} x {0} pixels to drift at data.drift = {1}",
+        size, settings.drift));
   }
   if (!settings.needs_light())
     throw InputError("the images have too little contrast: their patches are flat");
@@ -155,15 +191,15 @@ SampledPatches sample_patches(const DataSettings& settings, const ImageSet& imag
     const std::array missing{sets[0].deal(), sets[1].deal()};
     if (missing[0] + missing[1] == 0) break;
     if ((missing[0] > 0 && sets[0].exhausted()) || (missing[1] > 0 && sets[1].exhausted())) {
-      refuse(settings, images, count(small));
+      refuse(settings, images, count(small), image_set.is_movie());
     }
     parallel_for(images, std::min(threads, kMostImagesInMemory), [&](int i) {
       if (sets[0].supplies[i].wanted.empty() && sets[1].supplies[i].wanted.empty()) return;
       Clip clip = image_set.clip(i);
       require_light_if_needed(clip, settings);
-      small[i] = static_cast<char>(std::ranges::min(clip.frames[0].shape) < settings.patch_size);
-      for (PatchSet& set : sets) set.fill_from(i, clip.frames);
-      clip.frames.clear();
+      small[i] = static_cast<char>(std::ranges::min(clip.planes[0].shape) < settings.patch_size);
+      for (PatchSet& set : sets) set.fill_from(i, clip.planes);
+      clip.planes.clear();
       used[i] = std::move(clip);
     });
   }

@@ -18,7 +18,7 @@ struct SampledPatches {
 
 /// Samples patches as in section 4.4 of the thesis, the same number from every image. Images are
 /// loaded a few at a time, and the result does not depend on `threads`. The result has a row for
-/// each frame.
+/// each clip, or for each frame of a sequence that is taken singly.
 SampledPatches sample_patches(const DataSettings& settings, const ImageSet& image_set, int threads);
 
 }  // namespace evs

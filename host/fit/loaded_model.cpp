@@ -15,7 +15,7 @@ namespace {
 
 void require_sound(const Model& model) {
   const Array& sample = model.sample;
-  if (model.shape != input_shape(model.config).frame() || sample.rows() == 0 ||
+  if (model.shape != input_shape(model.config) || sample.rows() == 0 ||
       sample.shape != model.shape.rows(sample.rows()) || !sample.is_whole())
     throw InputError("the model's sample of patches does not fit its settings");
   for (const LayerFields& layer : model.stored_fields) {
@@ -53,7 +53,7 @@ LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads
   const Responder rates =
       model_of(model_.config)
           .make_responder(second ? *second : backend_, model_, {.draws = &draws});
-  const Subject screen = adapted_to(model_.sample, patch_window(data), {});
+  const Subject screen = adapted_to(model_.sample, model_.shape, patch_window(data), {});
   const auto subject = [&](const std::string& layer) {
     Subject own = screen;
     own.respond = [this, layer](const Array& stimuli) { return respond_(stimuli, layer); };
@@ -73,6 +73,8 @@ LayerAnalyses LoadedModel::analyze(const AnalysisSettings& settings, int threads
     if (!layer.pooling.empty()) input.pooling = model_.weights.at(layer.pooling);
     if (!layer.control.empty()) input.control = subject(layer.control);
     input.is_map = layer.is_map;
+    input.colour = data.colour;
+    input.saw_only_grey = model_.shape.colours > 1 && are_grey(model_.sample);
     input.rates_are_independent = second != nullptr;
     all.push_back(std::move(input));
   }

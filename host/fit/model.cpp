@@ -28,8 +28,9 @@ std::vector<std::string> Model::metrics() const { return metrics_of(config); }
 Array Model::encode(Array inputs, const std::string& layer, const Compute& compute,
                     Preparation preparation, std::optional<uint64_t> noise_seed) const {
   ModelEncoder encoder(*this, compute);
-  if (shape.is_image() && inputs.shape == Shape{shape.height, shape.width})
-    inputs.shape = shape.rows(1);
+  if (const Shape one = shape.rows(1);
+      shape.is_image() && inputs.shape == Shape(one.begin() + 1, one.end()))
+    inputs.shape = one;
   if (!inputs.is_whole())
     throw InputError("the inputs have another number of values than their shape says");
   if ((inputs.shape.size() > 2 && inputs.cols() == shape.size() &&
@@ -58,15 +59,20 @@ Analysis analyze(const Model& model, const Compute& compute) {
 
 Analysis analyze(const Array& filters, const Compute& compute) {
   const Shape& shape = filters.shape;
-  if (shape.size() != 3 || shape[0] < 1 || shape[1] < 2 || shape[1] != shape[2] ||
-      !filters.is_whole() || !filters.finite())
-    throw InputError("filters must be whole, finite and [units, n, n], and these are " +
-                     format_shape(shape));
+  const size_t rank = shape.size();
+  const bool coloured = rank > 3 && shape[rank - 3] == 3;
+  if (rank < 3 || rank > (coloured ? 5 : 4) || shape.back() < 2 ||
+      shape[rank - 2] != shape.back() || filters.values.empty() || !filters.is_whole() ||
+      !filters.finite())
+    throw InputError(
+        "filters must be whole, finite and [units, n, n], with any frames and RGB after the units, "
+        "and these are " +
+        format_shape(shape));
   const Device device = device_for(compute);
   const Config defaults(model_types().front()->schema);
-  const LayerAnalyses found =
-      analyze_layers({filter_layer(filters, "filters")}, AnalysisSettings{defaults}, *device.open(),
-                     device.threads);
+  const LayerAnalyses found = analyze_layers(
+      {filter_layer(filters, "filters", coloured ? ColourSpace::kRgb : ColourSpace::kGrey)},
+      AnalysisSettings{defaults}, *device.open(), device.threads);
   return {all_measurements(found), units_table(found, "filters")};
 }
 

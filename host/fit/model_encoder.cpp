@@ -86,7 +86,7 @@ std::vector<std::string> ModelEncoder::encode(const RowSource& inputs, const Enc
   return notes;
 }
 
-std::vector<std::string> ModelEncoder::encode_picture(const Array& image,
+std::vector<std::string> ModelEncoder::encode_picture(const Planes& image,
                                                       const EncodeOptions& options,
                                                       ArraySink& out) {
   const DataSettings settings{model_.config};
@@ -111,8 +111,9 @@ std::vector<std::string> ModelEncoder::encode_picture(const Array& image,
     out.add(responses.values);
   }
   if (stitches) {
-    out.begin(image.shape);
-    out.add(grid.stitched().values);
+    const Array stitched = grid.stitched();
+    out.begin(stitched.shape);
+    out.add(stitched.values);
   }
   return notes;
 }

@@ -50,7 +50,7 @@ class ModelEncoder {
                                   ArraySink& out);
   /// For an image that has been through preprocess(). It gives [rows, columns, units], or for the
   /// layer "reconstruction" the image as the mean of the patches' reconstructions.
-  std::vector<std::string> encode_picture(const Array& image, const EncodeOptions& options,
+  std::vector<std::string> encode_picture(const Planes& image, const EncodeOptions& options,
                                           ArraySink& out);
 
   [[nodiscard]] const DeviceChoice& device() const { return device_; }

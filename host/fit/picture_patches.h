@@ -9,7 +9,7 @@ class PicturePatches {
  public:
   /// With `to_edges`, a last row and column are added where the stride would stop short. Throws
   /// InputError if the image is smaller than a patch. The image and settings must outlive it.
-  PicturePatches(const Array& image, const DataSettings& settings, int stride, bool to_edges);
+  PicturePatches(const Planes& image, const DataSettings& settings, int stride, bool to_edges);
 
   [[nodiscard]] int64_t rows() const { return std::ssize(tops_); }
   [[nodiscard]] int64_t columns() const { return std::ssize(lefts_); }
@@ -23,7 +23,7 @@ class PicturePatches {
   [[nodiscard]] Array stitched() const;
 
  private:
-  const Array& image_;
+  const Planes& image_;
   const DataSettings& settings_;
   PatchExtractor extractor_{settings_};
   std::vector<int> tops_;

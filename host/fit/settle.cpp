@@ -44,7 +44,11 @@ IdleSettings idle_for_data(const Config& config, const Data& data) {
       "it describes whole images from files; for ready patches see data.whiten_patches");
   add(!ready, {"data.check_scale", "data.whiten_patches", "data.all_rows"},
       "--data is not a file of ready patches");
-  add(settings.frames == 1, {"data.motion", "data.drift"}, "data.frames is 1");
+  add(ready, {"data.white_balance", "data.colour_whitening"}, uncut);
+  add(bars, {"data.colour"}, "the built-in bars are grey");
+  add(settings.colour == ColourSpace::kGrey, {"data.white_balance", "data.colour_whitening"},
+      "data.colour is grey");
+  add(settings.shape().frames == 1, {"data.motion", "data.drift"}, "data.frames is 1");
   add(settings.motion == Motion::kMovie, {"data.drift"}, "the window stays still on a movie");
   add(bars || (!settings.sets_variance() && settings.whiten_patches == Switch::kNo),
       {"data.variance"}, "nothing is standardized or whitened");
@@ -60,7 +64,7 @@ IdleSettings idle_for_data(const Config& config, const Data& data) {
 /// Why a value that the user gave was replaced.
 std::string reason_for_change(const Config& config, const std::string& key) {
   const std::string value = to_text(config.get(key));
-  if (!source_named_by(config).empty() && is_inherited(key))
+  if (!source_named_by(config).empty() && (is_inherited(key) || key == "data.frames"))
     return fmt::format("the source's cells need patches like their own, for which it is {}", value);
   return fmt::format("the data decides it, and makes it {}", value);
 }
@@ -83,12 +87,18 @@ void inherit(Config& config, const Config& source) {
   const bool known = data_kind(source) != DataKind::kPatches;
   for (const std::string key : kInherited) {
     if (config.origin(key) == Origin::kRecord && !config.given("source")) continue;
-    if (key == "data.patch_size" || (known && key != "data.transfer")) {
+    if (key == "data.patch_size" || key == "data.colour" || (known && key != "data.transfer")) {
       config.replace(key, source.get(key));
     } else if (!config.given(key)) {  // data.transfer describes the files, and these may be others
       config.replace(key, known ? source.get(key) : source.setting(key).initial);
     }
   }
+  if (model_of(config).definition.needs_source) {
+    if (input_shape(source).frames == 1) return;
+    throw InputError(config.text("model") +
+                     " shows its source one frame at a time, but that takes clips");
+  }
+  config.replace("data.frames", source.get("data.frames"));
 }
 
 /// Replaces a train.passes of 0. Lengths are counted in epochs, so without this a few patches would
@@ -110,7 +120,10 @@ void settle_one(Config& config, const Data& data, const FindSource& find_source,
     model.check_source(config, *source);
     inherit(config, *source);
   }
+  // A file of ready clips may yet decide that there are several frames.
+  config.replace("data.sequence", model.definition.sequence);
   adapt_to_data(config, data);
+  if (DataSettings{config}.shape().frames == 1) config.replace("data.sequence", "singly");
   model.settle(config);
   settle_passes(config, model.definition.longest_epoch);
   IdleSettings idle = idle_for_data(config, data);
@@ -159,6 +172,8 @@ void require_same_network(const Config& config, const Config& init) {
     throw InputError(fmt::format("the weights of init learned {} a source, so the run must too",
                                  takes_source(init) ? "from" : "without"));
   if (input_shape(config).is_image()) require_same("data.patch_size");
+  require_same("data.colour");
+  if (input_shape(config).frames != input_shape(init).frames) require_same("data.frames");
   for (const std::string& key : model_of(config).sizes(config)) require_same(key);
 }
 

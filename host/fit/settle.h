@@ -20,9 +20,10 @@ void settle(std::span<Config> configs, const Data& data, const FindSource& find_
 
 /// What a run takes over from its source.
 inline constexpr std::array kInherited{
-    "data.patch_size", "data.logarithm",    "data.halvings",        "data.filter",
-    "data.variance",   "data.min_contrast", "data.normalization",   "data.window",
-    "data.scale",      "data.transfer",     "data.cone_compression"};
+    "data.patch_size",    "data.logarithm",       "data.halvings",         "data.filter",
+    "data.variance",      "data.min_contrast",    "data.normalization",    "data.window",
+    "data.scale",         "data.transfer",        "data.cone_compression", "data.colour",
+    "data.white_balance", "data.colour_whitening"};
 inline bool is_inherited(const std::string& key) { return std::ranges::contains(kInherited, key); }
 
 /// Throws InputError unless a run with these settings has tensors like those of the run that it

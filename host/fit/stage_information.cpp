@@ -13,12 +13,12 @@ constexpr const char* kInformation = "_information_";
 Array patches_for_information(const Dataset& data, int& fitted) {
   fitted = std::min(data.training.rows(), 30'720);
   const int tested = std::min(data.validation.rows(), 10'240);
-  Array all(data.shape.rows(fitted + tested));
+  Array all(data.input.rows(fitted + tested));
   for (int64_t i = 0; i < all.rows(); ++i) {
     const auto patch = i < fitted
                            ? data.training.row(i * data.training.rows() / fitted)
                            : data.validation.row((i - fitted) * data.validation.rows() / tested);
-    std::ranges::copy(patch, all.row(i).begin());
+    std::copy_n(patch.begin(), all.cols(), all.row(i).begin());
   }
   return all;
 }

@@ -66,7 +66,7 @@ void Trainer::with_models(const std::function<void(int, Model)>& use) {
   with_fields([&](int member, std::vector<LayerFields> fields) {
     if (takes_snapshot(done_)) hooks_.on_snapshot(member, done_, fields);
     use(member, {.config = configs_[member],
-                 .shape = input_shape(configs_[member]).frame(),
+                 .shape = input_shape(configs_[member]),
                  .weights = cohort_->weights(member),
                  .sample = sample_,
                  .source = source_,

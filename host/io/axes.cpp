@@ -174,6 +174,20 @@ Guess four_axes(const Shape& shape, const LoadValues& values, const AxisHints& h
   return {};
 }
 
+/// Ready clips have NumPy's order, with small squares last or before the colours.
+std::string clip_axes(const Shape& shape, const AxisHints& hints) {
+  const auto is_patch = [&](size_t axis) {
+    return shape[axis] == shape[axis + 1] && shape[axis] > 3 && shape[axis] <= 64;
+  };
+  if (!hints.may_be_clips || shape[0] < 10) return "";
+  if (shape.size() == 5 && shape[2] == 3 && is_patch(3)) return "ntchw";
+  if (shape.size() == 5 && shape[4] == 3 && is_patch(2)) return "nthwc";
+  if (shape.size() != 4 || !is_patch(2)) return "";
+  const bool colours =
+      shape[1] == 3 ? hints.three_are_colours : shape[1] == 4 && !hints.clips_expected;
+  return colours ? "" : "nthw";
+}
+
 std::vector<int> long_axes(const Shape& shape) {
   std::vector<int> axes;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
@@ -213,13 +227,22 @@ int64_t Axes::size(char letter) const {
   return product;
 }
 
+InputShape Axes::of_row() const {
+  const auto count = [](int64_t size) {
+    return static_cast<int>(std::min<int64_t>(size, INT_MAX));
+  };
+  if (are_signals()) return {.channels = count(size('c'))};
+  return {count(size('t')), count(size('c')), count(height()), count(width())};
+}
+
 Axes given_axes(const std::string& letters, const Shape& shape) {
   const auto count = [&](char letter) { return std::ranges::count(letters, letter); };
   const bool pictures = count('h') == count('w') && count('h') + count('p') == 1;
-  if (letters.find_first_not_of("nhwcp") != std::string::npos || count('c') > 1 ||
-      (!pictures && letters != "nc" && letters != "cn")) {
+  if (letters.find_first_not_of("nhwcpt") != std::string::npos || count('c') > 1 ||
+      count('t') > 1 || (!pictures && letters != "nc" && letters != "cn")) {
     throw InputError(
-        fmt::format("data.axes must be letters such as nhw, hwn, hwc or pn for images, or nc or cn "
+        fmt::format("data.axes must be letters such as nhw, hwn, hwc or pn for images, nthw for "
+                    "clips, or nc or cn "
                     "for signals, not \"{}\"",
                     letters));
   }
@@ -254,7 +277,8 @@ Axes infer_axes(const Shape& shape, const LoadValues& values, const AxisHints& h
     guess = {matrix_axes(sizes, squeezed(), own)};
   }
   if (kept.size() == 3) guess = three_axes(sizes, squeezed, hints);
-  if (kept.size() == 4) guess = four_axes(sizes, squeezed, hints);
+  if (kept.size() >= 4) guess = {clip_axes(sizes, hints)};
+  if (kept.size() == 4 && guess.letters.empty()) guess = four_axes(sizes, squeezed, hints);
   if (!guess.letters.empty())
     return {with_short_axes(guess.letters, shape).letters, shape, guess.doubt};
   if (kept.size() < 2) {
@@ -284,7 +308,10 @@ ArrayView image_at(const ArrayView& array, const Axes& axes, Order order, int64_
 }
 
 ArrayView rows_of(const ArrayView& array, const Axes& axes, Order order) {
-  return in_order(array, axes, order, axes.are_signals() ? "nc" : "nhw");
+  if (axes.are_signals()) return in_order(array, axes, order, "nc");
+  return in_order(
+      array, axes, order,
+      fmt::format("n{}{}hw", axes.size('t') > 1 ? "t" : "", axes.size('c') > 1 ? "c" : ""));
 }
 
 }  // namespace evs

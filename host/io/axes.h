@@ -1,8 +1,10 @@
 #pragma once
 
 // What each axis of an array is for, as a letter: n counts images, patches or samples; h and w are
-// height and width; p is a square's pixels, flattened; c is colours or channels.
+// height and width; p is a square's pixels, flattened; c is colours or channels; t is the frames of
+// a ready clip.
 
+#include "evs/data.h"
 #include "host/io/variables.h"
 
 namespace evs {
@@ -18,6 +20,8 @@ struct Axes {
   [[nodiscard]] int64_t height() const { return has('p') ? square_side(size('p')) : size('h'); }
   [[nodiscard]] int64_t width() const { return has('p') ? square_side(size('p')) : size('w'); }
   [[nodiscard]] bool are_signals() const { return !has('p') && !has('h'); }
+  /// Of one ready patch, clip or signal.
+  [[nodiscard]] InputShape of_row() const;
 };
 
 /// What is known of an array apart from its shape and values.
@@ -27,6 +31,9 @@ struct AxisHints {
       false;  ///< it is a .npy that stands alone, so patches or signals are likeliest
   bool may_be_signals = false;
   bool signals_expected = false;  ///< by the model
+  bool may_be_clips = false;
+  bool three_are_colours = true;  ///< and not the frames of a clip
+  bool clips_expected = false;
 };
 
 /// Throws InputError if the letters do not fit the shape.
@@ -40,7 +47,7 @@ Axes infer_axes(const Shape& shape, const std::function<ArrayView()>& values,
 /// Image number `index`, as [height, width, channels].
 ArrayView image_at(const ArrayView& array, const Axes& axes, Order order, int64_t index);
 
-/// [count, height, width] or [count, channels], of an array with one long n and no colours.
+/// In the shape of_row().rows(count), of an array with one long n.
 ArrayView rows_of(const ArrayView& array, const Axes& axes, Order order);
 
 }  // namespace evs

@@ -55,10 +55,12 @@ class Collector {
     found_.open_images = [stacks =
                               std::make_shared<const std::vector<ImageStack>>(std::move(stacks_))] {
       return [stacks, unpacked = std::make_shared<UnpackedFiles>()](int group, int page,
-                                                                    Transfer transfer) {
+                                                                    const DataSettings& settings) {
         const ImageStack& stack = (*stacks)[group];
-        return naming_the_file(stack.path,
-                               [&] { return luminance_of(stack.read(page, *unpacked), transfer); });
+        return naming_the_file(stack.path, [&] {
+          return light_of(stack.read(page, *unpacked), settings.transfer,
+                          colour_count(settings.colour));
+        });
       };
     };
     return std::move(found_);
@@ -147,21 +149,25 @@ class Collector {
       };
     }
     const int64_t count = axes.size('n');
+    found_.row_count = count;
+    found_.row_shape = axes.of_row();
     if (axes.are_signals()) {
-      found_.rows_shape = {count, axes.size('c')};
       found_.account.push_back(fmt::format("Read {} as {} of {} (data.axes={})", name,
                                            counted(count, "sample"),
                                            counted(axes.size('c'), "channel"), axes.letters));
       return;
     }
-    found_.rows_shape = {count, axes.height(), axes.width()};
-    const std::string other =
-        axes.has('p') ? fmt::format("data.axes={} takes them as channels",
-                                    axes.letters[0] == 'p' ? "cn" : "nc")
-                      : fmt::format("data.axes={} takes them as whole images", axes.letters);
+    std::string whole = axes.letters;
+    std::ranges::replace(whole, 't', 'n');
+    const auto [frames, colours] = std::pair(found_.row_shape.frames, found_.row_shape.colours);
+    const std::string other = axes.has('p')
+                                  ? fmt::format("data.axes={} takes them as channels",
+                                                axes.letters[0] == 'p' ? "cn" : "nc")
+                                  : fmt::format("data.axes={} takes them as whole images", whole);
     found_.account.push_back(
-        fmt::format("Read {} as {} ready patches of {} x {} pixels{} ({})", name, count,
-                    axes.width(), axes.height(),
+        fmt::format("Read {} as {} ready {} of {} x {} pixels{}{} ({})", name, count,
+                    frames > 1 ? fmt::format("clips of {} frames", frames) : "patches",
+                    axes.width(), axes.height(), colours > 1 ? " in colour" : "",
                     axes.has('p') && array.variable.order == Order::kColumnMajor
                         ? ", each flattened column by column"
                         : "",

@@ -47,7 +47,7 @@ std::vector<Variable> choose_variables(const std::vector<Variable>& all, const s
 }
 
 /// A cell array of single filters is read as their stack.
-ArrayView load_filters(const Variable& variable) {
+ArrayView load_filters(const Variable& variable, int frames) {
   if (!variable.flaw.empty())
     throw InputError(
         fmt::format("{} {}", variable.name.empty() ? "it" : variable.name, variable.flaw));
@@ -59,7 +59,7 @@ ArrayView load_filters(const Variable& variable) {
                        " is not single filters of one size; save the one array that holds them");
     shape.insert(shape.begin(), std::ssize(variable.shapes));
   }
-  require_filter_shape(shape);
+  if (!is_space_time(shape, frames)) require_filter_shape(shape);
   const std::vector<ArrayView> arrays = variable.load();
   if (arrays.size() == 1) return arrays.front();
   std::vector<float> values;
@@ -77,42 +77,57 @@ float edge_level(std::span<const float> field, int64_t height, int64_t width) {
   return static_cast<float>(median(edge));
 }
 
-/// From [units, colours, height, width]. The mean over colours is the field for grey stimuli.
+/// From [units, ..., colours, height, width]. The mean over colours is the field for grey stimuli.
 /// Padding goes to the right or below, so that positions stay as they were.
-Array grey_squares(const Array& filters) {
-  const int64_t colours = filters.shape[1];
-  const int64_t height = filters.shape[2];
-  const int64_t width = filters.shape[3];
-  const int64_t side = std::max(height, width);
-  Array fields({filters.rows(), side, side});
-  std::vector<float> grey(height * width);
-  for (int unit = 0; unit < filters.rows(); ++unit) {
-    const auto planes = filters.row(unit);
-    for (size_t i = 0; i < grey.size(); ++i) {
+Array as_squares(const Array& filters, const InputShape& shape) {
+  const auto sizes = filters.shape.rbegin();
+  const int64_t width = sizes[0];
+  const int64_t height = sizes[1];
+  const int64_t averaged = sizes[2] / shape.colours;
+  const int64_t side = shape.width;
+  Array fields(shape.rows(filters.rows()));
+  std::vector<float> mean(height * width);
+  for (int64_t plane = 0; plane < int64_t{filters.rows()} * shape.planes(); ++plane) {
+    const auto from = std::span(filters.values).subspan(plane * averaged * mean.size());
+    for (size_t i = 0; i < mean.size(); ++i) {
       double sum = 0;
-      for (int64_t colour = 0; colour < colours; ++colour) sum += planes[colour * grey.size() + i];
-      grey[i] = static_cast<float>(sum / static_cast<double>(colours));
+      for (int64_t colour = 0; colour < averaged; ++colour) sum += from[colour * mean.size() + i];
+      mean[i] = static_cast<float>(sum / static_cast<double>(averaged));
     }
-    const auto field = fields.row(unit);
-    if (height != width) std::ranges::fill(field, edge_level(grey, height, width));
-    for (int64_t y = 0; y < height; ++y) std::copy_n(&grey[y * width], width, &field[y * side]);
+    const auto field = std::span(fields.values).subspan(plane * side * side, side * side);
+    if (height != width) std::ranges::fill(field, edge_level(mean, height, width));
+    for (int64_t y = 0; y < height; ++y) std::copy_n(&mean[y * width], width, &field[y * side]);
   }
   return fields;
 }
 
+std::string how_colours_were_taken(ColourSpace colour) {
+  return std::array{", averaged over their colours", ", on red, green and blue",
+                    ", on the L, M and S cones"}[std::to_underlying(colour)];
+}
+
 FilterSet read_set(const Input& input, const Variable& variable, const FilterSettings& settings) {
   const fs::path path = input.name;
-  const FilterLayout layout = choose_layout(load_filters(variable), variable.order, settings);
+  const FilterLayout layout =
+      choose_layout(load_filters(variable, settings.frames), variable.order, settings);
   const Shape& sizes = layout.filters.shape();
+  const int64_t width = sizes.back();
+  const int64_t height = sizes.end()[-2];
+  const bool coloured = sizes.end()[-3] > 1;
+  const ColourSpace colour = coloured ? settings.colour : ColourSpace::kGrey;
+  const auto side = static_cast<int>(std::max(width, height));
+  const InputShape shape{sizes.size() == 5 ? static_cast<int>(sizes[1]) : 1, colour_count(colour),
+                         side, side};
   const std::string what = input.describe(variable);
   return {.file = path.string(),
           .name = input.label.empty() ? path.stem().string() : input.label,
-          .fields = grey_squares(finite_values(layout.filters)),
+          .fields = as_squares(finite_values(layout.filters), shape),
+          .colour = colour,
           .account =
               fmt::format("Read {} as {} filter{} of {} x {} pixels, {}{}{} (analysis.layout={})",
-                          what, sizes[0], sizes[0] == 1 ? "" : "s", sizes[3], sizes[2],
-                          layout.manner, sizes[1] > 1 ? ", averaged over their colours" : "",
-                          sizes[2] != sizes[3] ? ", padded to squares" : "", layout.name),
+                          what, sizes[0], sizes[0] == 1 ? "" : "s", width, height, layout.manner,
+                          coloured ? how_colours_were_taken(colour) : "",
+                          width != height ? ", padded to squares" : "", layout.name),
           .doubt = layout.doubt.empty()
                        ? ""
                        : fmt::format("{} {}", path.filename().string(), layout.doubt)};

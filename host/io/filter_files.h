@@ -10,7 +10,8 @@ namespace evs {
 struct FilterSet {
   std::string file;
   std::string name;
-  Array fields;         ///< [units, n, n]
+  Array fields;  ///< [units, n, n], with any frames and colours after the units
+  ColourSpace colour = ColourSpace::kGrey;
   std::string account;  ///< a sentence on how it was read
   std::string doubt;    ///< sentences on how that may be wrong, or empty
 };

@@ -58,7 +58,8 @@ std::vector<Way> ways_for(const Shape& shape) {
   throw InputError(fmt::format(
       "it has the shape {}, which {}. Filters are [units, height, width], [units, n*n], [n*n, "
       "units], "
-      "[units, 1 or 3, height, width] or [height, width, 1 or 3, units]; reshape others to the "
+      "[units, 1 or 3, height, width], [height, width, 1 or 3, units] or [units, frames, n, n]; "
+      "reshape others to the "
       "first. The "
       "limits are {} filters, and 2 to {} pixels a side",
       format_shape(shape),
@@ -135,13 +136,37 @@ bool is_first_convolution(const Shape& shape) {
          });
 }
 
-bool could_be_filters(const Shape& shape) { return !ways_for(shape).empty(); }
+bool is_space_time(const Shape& shape, int frames) {
+  constexpr int kMostFrames = 64;
+  const size_t rank = shape.size();
+  if ((rank != 4 && (rank != 5 || shape[2] != 3)) || shape[0] < 1 || shape[0] > kMostUnits ||
+      shape[rank - 2] != shape.back() || shape.back() < 2 || shape.back() > kLargestSide)
+    return false;
+  if (frames > 0) return frames > 1 && shape[1] == frames;
+  // A network's deeper layers have this form too, but smaller kernels and more channels.
+  return shape[1] > 1 && shape[1] <= kMostFrames &&
+         (rank == 5 || (shape[1] != 3 && shape.back() > 5));
+}
+
+bool could_be_filters(const Shape& shape) {
+  return !ways_for(shape).empty() || is_space_time(shape, 0);
+}
 
 void require_filter_shape(const Shape& shape) {
   if (!could_be_filters(shape)) refuse(shape, "auto");
 }
 
 FilterLayout choose_layout(const ArrayView& array, Order order, const FilterSettings& settings) {
+  if (is_space_time(array.shape(), settings.frames)) {
+    return {"rows", array.rank() == 5 ? array : array.permuted({0, 1, -1, 2, 3}),
+            fmt::format("each with {} frames, the latest last", array.shape()[1])};
+  }
+  if (settings.frames > 1) {
+    throw InputError(
+        fmt::format("it has the shape {0}, but data.frames={1} needs [units, {1}, n, n] or [units, "
+                    "{1}, 3, n, n]",
+                    format_shape(array.shape()), settings.frames));
+  }
   const std::string asked =
       std::array{"auto", "rows", "columns", "single"}[static_cast<size_t>(settings.layout)];
   std::vector<Candidate> all;

@@ -3,6 +3,7 @@
 // Which axis of an array counts the filters, and which are their pixels.
 
 #include "host/config/section.h"
+#include "host/data/colour.h"
 #include "host/io/array_view.h"
 
 namespace evs {
@@ -23,15 +24,24 @@ struct FilterSettings : Section {
       "analysis.pixel_order", {"auto", "rows", "columns"}, Role::kAnalysis,
       "how each filter was flattened: row by row as in Python, or column by column "
       "as in MATLAB; `auto` takes MATLAB's for a .mat and for filters in columns");
+  ColourSpace colour = choice<ColourSpace>(
+      "data.colour", {"grey", "rgb", "cones"}, ColourSpace::kRgb, Role::kAnalysis,
+      "what the filters' three colours are, if they have any; `grey` takes their mean");
+  int frames = whole("data.frames", 0, {0, 1000}, Role::kAnalysis,
+                     "the length of the second axis of filters in space and time; with 0, an "
+                     "axis of 3 is colours and one of another length is frames");
 };
 
 struct FilterLayout {
-  std::string name;    ///< as analysis.layout has it
-  ArrayView filters;   ///< [units, colours, height, width]
+  std::string name;  ///< as analysis.layout has it
+  ArrayView
+      filters;  ///< [units, colours, height, width], or [units, frames, colours, height, width]
   std::string manner;  ///< such as "one in each row"
   std::string doubt;   ///< how it may be wrong, and the setting that decides; or empty
 };
 
+/// Whether it is [units, frames, n, n] or [units, frames, 3, n, n], given data.frames.
+bool is_space_time(const Shape& shape, int frames);
 /// Whether any layout could make filters on pixels of it.
 bool could_be_filters(const Shape& shape);
 /// Whether it is the shape of a network's layer that looks at pixels.

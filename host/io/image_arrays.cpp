@@ -160,8 +160,15 @@ Axes ArrayChooser::axes_of(const Variable& variable, size_t member) {
     if (!loaded) loaded = member == 0 ? variable.preview() : variable.load()[member];
     return *loaded;
   };
-  const Axes axes =
-      infer_axes(shape, values, {variable.order, lone && npy, lone, reading_.signals_expected});
+  const Axes axes = infer_axes(
+      shape, values,
+      {.order = variable.order,
+       .rows_expected = lone && npy,
+       .may_be_signals = lone,
+       .signals_expected = reading_.signals_expected,
+       .may_be_clips = lone && !reading_.images_wanted && variable.order == Order::kRowMajor,
+       .three_are_colours = three_are_colours(reading_),
+       .clips_expected = reading_.clip_frames > 0});
   return inferred_[{stem_of(variable), shape}] = axes;
 }
 
@@ -241,9 +248,13 @@ bool is_ready(const ImageArray& array, const Reading& reading) {
   if (axes.are_signals()) return true;
   const int64_t count = axes.size('n');
   const int64_t side = axes.height();
-  if (side != axes.width() || axes.size('c') > 1 || !std::ranges::contains(axes.shape, count) ||
-      reading.axes.contains('h'))
+  const bool usable_colours =
+      axes.size('c') == 1 || (axes.size('c') == 3 && (reading.in_colour || axes.has('t')));
+  if (side != axes.width() || !usable_colours || !std::ranges::contains(axes.shape, count))
     return false;
+  if (axes.has('t')) return true;
+  // A model that takes clips is given a movie.
+  if (reading.axes.contains('h') || reading.clip_frames > 0) return false;
   if (array.variable.name.empty() && axes.letters.starts_with('n') && side <= 64)
     return count >= 10 || side < 32;
   const bool matlab_stack = array.variable.order == Order::kColumnMajor && axes.letters == "hwn";
@@ -260,6 +271,11 @@ ImageStack open_images(const fs::path& path, const ImageArray& array, const Read
                       "[frames, height, width] "
                       "are needed here. If it is a picture, set data.axes=hw",
                       format_shape(axes.shape)));
+    }
+    if (axes.has('t')) {
+      throw InputError(
+          "t in data.axes is for one array of ready clips, whose frames are square. "
+          "For movies, use n in its place");
     }
     require_picture_size(axes.width(), axes.height());
     count += value_count(axes.shape) / value_count({axes.height(), axes.width(), axes.size('c')});

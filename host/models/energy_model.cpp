@@ -82,7 +82,9 @@ class EnergyModel final : public ModelWith<EnergyCells> {
                         .phase = 2 * pi * cell.rem / kPhases,
                         .amplitude = 1 / settings.sigma,
                         .offset = 0};
-      std::ranges::copy(draw(gabor, size), gabors.row(i).begin());
+      // It takes the mean over any frames and colours.
+      const int planes = input_shape(config).planes();
+      as_matrix(gabors).row(i) = as_vector(draw(gabor, size)).replicate(planes, 1) / planes;
       pooling.row(cell.quot)[i] = 1;
     }
     return {{"weight", gabors}, {"pooling", pooling}};

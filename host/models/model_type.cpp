@@ -4,6 +4,7 @@
 
 #include "evs/error.h"
 #include "host/analysis/analysis_settings.h"
+#include "host/base/text.h"
 #include "host/config/schema.h"
 #include "host/models/first_state.h"
 #include "kernels/cpu/backend.h"
@@ -39,7 +40,7 @@ std::string ModelType::label(const Config& config) const {
 /// A generous count: a few copies of the weights, of their products, and of a batch.
 double ModelType::memory(const Config& config) const {
   const DataSettings data{config};
-  const double inputs = data.shape().frame().size();
+  const double inputs = data.input().size();
   const double width = inputs + (config.has("units") ? config.number("units") : inputs);
   return sizeof(float) *
          (8 * width * (width + StepSettings{config}.batch_size) + 7.0 * data.patches);
@@ -48,13 +49,19 @@ double ModelType::memory(const Config& config) const {
 void ModelType::check(const Config& config) const {
   const DataSettings data{config};
   const EpochSettings length{config};
+  constexpr int kMostInputs = 16384;
   constexpr double kMostPasses = 1e8;  // each needs a number of its own
   const double passes = std::ceil(length.passes);
   if (passes * length.epochs > kMostPasses || passes * data.patches > 1e9)
     throw InputError(
         "train.passes is too large: the limits are 1e8 passes in all, and 1e9 patches in an epoch");
-  if (data.frames > 1 && !definition.needs_source)
-    throw InputError(definition.name + " learns from single patches, so data.frames must be 1");
+  if (data.are_clips() && data.are_bars())
+    throw InputError(
+        "the built-in bars do not move, so data.frames must be 1 unless you give --data");
+  if (data.input().size() > kMostInputs) {
+    throw InputError(fmt::format("samples of {} have {} values each, and the limit is {}",
+                                 format_rows(data.input()), data.input().size(), kMostInputs));
+  }
   if (const int batch = StepSettings{config}.batch_size; data.patches < batch) {
     const bool large = data.are_ready() && data.patch_size >= 32;
     throw InputError(fmt::format(
@@ -95,7 +102,7 @@ std::unique_ptr<Cohort> ModelType::make_cohort(Backend& backend, std::span<const
   auto learner =
       make_learner(*w, {configs, samples->host.get(), source, samples->host->origin.contrast});
   return std::make_unique<Cohort>(std::move(w), std::move(learner), configs, metrics(configs[0]),
-                                  input_shape(configs[0]).frame());
+                                  input_shape(configs[0]));
 }
 
 std::shared_ptr<Encoder> ModelType::make_encoder(Backend& backend, const Model& model,

@@ -83,7 +83,8 @@ class ModelType {
     bool descends = true;
     /// It learns from sequences through a source, and trains one first if none is named.
     bool needs_source = false;
-    bool needs_patches = false;  ///< it cannot learn from signals
+    const char* sequence = "clip";  ///< its data.sequence, where a sample has several frames
+    bool needs_patches = false;     ///< it cannot learn from signals
     bool takes_declared_signals =
         false;                 ///< it can after all, if data.axes says that they are meant
     double longest_epoch = 0;  ///< if positive, the most patches that an epoch has by default

@@ -27,6 +27,7 @@ constexpr std::array kAll{
     &instance<class SubspaceIca>,
     &instance<class TopographicIca>,
     &instance<class EnergyModel>,
+    &instance<class TemporalPrediction>,
 };
 
 }  // namespace models

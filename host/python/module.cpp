@@ -44,9 +44,11 @@ nb::list list_settings(const std::vector<std::string>& configs) {
   return rows;
 }
 
-nb::bytes sheet_png(const AnyArray& fields) {
+nb::bytes sheet_png(const AnyArray& fields, int frames) {
   const std::string png =
-      draw_sheet({.tiles = array_of(fields), .tile_pixels = 32}, /*synthetic=*/false).png;
+      draw_sheet({.tiles = array_of(fields), .tile_pixels = 32, .frames = frames},
+                 /*synthetic=*/false)
+          .bytes;
   return nb::bytes(png.data(), png.size());
 }
 

@@ -84,7 +84,8 @@ nb::dict fields_of(const HeldRun& self) {
 nb::list layers_for_python(const HeldRun& self) {
   nb::list layers;
   for (const LayerInfo& layer : layers_of(self.run->summary.config))
-    layers.append(nb::make_tuple(layer.name, layer.title, layer.field_kind));
+    layers.append(
+        nb::make_tuple(layer.name, layer.title, layer.field_kind, self.run->model->shape.frames));
   return layers;
 }
 

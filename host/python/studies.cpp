@@ -82,7 +82,7 @@ nb::list layers_of_study(const Study& study) {
   nb::list layers;
   for (const LayerAnalysis& layer : study.analysis.layers)
     layers.append(nb::make_tuple(to_str(layer.name), to_str(layer.title), layer.field_kind,
-                                 to_numpy(layer.fields)));
+                                 layer.shape.frames, to_numpy(layer.whole())));
   return layers;
 }
 
@@ -129,6 +129,9 @@ void bind_studies(nb::module_& module) {
       .def_rw("size", &Probe::size)
       .def_rw("background", &Probe::background)
       .def_rw("contrast", &Probe::contrast)
+      .def_rw("frames", &Probe::frames)
+      .def("set_colour",
+           [](Probe& self, int index) { self.colour = static_cast<ColourSpace>(index); })
       .def_rw("window", &Probe::window)
       .def_rw("batch", &Probe::batch)
       .def_rw("repeats", &Probe::repeats)

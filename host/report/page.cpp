@@ -9,7 +9,7 @@
 namespace evs {
 namespace {
 
-std::string data_url(const char* type, std::string_view bytes) {
+std::string data_url(std::string_view type, std::string_view bytes) {
   return fmt::format("data:{};base64,{}", type, base64(bytes));
 }
 
@@ -99,11 +99,21 @@ void Page::add_plot(const std::string& name, const Plot& plot, const std::string
 
 void Page::add_sheet(const std::string& name, const Sheet& sheet, const std::string& caption,
                      const std::vector<int>& units) {
-  const std::string file = "figures/" + name + ".png";
-  const SheetPicture picture = draw_sheet(sheet, synthetic_);
-  write_file(folder_ / file, picture.png);
+  add_picture(name, "png", draw_sheet(sheet, synthetic_), caption, units);
+}
+
+void Page::add_animation(const std::string& name, const Sheet& sheet, const std::string& caption,
+                         const std::vector<int>& units) {
+  add_picture(name, "gif", draw_animation(sheet, synthetic_), caption, units);
+}
+
+void Page::add_picture(const std::string& name, const std::string& format,
+                       const SheetPicture& picture, const std::string& caption,
+                       const std::vector<int>& units) {
+  const std::string file = fmt::format("figures/{}.{}", name, format);
+  write_file(folder_ / file, picture.bytes);
   add({{"type", "sheet"},
-       {"source", data_url("image/png", picture.png)},
+       {"source", data_url("image/" + format, picture.bytes)},
        {"file", file},
        {"caption", caption},
        {"columns", picture.columns},
@@ -115,7 +125,7 @@ void Page::add_thumbnail(const std::vector<Sheet>& sheets, const std::string& ca
                          const std::string& link) {
   Json sources = Json::array();
   for (const Sheet& sheet : sheets) {
-    sources.push_back(data_url("image/png", draw_sheet(sheet, false).png));
+    sources.push_back(data_url("image/png", draw_sheet(sheet, false).bytes));
   }
   add({{"type", "thumbnail"}, {"sources", sources}, {"caption", caption}, {"link", link}});
 }

@@ -32,6 +32,8 @@ class Page {
   /// `units` holds each tile's row in the table of units, if clicking one should show it.
   void add_sheet(const std::string& name, const Sheet& sheet, const std::string& caption,
                  const std::vector<int>& units = {});
+  void add_animation(const std::string& name, const Sheet& sheet, const std::string& caption,
+                     const std::vector<int>& units);
   /// Small sheets side by side that link to another page, and have no files of their own.
   void add_thumbnail(const std::vector<Sheet>& sheets, const std::string& caption,
                      const std::string& link);
@@ -47,6 +49,8 @@ class Page {
   void write(const std::string& title, const std::string& finding) const;
 
  private:
+  void add_picture(const std::string& name, const std::string& format, const SheetPicture& picture,
+                   const std::string& caption, const std::vector<int>& units);
   void add(Json item) { sections_.back()["items"].push_back(std::move(item)); }
 
   fs::path folder_;

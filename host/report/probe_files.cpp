@@ -29,7 +29,15 @@ void write_probe_files(const fs::path& folder, const LayerAnalysis& layer) {
   const auto write = [&](const char* name, const Array& array) {
     write_npy(folder / (file_stem(layer.name) + name), array);
   };
-  write("-sta.npy", layer.averages);
+  write("-sta.npy", layer.shape.planes() > 1 ? layer.whole_averages : layer.averages);
+  if (layer.shape.planes() > 1) write("-spatial.npy", layer.fields);
+  if (layer.has_motion()) {
+    std::vector<TimeCourse> courses(layer.motion.size());
+    std::ranges::transform(layer.motion, courses.begin(), &MotionTuning::course);
+    const int frames = layer.shape.frames;
+    write("-temporal.npy",
+          curves(Bins{0.5 - frames, 0.5, frames}.centres(), courses, &TimeCourse::kernel));
+  }
   write("-orientation.npy",
         curves(kGratingOrientations.centres(), layer.tuning, &Tuning::by_orientation));
   write("-frequency.npy",

@@ -79,6 +79,23 @@ std::string score_with_interval(const LayerAnalysis& layer) {
                      2 * finest > std::ssize(best) ? ", as most prefer the finest grating" : "");
 }
 
+std::string colour_shares(const LayerAnalysis& layer) {
+  if (!layer.has_colour()) return "–";
+  const auto share = [&](const char* name) {
+    return percent(measurement_named(name).measure(layer));
+  };
+  return fmt::format("{} achromatic, {} red-green, {} blue-yellow", share("achromatic"),
+                     share("red_green"), share("blue_yellow"));
+}
+
+std::string selective_share(const LayerAnalysis& layer) {
+  const double share =
+      layer.has_motion() ? measurement_named("direction_selective").measure(layer) : NAN;
+  if (std::isnan(share)) return "–";
+  return fmt::format("{} of the live units, and {} with an oriented field too", percent(share),
+                     percent(measurement_named("direction_selective_oriented").measure(layer)));
+}
+
 std::string pair_name(const LayerAnalyses& analysis, const Comparison& pair) {
   return analysis.layers[pair.first].title + " and " + analysis.layers[pair.second].title;
 }
@@ -109,6 +126,12 @@ std::vector<std::string> summary_lines(const LayerAnalyses& analysis) {
                     layer.title, percent(layer.round_share()), layer.on.count, layer.off.count,
                     percent(layer.centre_surround_share()), percent(layer.share(Kind::kOriented)),
                     percent(layer.share(Kind::kDead)), median(layer.orientedness())));
+  }
+  for (const LayerAnalysis& layer : analysis.layers) {
+    if (layer.has_colour())
+      lines.push_back(fmt::format("{}: {}", layer.title, colour_shares(layer)));
+    if (const std::string share = selective_share(layer); share != "–")
+      lines.push_back(fmt::format("{}: direction selective in {}", layer.title, share));
   }
   for (const LayerAnalysis& layer : analysis.layers) {
     if (std::isnan(layer.scorecard.score.value)) continue;
@@ -170,6 +193,8 @@ Table key_figures(const LayerAnalyses& analysis) {
   add("Dead units", [](Layer l) {
     return fmt::format("{} of {}", percent(l.share(Kind::kDead)), l.units.size());
   });
+  add("Colour", colour_shares);
+  add("Direction selective", selective_share);
   add(fmt::format("Macaque score (flat histograms get {:.2f})", flat_score()), score_with_interval);
   add(fmt::format("Response at full over half {}contrast (2 is linear)",
                   analysis.layers.front().nominal_contrast ? "nominal " : ""),
@@ -189,7 +214,9 @@ Table layers_table(const LayerAnalyses& analysis) {
   for (const LayerAnalysis& layer : analysis.layers) table.columns.push_back(layer.title);
   table.columns.emplace_back("meaning");
   for (const LayerMeasurement& figure : measurement_table()) {
-    if (!figure.applies_to(analysis.layers.back())) continue;
+    if (std::ranges::none_of(analysis.layers,
+                             [&](auto& layer) { return figure.applies_to(layer); }))
+      continue;
     auto& row = table.rows.emplace_back(1, figure.name);
     for (const LayerAnalysis& layer : analysis.layers)
       row.emplace_back(figure.applies_to(layer) ? figure.measure(layer) : NAN);

@@ -6,6 +6,7 @@
 
 #include "host/analysis/orientedness.h"
 #include "host/analysis/unit_table.h"
+#include "host/report/colour_and_motion.h"
 #include "host/report/figures.h"
 #include "host/report/page.h"
 #include "host/report/physiology_figures.h"
@@ -43,6 +44,8 @@ class Report {
 
   void write(const Table& units) {
     add_overview();
+    add_colour_section(page_, analysis_);
+    add_motion_section(page_, analysis_);
     add_scorecard();
     add_contrast_and_size();
     add_receptive_fields();
@@ -70,12 +73,11 @@ class Report {
  private:
   void add_sheet(const LayerAnalysis& layer, const std::string& name, const Array& tiles,
                  std::vector<int> order, const std::string& caption) {
-    const Sheet sheet{tiles.select_rows(order),
-                      &tiles == &layer.spectra ? Shading::kMagnitude : Shading::kSigned};
-    for (const LayerAnalysis* earlier = analysis_.layers.data(); earlier != &layer; ++earlier) {
-      for (int& row : order) row += earlier->fields.rows();
-    }
-    page_.add_sheet(file_stem(layer.name) + name, sheet, layer.title + ": " + caption, order);
+    const Sheet sheet{.tiles = tiles.select_rows(order),
+                      .shading = &tiles == &layer.spectra ? Shading::kMagnitude : Shading::kSigned,
+                      .frames = &tiles == &layer.whole() ? layer.shape.frames : 1};
+    page_.add_sheet(file_stem(layer.name) + name, sheet, layer.title + ": " + caption,
+                    analysis_.rows_in_table(layer, std::move(order)));
   }
 
   void add_plot(const LayerAnalysis& layer, const std::string& name, const Plot& plot,
@@ -100,9 +102,10 @@ class Report {
     page_.overview();
     for (const LayerAnalysis& layer : analysis_.layers) {
       add_sheet(
-          layer, "", layer.fields, first_order(layer),
-          fmt::format("a tile for each unit{}, with grey for zero. Click one for its tuning.{}",
-                      layer.is_map ? " at its place on the map" : "", fields_are(layer)));
+          layer, "", layer.whole(), first_order(layer),
+          fmt::format("a tile for each unit{}{}, with grey for zero. Click one for its tuning.{}",
+                      layer.is_map ? " at its place on the map" : "",
+                      layer.has_motion() ? ", in its strongest frame" : "", fields_are(layer)));
       if (layer.is_map && layer.pools.empty()) {
         add_plot(layer, "-map", orientation_map_plot(layer),
                  "Each bar lies along the stripes of its unit's best grating. The map's opposite "
@@ -330,6 +333,9 @@ class Report {
     page_.add_plot(
         "reconstruction", training_plot(provenance_.metrics, provenance_.history, "reconstruction"),
         "The squared error of a decoded patch, as a mean over each epoch, with any noise on.");
+    page_.add_plot("prediction",
+                   training_plot(provenance_.metrics, provenance_.history, "prediction_error"),
+                   "The mean squared error of a pixel in the next frame, with any noise on.");
     for (const LayerAnalysis& layer : analysis_.layers) {
       const auto found = provenance_.snapshots.find(layer.name);
       if (found != provenance_.snapshots.end()) add_snapshots(layer, found->second);
@@ -338,7 +344,8 @@ class Report {
 
   void add_snapshots(const LayerAnalysis& layer, const std::map<int, Array>& snapshots) {
     const int columns = std::min(12, layer.fields.rows());
-    Sheet sheet{Array({0, layer.size(), layer.size()}), Shading::kSigned, columns};
+    Sheet sheet{
+        .tiles = Array(layer.shape.rows(0)), .columns = columns, .frames = layer.shape.frames};
     std::vector<int> epochs;
     for (const auto& [epoch, fields] : snapshots) {
       const Array row = fields.take_rows(0, columns);

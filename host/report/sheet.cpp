@@ -1,11 +1,11 @@
 #include "host/report/sheet.h"
 
-#include <png.h>
-
 #include <array>
-#include <stdexcept>
+#include <optional>
 #include <string_view>
 
+#include "host/base/matrix.h"
+#include "host/report/canvas.h"
 #include "kernels/math/portable.h"
 
 namespace evs {
@@ -23,44 +23,72 @@ constexpr int kWordZoom = 2;
 constexpr int kWordWidth = 48 * kWordZoom + 2 * kGap;
 constexpr int kWordHeight = 5 * kWordZoom + 4 * kGap;
 
-class Canvas {
- public:
-  Canvas(int width, int height)
-      : width_(width), height_(height), pixels_(int64_t{width} * height, 255) {}
-
-  void fill_square(int left, int top, int side, uint8_t grey) {
-    for (int64_t y = top; y < top + side; ++y) std::fill_n(&pixels_[y * width_ + left], side, grey);
-  }
-
-  [[nodiscard]] std::string to_png() const {
-    png_image image{.version = PNG_IMAGE_VERSION,
-                    .width = static_cast<png_uint_32>(width_),
-                    .height = static_cast<png_uint_32>(height_),
-                    .format = PNG_FORMAT_GRAY,
-                    .flags = PNG_IMAGE_FLAG_FAST};
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-    std::string png(size, '\0');
-    if (png_image_write_to_memory(&image, png.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {
-      throw std::runtime_error(std::string("cannot make a PNG: ") + image.message);
-    }
-    png.resize(size);
-    return png;
-  }
-
- private:
-  int width_;
-  int height_;
-  std::vector<uint8_t> pixels_;
-};
-
 void stamp_synthetic(Canvas& canvas, int top) {
   for (int y = 0; y < std::ssize(kSyntheticWord); ++y) {
     for (int x = 0; x < std::ssize(kSyntheticWord[y]); ++x) {
       if (kSyntheticWord[y][x] == ' ') continue;
-      canvas.fill_square(kGap + x * kWordZoom, top + 2 * kGap + y * kWordZoom, kWordZoom, 0);
+      canvas.fill({kGap + x * kWordZoom, top + 2 * kGap + y * kWordZoom, kWordZoom, kWordZoom}, {});
     }
   }
 }
+
+class SheetLayout {
+ public:
+  explicit SheetLayout(const Sheet& sheet) : sheet_(sheet) {}
+
+  /// Of that frame, or else of each tile's strongest.
+  [[nodiscard]] Canvas draw(std::optional<int> frame, bool synthetic) const {
+    const int height = ceil_div(sheet_.tiles.rows(), columns_) * pitch_ + kGap;
+    Canvas canvas(std::max(columns_ * pitch_ + kGap, synthetic ? kWordWidth : 0),
+                  height + (synthetic ? kWordHeight : 0), colours_);
+    for (int tile = 0; tile < sheet_.tiles.rows(); ++tile)
+      draw_tile(canvas, tile, frame ? *frame : strongest_frame(tile));
+    if (synthetic) stamp_synthetic(canvas, height);
+    return canvas;
+  }
+  [[nodiscard]] SheetPicture picture(std::string bytes) const {
+    return {std::move(bytes), columns_, pitch_};
+  }
+
+ private:
+  static constexpr int kWidest = 1600;
+
+  [[nodiscard]] int strongest_frame(int tile) const {
+    Eigen::Index frame = 0;
+    as_vector(sheet_.tiles.row(tile))
+        .reshaped(Eigen::AutoSize, sheet_.frames)
+        .colwise()
+        .squaredNorm()
+        .maxCoeff(&frame);
+    return static_cast<int>(frame);
+  }
+
+  void draw_tile(Canvas& canvas, int tile, int frame) const {
+    const std::vector<uint8_t> shades = shade(sheet_.tiles.row(tile), sheet_.shading);
+    const int pixels = height_ * width_;
+    const auto top_of = [&](int row) {
+      return kGap + tile / columns_ * pitch_ + row * width_ * zoom_ / height_;
+    };
+    for (int i = 0; i < pixels; ++i) {
+      const auto value = [&](int colour) {
+        return shades[(frame * colours_ + colour % colours_) * pixels + i];
+      };
+      const int top = top_of(i / width_);
+      canvas.fill({kGap + tile % columns_ * pitch_ + i % width_ * zoom_, top, zoom_,
+                   top_of(i / width_ + 1) - top},
+                  {value(0), value(1), value(2)});
+    }
+  }
+
+  const Sheet& sheet_;
+  int width_ = static_cast<int>(sheet_.tiles.shape.back());
+  int height_ = static_cast<int>(sheet_.tiles.shape.end()[-2]);
+  int colours_ = sheet_.tiles.cols() / (sheet_.frames * height_ * width_);
+  int columns_ = sheet_.columns > 0 ? sheet_.columns
+                                    : static_cast<int>(std::ceil(std::sqrt(sheet_.tiles.rows())));
+  int zoom_ = std::max(1, std::min(sheet_.tile_pixels, kWidest / columns_) / width_);
+  int pitch_ = width_ * zoom_ + kGap;
+};
 
 }  // namespace
 
@@ -77,25 +105,14 @@ std::vector<uint8_t> shade(std::span<const float> tile, Shading shading) {
 }
 
 SheetPicture draw_sheet(const Sheet& sheet, bool synthetic) {
-  const int count = sheet.tiles.rows();
-  const auto n = static_cast<int>(sheet.tiles.shape[1]);
-  const int columns =
-      sheet.columns > 0 ? sheet.columns : static_cast<int>(std::ceil(std::sqrt(count)));
-  constexpr int kWidest = 1600;
-  const int zoom = std::max(1, std::min(sheet.tile_pixels, kWidest / columns) / n);
-  const int pitch = n * zoom + kGap;
-  const int height = ceil_div(count, columns) * pitch + kGap;
-  Canvas canvas(std::max(columns * pitch + kGap, synthetic ? kWordWidth : 0),
-                height + (synthetic ? kWordHeight : 0));
-  for (int tile = 0; tile < count; ++tile) {
-    const std::vector<uint8_t> greys = shade(sheet.tiles.row(tile), sheet.shading);
-    for (int i = 0; i < n * n; ++i) {
-      canvas.fill_square(kGap + tile % columns * pitch + i % n * zoom,
-                         kGap + tile / columns * pitch + i / n * zoom, zoom, greys[i]);
-    }
-  }
-  if (synthetic) stamp_synthetic(canvas, height);
-  return {canvas.to_png(), columns, pitch};
+  const SheetLayout layout(sheet);
+  return layout.picture(to_png(layout.draw(std::nullopt, synthetic)));
+}
+
+SheetPicture draw_animation(const Sheet& sheet, bool synthetic) {
+  const SheetLayout layout(sheet);
+  return layout.picture(
+      to_gif(sheet.frames, [&](int frame) { return layout.draw(frame, synthetic); }));
 }
 
 }  // namespace evs

@@ -17,19 +17,22 @@ enum class Shading : uint8_t { kSigned, kMagnitude };
 std::vector<uint8_t> shade(std::span<const float> tile, Shading shading);
 
 struct Sheet {
-  Array tiles;  ///< [count, n, n], row by row
+  Array tiles;  ///< [count, height, width], with any frames and three colours after the count
   Shading shading = Shading::kSigned;
   int columns = 0;       ///< 0 for about as many as rows
-  int tile_pixels = 48;  ///< about how wide a tile is drawn
+  int tile_pixels = 48;  ///< about how wide a tile is drawn. It is as high, whatever its shape
+  int frames = 1;
 };
 
 struct SheetPicture {
-  std::string png;
+  std::string bytes;
   int columns = 0;
   int pitch = 0;  ///< pixels from a tile to the next
 };
 
-/// `synthetic` adds a line below that says so.
+/// A PNG, with each tile's strongest frame. `synthetic` adds a line below that says so.
 SheetPicture draw_sheet(const Sheet& sheet, bool synthetic);
+/// A GIF that shows the frames in turn, for ever.
+SheetPicture draw_animation(const Sheet& sheet, bool synthetic);
 
 }  // namespace evs

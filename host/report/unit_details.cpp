@@ -49,8 +49,8 @@ Json details_of(const LayerAnalysis& layer, size_t layer_index, int unit) {
     curves.push_back(rounded(layer.activity.units[unit].histogram));
   return {{"layer", layer_index},
           {"pictures",
-           {picture(layer.fields), picture(layer.fits), picture(layer.spectra, Shading::kMagnitude),
-            picture(layer.receptive_fields)}},
+           {picture(layer.has_motion() ? layer.fields : layer.whole()), picture(layer.fits),
+            picture(layer.spectra, Shading::kMagnitude), picture(layer.receptive_fields)}},
           {"curves", std::move(curves)},
           {"subunits", layer.pools.empty() ? std::vector<int>{} : layer.pools[unit].subunits}};
 }

@@ -34,9 +34,13 @@ std::string describe_patches(const Summary& summary) {
                        data.whiten_patches == Switch::kYes ? " and then whitened" : "",
                        summary.data.hash.substr(0, 8));
   }
-  return fmt::format("{0} x {0} from {1}; {2}halvings {3}, filter {4}, normalization {5}",
+  std::string planes = data.are_clips() ? fmt::format(" x {} frames", data.frames) : "";
+  if (data.colour != ColourSpace::kGrey)
+    planes += fmt::format(" in {}, with colour whitening {},", c.text("data.colour"),
+                          data.colour_whitening);
+  return fmt::format("{0} x {0}{6} from {1}; {2}halvings {3}, filter {4}, normalization {5}",
                      data.patch_size, describe(summary.data), data.logarithm ? "logarithm, " : "",
-                     data.halvings, c.text("data.filter"), c.text("data.normalization"));
+                     data.halvings, c.text("data.filter"), c.text("data.normalization"), planes);
 }
 
 void add_run(std::vector<ComparedLayer>& all, const std::string& name, const Run& run,
@@ -100,7 +104,7 @@ Candidate read_entrant(const Entrant& entrant, const Config& settings) {
 double smallest_change_of(const LayerAnalysis& layer, const Respond& respond,
                           const Array& patches) {
   constexpr size_t kAttackedUnits = 48;
-  return robustness(respond, layer.fields, layer.live_sample(kAttackedUnits), patches);
+  return robustness(respond, layer.whole(), layer.live_sample(kAttackedUnits), patches);
 }
 
 ComparedLayer compared_filters(const FilterSet& set, const LayerAnalysis& layer) {
@@ -143,8 +147,9 @@ std::vector<ComparedLayer> compare_all(const std::vector<Entrant>& entrants,
     for (const FilterSet& set : candidates[i].filters) {
       observer.note(set.account);
       if (!set.doubt.empty()) observer.note("Warning: " + set.doubt);
-      const LayerAnalyses analysis = analyze_layers({filter_layer(set.fields, set.name)},
-                                                    AnalysisSettings{config}, *backend, threads);
+      const LayerAnalyses analysis =
+          analyze_layers({filter_layer(set.fields, set.name, set.colour)}, AnalysisSettings{config},
+                         *backend, threads);
       all.push_back(compared_filters(set, analysis.layers.front()));
     }
     std::ranges::move(candidates[i].measured, std::back_inserter(all));

@@ -13,9 +13,28 @@
 namespace evs {
 namespace {
 
+/// For a model of clips or of colour. A clip may still have the frame that the model predicts.
+std::optional<Axes> axes_with_planes(const Shape& shape, const DataSettings& data) {
+  for (const InputShape& sample : {data.input(), data.are_clips() ? data.shape() : data.input()}) {
+    const std::string frames = sample.frames > 1 ? "nt" : "n";
+    for (const char* frame : sample.colours > 1 ? std::vector{"chw", "hwc"} : std::vector{"hw"}) {
+      for (const std::string& letters : {frames + frame, frames.substr(1) + frame}) {
+        const Axes axes{letters, shape};
+        if (letters.size() == shape.size() && axes.of_row() == sample) return axes;
+      }
+    }
+  }
+  if (shape.size() == 2 && shape[1] == data.input().size()) return Axes{"nc", shape};
+  return std::nullopt;
+}
+
 /// The model's size tells which axis is which. There are none if it is not a set of its inputs.
 std::optional<Axes> input_axes(const Shape& shape, const Config& config) {
-  const InputShape input = input_shape(config).frame();
+  const InputShape input = input_shape(config);
+  if (input.planes() > 1 || DataSettings{config}.are_clips()) {
+    if (const auto axes = axes_with_planes(shape, DataSettings{config}); axes || input.planes() > 1)
+      return axes;
+  }
   const bool signals = !input.is_image();
   const int64_t side = DataSettings{config}.patch_size;
   const std::string said = Reading(config).axes;
@@ -34,6 +53,11 @@ std::optional<Axes> input_axes(const Shape& shape, const Config& config) {
 }
 
 [[noreturn]] void refuse_shape(const Shape& shape, const InputShape& wanted) {
+  if (wanted.planes() > 1) {
+    throw InputError(fmt::format(
+        "it has the shape {}, but the run takes {}{}", format_shape(shape), format_rows(wanted),
+        wanted.frames > 1 ? "" : ". If it is one whole picture, add --picture"));
+  }
   const bool square = shape.size() == 3 && shape[1] == shape[2];
   const std::string cause =
       shape.size() == 2 || square
@@ -46,7 +70,7 @@ std::optional<Axes> input_axes(const Shape& shape, const Config& config) {
 }
 
 Variable only_array(const Input& input, const Config& config) {
-  const int size = input_shape(config).frame().size();
+  const int size = input_shape(config).size();
   const std::vector<Variable> all = input.variables();
   std::vector<Variable> found = variables_named(all, Reading(config).variable);
   if (found.empty()) found = all;
@@ -105,7 +129,8 @@ RowSource rows_in(const Variable& variable, const Axes& axes, const std::string&
       const int64_t taken = std::min(at_once, count - done);
       const Array part =
           block(first + done * step, (taken - 1) * step + 1).slice(0, 0, taken, step).to_array();
-      std::ranges::copy(part.values, rows.row(done).begin());
+      for (int64_t i = 0; i < taken; ++i)
+        std::copy_n(part.row(i).begin(), values, rows.row(done + i).begin());
     }
     require_finite(rows, first, step);
     return rows;
@@ -119,6 +144,11 @@ OpenInput open_picture(const Input& input, const Summary& run, Preparation prepa
   Config config = run.config;
   if (!input_shape(config).is_image())
     throw InputError("the run learned from signals, and cannot encode a picture");
+  if (input_shape(config).frames > 1) {
+    throw InputError(
+        "the run learned from clips, and cannot encode a picture. `evs_cuda patches` cuts "
+        "clips from pictures or movies");
+  }
   if (data_kind(config) == DataKind::kPatches && preparation == Preparation::kChecked) {
     throw InputError(
         "the run learned from ready patches, so it does not know how to prepare a picture. Prepare "
@@ -129,6 +159,13 @@ OpenInput open_picture(const Input& input, const Summary& run, Preparation prepa
   for (const char* key : {"data.files", "data.variable", "data.axes"}) config.replace(key, "");
   config.replace("data.npy", "frames");
   config.replace("data.frames", 1.0);
+  config.replace("data.sequence", "singly");
+  if (data_kind(config) == DataKind::kPatches) {
+    // It is prepared already, and in the run's own colours.
+    if (input_shape(config).colours > 1) config.replace("data.colour", "rgb");
+    config.replace("data.white_balance", false);
+    config.replace("data.colour_whitening", 0.0);
+  }
   const DataSettings settings{config};
   const Data data = open_inputs({input});
   const bool is_array = input.array || holds_arrays(kind_of_file(input.name));
@@ -140,8 +177,7 @@ OpenInput open_picture(const Input& input, const Summary& run, Preparation prepa
         fmt::format("{} holds {} pictures, and encode takes one", input.name, images.pictures()));
   Clip clip = images.clip(0);
   require_light_if_needed(clip, settings);
-  OpenInput opened{.picture = std::move(clip.frames.front()),
-                   .notes = data.contents(config).account};
+  OpenInput opened{.picture = std::move(clip.planes), .notes = data.contents(config).account};
   if (is_array && clip.curve == Curve::kLinear && run.data.images > 0 &&
       run.data.srgb_images == run.data.images) {
     opened.notes.emplace_back(
@@ -157,7 +193,7 @@ OpenInput open_picture(const Input& input, const Summary& run, Preparation prepa
 OpenInput open_for_encoding(const Input& input, const Summary& run, InputIs kind,
                             Preparation preparation) {
   const Config& config = run.config;
-  const InputShape wanted = input_shape(config).frame();
+  const InputShape wanted = input_shape(config);
   const std::optional<OpenInput> patches =
       naming_the_file(input.name, [&]() -> std::optional<OpenInput> {
         const bool is_picture_file = !input.array && is_picture(kind_of_file(input.name));
@@ -197,7 +233,7 @@ std::vector<std::string> encode_input(ModelEncoder& encoder, const OpenInput& in
 }
 
 Array as_prepared(const OpenInput& input, const Model& model) {
-  if (input.picture) return *input.picture;
+  if (input.picture) return stacked(*input.picture);
   Array rows = input.rows.read(0, input.rows.count, 1);
   rows.shape = model.shape.rows(input.rows.count);
   if (const DataSettings data{model.config}; data.are_ready()) transform_patches(rows, data);

@@ -15,7 +15,7 @@ enum class InputIs : uint8_t {
 
 struct OpenInput {
   RowSource rows;
-  std::optional<Array> picture;  ///< if it is one: prepared as the run's own images were
+  std::optional<Planes> picture;  ///< if it is one: prepared as the run's own images were
   std::vector<std::string> notes;
 };
 

@@ -38,7 +38,8 @@ bool describes_the_past(const Setting& setting, const Config& earlier, bool same
   if (setting.role == Role::kFact || setting.role == Role::kMethod) return true;
   if (key == "data.whiten_patches" && !ready) return true;
   if (ready && (is_count(key) || key == "train.passes")) return !same_data;
-  if (ready && key != "data.patch_size" && is_decided_by_file(key)) return true;
+  if (ready && key != "data.patch_size" && key != "data.frames" && is_decided_by_file(key))
+    return true;
   return !same_data && std::ranges::contains(kOfFiles, key);
 }
 

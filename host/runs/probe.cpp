@@ -70,33 +70,41 @@ class CheckedModel {
   int units_ = 0;
 };
 
-int size_of(const Probe& probe) {
+InputShape stimulus_shape(const Probe& probe) {
   constexpr int kUsualSize = 16;
+  constexpr int kMostFrames = 64;
   const Array& shown = probe.patches.shape.empty() ? probe.fields : probe.patches;
-  const int size =
-      probe.size.value_or(shown.shape.size() == 3 ? static_cast<int>(shown.shape[1]) : kUsualSize);
+  const int size = probe.size.value_or(
+      shown.shape.size() >= 3 ? static_cast<int>(shown.shape.back()) : kUsualSize);
   if (size < 2 || size > kLargestSize)
     throw InputError(fmt::format("size must be from 2 to {}, not {}", kLargestSize, size));
+  if (probe.frames < 1 || probe.frames > kMostFrames)
+    throw InputError(fmt::format("frames must be from 1 to {}, not {}", kMostFrames, probe.frames));
+  const InputShape shape{probe.frames, colour_count(probe.colour), size, size};
   for (const auto& [name, array] :
        {std::pair{"patches", &probe.patches}, {"fields", &probe.fields}}) {
     if (array->shape.empty() ||
-        (array->shape == Shape{array->rows(), size, size} && array->rows() > 0 && array->finite()))
+        (array->shape == shape.rows(array->rows()) && array->rows() > 0 && array->finite()))
       continue;
-    throw InputError(fmt::format("{0} must be finite and [count, {1}, {1}], and these are {2}",
-                                 name, size, format_shape(array->shape)));
+    throw InputError(fmt::format(
+        "{} must be finite and {}, and these are {}{}", name, format_rows(shape),
+        format_shape(array->shape),
+        array->shape.size() > 3 ? ". colour and frames give the stimuli more axes" : ""));
   }
-  return size;
+  return shape;
 }
 
 /// Without patches it is mid-grey, with the contrast that EVSNet's natural patches have.
 Subject screen_for(const Probe& probe, Respond respond) {
   if (probe.batch < 1 || probe.repeats < 1 || !(probe.window >= 0))
     throw InputError("batch and repeats must be 1 or more, and window must not be negative");
-  const int size = size_of(probe);
-  std::vector<float> window = gaussian_window(size, probe.window);
+  const InputShape shape = stimulus_shape(probe);
+  std::vector<float> window = gaussian_window(shape.width, probe.window);
   Subject subject = probe.patches.shape.empty()
-                        ? Subject{std::move(respond), size, 0.5F, 0.18F, std::move(window)}
-                        : adapted_to(probe.patches, std::move(window), std::move(respond));
+                        ? Subject{std::move(respond), shape.width, 0.5F, 0.18F, std::move(window)}
+                        : adapted_to(probe.patches, shape, std::move(window), std::move(respond));
+  subject.frames = shape.frames;
+  subject.colours = shape.colours;
   subject.background = static_cast<float>(probe.background.value_or(subject.background));
   subject.contrast = static_cast<float>(probe.contrast.value_or(subject.contrast));
   if (!std::isfinite(subject.background) || !std::isfinite(subject.contrast) ||
@@ -154,10 +162,10 @@ std::string noise_caution(const Subject& subject, int repeats) {
 }
 
 /// An average needs some dozens of patterns for each pixel.
-Config settings_for(const std::vector<std::string>& settings, int size) {
+Config settings_for(const std::vector<std::string>& settings, int values) {
   Config config = analysis_config(settings, nullptr, /*has_filters=*/false);
   if (const char* key = "analysis.noise_stimuli"; !config.given(key))
-    config.replace(key, std::max(config.number(key), 64.0 * size * size));
+    config.replace(key, std::max(config.number(key), 64.0 * values));
   return config;
 }
 
@@ -183,7 +191,7 @@ Study study_probe(const Probe& probe, const std::vector<std::string>& settings,
   CheckedModel model(probe);
   Subject subject = screen_for(probe, std::bind_front(&CheckedModel::respond, &model));
   subject.rates = std::bind_front(&CheckedModel::rates, &model);
-  Study study{settings_for(settings, subject.size)};
+  Study study{settings_for(settings, subject.shape().size())};
   const Array at_rest = subject.show(Array({1, subject.size, subject.size}));
   const std::string caution = noise_caution(subject, probe.repeats);
   if (!probe.fields.shape.empty() && probe.fields.rows() != at_rest.cols())
@@ -199,7 +207,8 @@ Study study_probe(const Probe& probe, const std::vector<std::string>& settings,
                 : "those that were given with the model",
         .fields = probe.fields,
         .subject = subject,
-        .responses = natural ? model.respond(probe.patches) : Array()}},
+        .responses = natural ? model.respond(probe.patches) : Array(),
+        .colour = probe.colour}},
       AnalysisSettings{study.settings}, *device.open(), device.threads);
 
   const LayerAnalysis& layer = study.analysis.layers.front();

@@ -7,7 +7,8 @@ namespace evs {
 /// Anyone's model, and the screen that it is shown.
 struct Probe {
   std::string name = "model";
-  /// From [count, size, size] to [count, ...]. It is called from the thread that probes.
+  /// From [count, size, size], with any frames and colours after the count, to [count, ...]. It is
+  /// called from the thread that probes.
   Respond respond;
   std::optional<int> size;  ///< these three follow from any patches, unless they are given
   std::optional<double> background;
@@ -15,8 +16,10 @@ struct Probe {
   double window = 0;  ///< σ of a Gaussian that multiplies each stimulus, or 0
   int batch = 256;    ///< the most stimuli in one call
   int repeats = 1;    ///< each response is the mean of this many
-  Array patches;      ///< natural ones, as [count, size, size]. These two may be empty
+  Array patches;      ///< natural ones, shaped as stimuli are. These two may be empty
   Array fields;
+  ColourSpace colour = ColourSpace::kGrey;
+  int frames = 1;
 };
 
 /// Takes every measurement. Throws InputError, with the model's name, for responses of the wrong

@@ -60,7 +60,7 @@ Provenance provenance_of(const Snapshots& earlier, const Summary& summary, const
       .title =
           fmt::format("{}, after {} epochs on {}{}", model_of(summary.config).label(summary.config),
                       summary.result_epochs, describe(summary.data),
-                      input_shape(summary.config).frames > 1 && !summary.data.notes.empty()
+                      DataSettings{summary.config}.shape().frames > 1 && !summary.data.notes.empty()
                           ? "; " + summary.data.notes.front()
                           : ""),
       .data = name_of(summary.data.kind),
@@ -78,11 +78,11 @@ Provenance provenance_of(const Snapshots& earlier, const Summary& summary, const
     const std::string stored_as = layer_named(summary.config, layer.name).fields;
     for (const auto& [epoch, layers] : earlier) {
       const auto found = std::ranges::find(layers, stored_as, &LayerFields::layer);
-      if (found != layers.end() && found->fields.shape == layer.fields.shape &&
+      if (found != layers.end() && found->fields.shape == layer.whole().shape &&
           epoch < summary.result_epochs)
         snapshots[epoch] = found->fields;
     }
-    snapshots[summary.result_epochs] = layer.fields;
+    snapshots[summary.result_epochs] = layer.whole();
   }
   return provenance;
 }

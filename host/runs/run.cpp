@@ -130,7 +130,7 @@ Run unpack(const TensorFile& packed) {
     run.source = std::make_shared<const Run>(
         unpack({found_under(tensors, "source/"), found_under(texts, "source/")}));
   Model model{.config = run.summary.config,
-              .shape = input_shape(run.summary.config).frame(),
+              .shape = input_shape(run.summary.config),
               .weights = found_under(tensors, "weights/"),
               .sample = tensors.at("sample"),
               .source = run.source ? run.source->model : nullptr,

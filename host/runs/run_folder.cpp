@@ -37,10 +37,11 @@ TensorFile read_checked(const fs::path& path) {
   return file;
 }
 
-/// Fields or patches as [count, n, n], or their like on channels as [count, channels].
+/// Fields or patches as [count, ..., n, n], or their like on channels as [count, channels].
 Array read_rows(const fs::path& path) {
   Array rows = read_npy(path);
-  if (rows.shape.size() == 2 || (rows.shape.size() == 3 && rows.shape[1] == rows.shape[2]))
+  if (rows.shape.size() == 2 ||
+      (rows.shape.size() > 2 && rows.shape.end()[-2] == rows.shape.back()))
     return rows;
   throw InputError(fmt::format("{} has the shape {}, which no run writes", path.string(),
                                format_shape(rows.shape)));

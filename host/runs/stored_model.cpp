@@ -25,7 +25,7 @@ Tensors sound_weights(const RunFolder& folder) {
 Model read_encoder(const RunFolder& folder, const Summary& summary) {
   const Config& config = summary.config;
   return {.config = config,
-          .shape = input_shape(config).frame(),
+          .shape = input_shape(config),
           .weights = sound_weights(folder),
           .sample = folder.read_sample(),
           .source = own_source(folder, config),

@@ -91,7 +91,7 @@ Study study_filters(const std::vector<Input>& inputs, const std::vector<std::str
   std::vector<LayerInput> layers;
   for (size_t i = 0; i < names.size(); ++i) {
     const FilterSet& set = sets[i];
-    layers.push_back(filter_layer(set.fields, names[i]));
+    layers.push_back(filter_layer(set.fields, names[i], set.colour));
     provenance.origin.rows.push_back({names[i], set.file, set.account});
     study.lines.push_back(set.account);
     if (!set.doubt.empty())

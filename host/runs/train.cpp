@@ -48,7 +48,7 @@ void require_same_member(const RunFolder& folder, const Config& stored, const Co
 
 /// A stored run's pictures are a movie or stills as they were when it began.
 Config as_first_read(Config config, const OpenRun* stored) {
-  if (stored != nullptr && input_shape(config).frames > 1) {
+  if (stored != nullptr && DataSettings{config}.shape().frames > 1) {
     const bool movie = std::ranges::contains(stored->summary.data.notes, kMovieNote);
     config.replace("data.motion", std::string(movie ? "movie" : "drift"));
   }
@@ -79,13 +79,18 @@ double checkpoint_seconds(const TrainOptions& options, const Device& device) {
   return options.checkpoint_seconds > 0 || device.is_cpu() ? options.checkpoint_seconds : kOnGpu;
 }
 
+const char* noun_for_samples(const DataSettings& data) {
+  if (data.are_clips()) return "clips";
+  return data.frames > 1 ? "sequences" : "patches";
+}
+
 void announce(const OpenRun& run, const DeviceChoice& device, const PrecisionUsed& precision,
               Observer& observer) {
   const Config& config = run.summary.config;
   const DataSettings data{config};
   observer.note("Device: " + describe(device));
   observer.note(fmt::format("Data: {} training and {} validation {} from {}", data.patches,
-                            data.validation_patches, data.frames > 1 ? "sequences" : "patches",
+                            data.validation_patches, noun_for_samples(data),
                             describe(run.summary.data)));
   for (const std::string& line : remarks(run.summary.data)) observer.note(line);
   if (run.summary.init && run.first_epoch() == 0)

@@ -10,7 +10,7 @@
 
 namespace evs {
 
-/// The shape of one sample: a patch, a sequence of patches, or the plain channels of a signal.
+/// The shape of one sample: a patch, a clip of patches, or the plain channels of a signal.
 struct InputShape {
   int frames = 1;
   int colours = 1;
@@ -19,6 +19,8 @@ struct InputShape {
   int channels = 0;  ///< 0 for patches. A signal has these, and no height or width
 
   [[nodiscard]] bool is_image() const { return channels == 0; }
+  /// How many arrays of height by width a sample has.
+  [[nodiscard]] int planes() const { return frames * colours; }
   /// How many values a sample has.
   [[nodiscard]] int size() const {
     return frames * (is_image() ? colours * height * width : channels);
@@ -48,9 +50,11 @@ class Data {
  public:
   /// The built-in synthetic images.
   Data();
-  /// Images of [height, width] that are linear in light, to cut patches from.
+  /// Images of [height, width], or [3, height, width] in RGB, that are linear in light.
   static Data images(std::vector<Array> images);
   /// Ready patches, as [count, n, n] or [count, n*n]. By default the last tenth validates.
+  /// With an axis of frames or of three colours after the first, or both, they are clips or
+  /// coloured.
   static Data patches(Array patches);
   /// Samples of something that is no image, as [count, channels].
   static Data signals(Array signals);

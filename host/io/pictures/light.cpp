@@ -139,26 +139,36 @@ class LinearRows {
   std::vector<double> line_ = std::vector<double>(width_);
 };
 
+void add_luminance(std::span<float> out, const std::vector<Plane>& rgb) {
+  for (size_t channel = 0; channel < rgb.size(); ++channel) {
+    const float weight = kLuminanceFromRgb[channel];
+    const float* light = rgb[channel].data();
+#pragma omp simd
+    for (size_t x = 0; x < out.size(); ++x) out[x] += weight * light[x];
+  }
+}
+
 }  // namespace
 
-Image luminance_of(const Picture& picture, Transfer transfer) {
-  constexpr std::array kRec709{0.2126F, 0.7152F, 0.0722F};
+Image light_of(const Picture& picture, Transfer transfer, int colours) {
   LinearRows rows(picture, transfer);
   const Shape& shape = rows.samples().shape();
-  Image image{Array({shape[0], shape[2]}), rows.curve(), rows.profile_unusable(), picture.has_more};
+  Image image{Planes(colours), rows.curve(), rows.profile_unusable(), picture.has_more};
+  for (Array& plane : image.light) plane = Array({shape[0], shape[2]});
   Plane alpha(shape[1] > picture.colours ? shape[2] : 0);
   for (int64_t y = 0; y < shape[0]; ++y) {
     const std::vector<Plane>& planes = rows.row(y);
-    const std::span<float> out = image.luminance.row(y);
-    for (size_t channel = 0; channel < planes.size(); ++channel) {
-      const float weight = planes.size() == 1 ? 1 : kRec709[channel];
-      const float* light = planes[channel].data();
-#pragma omp simd
-      for (size_t x = 0; x < out.size(); ++x) out[x] += weight * light[x];
-    }
     if (!alpha.empty()) rows.samples().read_line({y, picture.colours}, alpha);
-    for (size_t x = 0; x < alpha.size(); ++x) {
-      if (alpha[x] == 0) out[x] = NAN;  // its colour means nothing
+    for (int colour = 0; colour < colours; ++colour) {
+      const std::span<float> out = image.light[colour].row(y);
+      if (colours < std::ssize(planes)) {
+        add_luminance(out, planes);
+      } else {
+        std::ranges::copy(planes[colour % planes.size()], out.begin());
+      }
+      for (size_t x = 0; x < alpha.size(); ++x) {
+        if (alpha[x] == 0) out[x] = NAN;  // its colour means nothing
+      }
     }
   }
   return image;

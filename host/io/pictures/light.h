@@ -7,7 +7,7 @@
 
 namespace evs {
 
-/// Each row is brought to linear sRGB planes first, and only then to luminance.
-Image luminance_of(const Picture& picture, Transfer transfer);
+/// Each row is brought to linear sRGB planes first, and then to luminance if one colour is wanted.
+Image light_of(const Picture& picture, Transfer transfer, int colours);
 
 }  // namespace evs

@@ -137,7 +137,8 @@ class ComplexCells final : public ModelWith<BcmLearner> {
                    .metrics = {"mean_weight"},
                    .from_data = {"input_scale"},
                    .descends = false,
-                   .needs_source = true}) {}
+                   .needs_source = true,
+                   .sequence = "singly"}) {}
 
   Tensors first_state(const Config& config, TrainingSet& data) const override {
     Random random = first_random(config);

@@ -16,7 +16,7 @@ std::string simple_layer(const Config& config) {
 
 void require_like_scale(const Dataset& data, const Model& source) {
   if (data_kind(source.config) != DataKind::kPatches ||
-      scale_gap(appearance_of(data.first_frames(spaced_rows(data.training, 2048))),
+      scale_gap(appearance_of(data.inputs_of(spaced_rows(data.training, 2048))),
                 appearance_of(source.sample)) < 2)
     return;
   throw InputError(

@@ -16,8 +16,10 @@ struct InfomaxSettings : Section {
                                        "how the weights climb the outputs' entropy");
   Whitening whitening = choice<Whitening>("whitening", {"zca", "pca"}, Role::kShape,
                                           "data of less than full rank is always whitened by PCA");
-  int components = whole("components", 0, {0, 8192}, Role::kShape,
-                         "the most principal components to keep; 0 for the data's rank");
+  int components =
+      whole("components", 0, {0, 8192}, Role::kShape,
+            "the most principal components to keep; 0 for the data's rank. For colour or "
+            "clips the default is 3/8 of the inputs");
   Switch extended =
       choice<Switch>("extended", {"auto", "yes", "no"}, Role::kShape,
                      "whether each unit finds out if its source is sub-Gaussian, as a tone or "
@@ -159,10 +161,14 @@ class Ica final : public ModelWith<InfomaxLearner> {
     return state;
   }
 
-  /// Every source of natural patches is super-Gaussian. Small squares may well be channels.
   void settle(Config& config) const override {
-    if (InfomaxSettings{config}.extended != Switch::kAuto) return;
     const DataSettings data{config};
+    // Whitening would lift the faint, fine detail of colour or of motion to the level of the rest.
+    // Hoyer and Hyvärinen (2000) keep about this share.
+    if (data.input().planes() > 1 && config.origin("components") == Origin::kDefault)
+      config.set("components", std::ceil(0.375 * data.input().size()), Origin::kDefault);
+    if (InfomaxSettings{config}.extended != Switch::kAuto) return;
+    // Every source of natural patches is super-Gaussian. Small squares may well be channels.
     const bool signals = data.are_ready() && (!data.shape().is_image() || data.patch_size <= 8);
     config.set("extended", signals ? "yes" : "no", Origin::kDefault);
   }

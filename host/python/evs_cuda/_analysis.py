@@ -35,13 +35,15 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+COLOURS = ("grey", "rgb", "cones")  # in the engine's order
+
 
 class Analysis(Measured):
     """The measurements of filters, from `analyze`, or of anyone's model, from `probe`."""
 
     def __init__(self, native: _native.Study) -> None:
         self._native = native
-        self._layers = [Layer(*layer[:3]) for layer in native.layers()]
+        self._layers = [Layer(*layer[:4]) for layer in native.layers()]
         self._finding = native.finding()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -70,8 +72,8 @@ class Analysis(Measured):
 
     @cached_property
     def fields(self) -> dict[str, Floats]:
-        """Each layer's fields, as [units, n, n]."""
-        return {layer[0]: layer[3] for layer in self._native.layers()}
+        """Each layer's fields, as [units, n, n], with any frames and colours after the units."""
+        return {layer[0]: layer[4] for layer in self._native.layers()}
 
     def save(self, out: PathLike) -> None:
         """Writes report.html, units.csv and the figures. `compare` takes a probe's folder too.
@@ -185,8 +187,9 @@ def analyze(
 
     Args:
         filters: Up to seven arrays of [units, n, n] or files of them, or one dict that names them.
-            Each becomes a layer. One run, or its folder, is measured again and returned as a Run.
-        settings: Those that start with "analysis.".
+            Each becomes a layer. [units, 3, n, n] is in colour, and [units, frames, n, n] is in
+            space and time. One run, or its folder, is measured again and returned as a Run.
+        settings: Those that start with "analysis.", and for filters data.colour and data.frames.
         out: A folder for the report. By default nothing is written.
     """
     assignments, where = as_assignments(flattened(settings)), compute(device, threads)
@@ -227,6 +230,8 @@ def probe(
     contrast: float | None = None,
     *,
     name: str = "model",
+    colour: str = "grey",
+    frames: int = 1,
     patches: ArrayLike | None = None,
     fields: ArrayLike | None = None,
     window: float = 0,
@@ -247,8 +252,11 @@ def probe(
         background: The level of the blank screen. By default it is that of `patches`, or else 0.5.
         contrast: A stimulus's standard deviation. By default it is that of `patches`, or else 0.18.
         name: What the tables and the report call the model.
+        colour: With "rgb" or "cones", stimuli are [count, 3, size, size].
+        frames: With more than one, stimuli are clips of [count, frames, size, size], with the
+            latest frame last, and any colours after the frames.
         patches: Natural patches, as the model takes them, for its sparseness and its robustness.
-        fields: [units, size, size], if you know them. By default they are the spike-triggered
+        fields: One for each unit, shaped as a stimulus is. By default they are the spike-triggered
             averages, which are empty for a complex cell.
         window: σ of a Gaussian that multiplies every stimulus, in pixels, or 0 for none.
         repeats: For a noisy model, how many responses to each stimulus are averaged.
@@ -269,7 +277,11 @@ def probe(
         from .pytorch import layer
 
         function = layer(function)
+    if colour not in COLOURS:
+        raise InputError(f"colour must be one of {', '.join(COLOURS)}, not {colour!r}")
     plan = _native.Probe()
+    plan.set_colour(COLOURS.index(colour))
+    plan.frames = whole(frames, "frames")
     plan.name, plan.window = str(name), real(window, "window")
     plan.repeats, plan.batch = whole(repeats, "repeats"), whole(batch, "batch")
     plan.size = None if size is None else whole(size, "size")

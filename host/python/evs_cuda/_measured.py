@@ -21,6 +21,7 @@ class Layer(NamedTuple):
     name: str
     title: str
     field_kind: str  # empty if it has no fields
+    frames: int = 1
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -36,8 +37,8 @@ def require_column(table: pd.DataFrame, column: str) -> None:
         raise InputError(f'there is no column "{column}"; there are {", ".join(table.columns)}')
 
 
-def sheet_html(fields: Floats, caption: str) -> str:
-    picture = base64.b64encode(_native.sheet_png(fields[:100])).decode()
+def sheet_html(fields: Floats, caption: str, frames: int = 1) -> str:
+    picture = base64.b64encode(_native.sheet_png(fields[:100], frames)).decode()
     return (
         '<figure style="display:inline-block;vertical-align:top;max-width:24em;margin:0 1em 1em 0">'
         f'<img src="data:image/png;base64,{picture}" alt="Fields" style="max-width:100%">'
@@ -45,15 +46,22 @@ def sheet_html(fields: Floats, caption: str) -> str:
     )
 
 
-def _tiled(fields: Floats, columns: int) -> Floats:
-    """Each is scaled to its own peak, and NaN lies between them."""
-    count, size = fields.shape[:2]
+def _pictures(fields: Floats, frames: int) -> Floats:
+    """[units, frames, n, n, colours], with each unit scaled to its own peak."""
+    clips = fields.reshape(len(fields), frames, -1, *fields.shape[-2:])
+    peaks = np.abs(clips).max(axis=(1, 2, 3, 4), keepdims=True)
+    return np.moveaxis(clips / np.where(peaks > 0, peaks, 1), 2, -1)
+
+
+def _tiled(pictures: Floats, columns: int) -> Floats:
+    """For imshow, from [count, n, n, colours]. Nothing is drawn between them."""
+    count, size, _, colours = pictures.shape
     rows = -(-count // columns)
-    peaks = np.abs(fields).max(axis=(1, 2), keepdims=True)
-    tiles = np.full((rows * columns, size + 1, size + 1), np.nan, np.float32)
-    tiles[:count, :size, :size] = fields / np.where(peaks > 0, peaks, 1)
-    sheet = tiles.reshape(rows, columns, size + 1, size + 1).swapaxes(1, 2)
-    return sheet.reshape(rows * (size + 1), -1)[:-1, :-1]
+    tiles = np.full((rows * columns, size + 1, size + 1, colours), np.nan, np.float32)
+    tiles[:count, :size, :size] = pictures
+    sheet = tiles.reshape(rows, columns, *tiles.shape[1:]).swapaxes(1, 2)
+    sheet = sheet.reshape(rows * (size + 1), -1, colours)[:-1, :-1]
+    return sheet[..., 0] if colours == 1 else np.nan_to_num((sheet + 1) / 2, nan=1)
 
 
 class Measured:
@@ -92,13 +100,13 @@ class Measured:
     def _repr_html_(self) -> str:
         parts = [f"<p><b>{html.escape(self._headline())}</b></p>"]
         for layer in self._layers:
-            if not layer.field_kind or self.fields[layer.name].ndim != 3:
+            if not layer.field_kind or self.fields[layer.name].ndim < 3:
                 continue
             kinds = self._units_of(layer)["kind"]
             counts = ", ".join(f"{n} {kind}" for kind, n in kinds.value_counts().items())
             shown = " The first 100 are shown." if len(kinds) > 100 else ""
             caption = f"{layer.title}: {counts}. The fields are {layer.field_kind}.{shown}"
-            parts.append(sheet_html(self.fields[layer.name], caption))
+            parts.append(sheet_html(self.fields[layer.name], caption, layer.frames))
         return "".join(parts)
 
     def plot_fields(
@@ -113,6 +121,8 @@ class Measured:
         **style: Any,
     ) -> Axes:
         """A sheet of fields, each scaled to its own peak, with zero as mid-grey.
+
+        A field in space and time is a strip of its frames, with the latest on the right.
 
         Args:
             kind: Show only the "on", "off", "oriented", "other" or "dead" units.
@@ -130,7 +140,9 @@ class Measured:
             units = units.sort_values(sort_by, kind="stable")
         count = min(count or len(units), len(units))
         shown = units["unit"].to_numpy()[np.arange(count) * len(units) // count]
-        sheet = _tiled(self.fields[chosen.name][shown], columns or int(np.ceil(np.sqrt(count))))
+        clips = _pictures(self.fields[chosen.name][shown], chosen.frames)
+        columns = columns or int(np.ceil(np.sqrt(count / chosen.frames)))
+        sheet = _tiled(clips.reshape(-1, *clips.shape[2:]), columns * chosen.frames)
         ax = axes(ax)
         ax.imshow(
             sheet, **{"cmap": "gray", "vmin": -1, "vmax": 1, "interpolation": "none", **style}
@@ -183,6 +195,27 @@ class Measured:
         ax.set(xlim=(0, 1.6), ylim=(0, 1.6))
         return ax
 
+    def plot_cone_weights(
+        self, layer: str | None = None, *, ax: Axes | None = None, **style: Any
+    ) -> Axes:
+        """Each unit's weights on L and M. That on S is its distance from the diamond."""
+        chosen = self._layer(layer)
+        units = self._units_of(chosen)
+        if "cone_l" not in units or units["cone_l"].isna().all():
+            raise InputError(f"{chosen.title} has no live units that see colour: see data.colour")
+        ax = axes(ax)
+        ax.plot([1, 0, -1, 0, 1], [0, 1, 0, -1, 0], color="0.7", linewidth=1)
+        for kind, colour, marker in (
+            ("achromatic", "0.3", "o"),
+            ("red-green", "#d55e00", "s"),
+            ("blue-yellow", "#0072b2", "^"),
+        ):
+            own = units[units["colour_kind"] == kind]
+            look = {"s": 10, "color": colour, "marker": marker, "label": kind, **style}
+            ax.scatter(own["cone_l"], own["cone_m"], **look)
+        ax.set(xlabel="L weight", ylabel="M weight", aspect="equal")
+        return ax
+
     def plot_mosaic(
         self, layer: str | None = None, *, ax: Axes | None = None, **style: Any
     ) -> Axes:
@@ -197,7 +230,7 @@ class Measured:
             for i, (x, y, sigma) in enumerate(circles.to_numpy()):
                 look = {"color": colour, "linestyle": line, "label": None if i else kind.upper()}
                 ax.add_patch(Circle((x, y), sigma, **{"fill": False, **look, **style}))
-        edge = self.fields[chosen.name].shape[1] - 0.5
+        edge = self.fields[chosen.name].shape[-1] - 0.5
         ax.set(
             xlim=(-0.5, edge),
             ylim=(edge, -0.5),

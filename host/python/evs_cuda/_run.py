@@ -109,7 +109,10 @@ class Run(Measured):
 
     @cached_property
     def fields(self) -> dict[str, Floats]:
-        """Each layer's fields, as [units, n, n]. Their files' names, such as "basis", work too."""
+        """Each layer's fields, as [units, n, n], with any frames and colours after the units.
+
+        Their files' names, such as "basis", work too.
+        """
         return self._native.fields()
 
     @cached_property
@@ -137,9 +140,10 @@ class Run(Measured):
         """A layer's responses to patches, or to a whole picture.
 
         Args:
-            patches: An array or a file. Patches are [count, n, n] or [count, n*n], prepared as the
-                run's own were. A picture is prepared here, and cut into patches. An array of
-                bytes is taken as sRGB, and one of fractions as linear in light.
+            patches: An array or a file. Patches are [count, n, n] or [count, n*n], with any frames
+                and colours after the count, and prepared as the run's own were. A picture is
+                prepared here, and cut into patches. An array of bytes is taken as sRGB, and one
+                of fractions as linear in light.
             layer: One of `layers`. By default it is the last that has fields.
             noise: Whether to add the noise that the model learned with.
             seed: Drives that noise. Without one, every call draws new noise.
@@ -182,9 +186,13 @@ class Run(Measured):
         own |= dict.fromkeys(
             own.keys() & {"data.files", "data.variable", "data.axes", "source"}, ""
         )
-        own |= {"data.npy": "frames", "data.frames": 1, "data.validation_patches": 1}
+        own |= {"data.npy": "frames", "data.validation_patches": 1}
+        own |= {"data.frames": self._layers[0].frames, "data.shuffle_frames": False}
         own |= {"data.patches": count} if count is not None else {}
-        return patches(data=data, settings=own, quiet=True)
+        cut = patches(data=data, settings=own, quiet=True)
+        if own["data.sequence"] == "clip_and_next":
+            return cut[:, :-1].reshape(-1, *self.sample.shape[1:])
+        return cut
 
     def prepare(self, inputs: Input, *, picture: bool = False) -> Floats:
         """What `encode` would show the model, and so what "reconstruction" is an estimate of.
@@ -199,8 +207,8 @@ class Run(Measured):
     ) -> Network:
         """The layer as a frozen, differentiable PyTorch module that computes what `encode` does.
 
-        It maps [batch, 1, n, n] to [batch, units]. Its attribute `noise` switches the noise.
-        `prepared` is as for `encode`.
+        It maps [batch, 1, n, n] to [batch, units], with any frames and colours in place of the 1.
+        Its attribute `noise` switches the noise. `prepared` is as for `encode`.
         """
         from .pytorch import Network
 

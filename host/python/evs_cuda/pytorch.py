@@ -79,7 +79,7 @@ class Network(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         if inputs.shape[1:] not in (self.shape, (1, *self.shape), (math.prod(self.shape),)):
-            wanted = ", ".join(map(str, self.shape if len(self.shape) == 1 else (1, *self.shape)))
+            wanted = ", ".join(map(str, (1, *self.shape) if len(self.shape) == 2 else self.shape))
             raise InputError(f"the inputs must be [batch, {wanted}], not {list(inputs.shape)}")
         if not inputs.is_floating_point():
             raise InputError(f"the inputs must be floating point, not {inputs.dtype}")
@@ -112,7 +112,7 @@ def layer(
     runs in eval mode and without gradients, on its own device, and is left as it was.
 
     Args:
-        network: It is given [batch, channels, size, size].
+        network: It is given [batch, channels, size, size], or the clips that `probe` makes.
         name: The layer, as `network.named_modules()` has it. By default it is the output.
         channels: How many copies of the grey stimulus it takes. By default its first convolution
             says.
@@ -131,7 +131,9 @@ def layer(
         raise _Reached(output)
 
     def respond(stimuli: Floats) -> Tensor:
-        batch = torch.as_tensor(stimuli)[:, None].repeat(1, copies, 1, 1)
+        batch = torch.as_tensor(stimuli)
+        if batch.ndim == 3:
+            batch = batch[:, None].repeat(1, copies, 1, 1)
         batch = batch.to(next((p for p in network.parameters() if p.is_floating_point()), batch))
         modes = {module: module.training for module in modules.values()}
         try:

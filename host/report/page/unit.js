@@ -11,13 +11,15 @@ function element(tag, text = "") {
   return made;
 }
 
+// It is one square of greys, or a square each of red, green and blue.
 function drawPicture(canvas, encoded) {
-  const greys = atob(encoded);
-  canvas.width = canvas.height = Math.sqrt(greys.length);
+  const shades = atob(encoded);
+  const pixels = Number.isInteger(Math.sqrt(shades.length)) ? shades.length : shades.length / 3;
+  canvas.width = canvas.height = Math.sqrt(pixels);
   const image = new ImageData(canvas.width, canvas.height);
-  for (let i = 0; i < greys.length; i++) {
-    image.data.fill(greys.charCodeAt(i), 4 * i, 4 * i + 3);
-    image.data[4 * i + 3] = 255;
+  image.data.fill(255);
+  for (let i = 0; i < 3 * pixels; i++) {
+    image.data[4 * (i % pixels) + Math.floor(i / pixels)] = shades.charCodeAt(i % shades.length);
   }
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;

@@ -108,8 +108,9 @@ void add_thumbnail(Page& page, const RunFolder& folder, const SweepRun& run,
   for (const LayerInfo& layer : layers_of(run.config)) {
     if (!folder.has_fields(layer.fields) || !input_shape(run.config).is_image()) continue;
     const Array fields = folder.read_fields(layer.fields);
-    sheets.push_back(
-        {.tiles = fields.take_rows(0, std::min(kUnits, fields.rows())), .tile_pixels = 16});
+    sheets.push_back({.tiles = fields.take_rows(0, std::min(kUnits, fields.rows())),
+                      .tile_pixels = 16,
+                      .frames = input_shape(run.config).frames});
   }
   // The name shows the usual settings, and a few that vary are worth repeating.
   std::string caption = run.name;
@@ -167,16 +168,17 @@ void add_tables(Page& page, const std::vector<SweepRun>& runs, const std::vector
 void require_measurements(const std::vector<std::string>& names, const std::vector<Config>& grid) {
   if (names.empty()) return;
   std::set<std::string> known;
-  std::set<const Schema*> seen;
+  std::set<std::tuple<const Schema*, int, int>> seen;
   for (const Config& config : grid) {
-    if (!seen.insert(&config.schema()).second) continue;
+    const InputShape shape = input_shape(config);
+    if (!seen.emplace(&config.schema(), shape.frames, shape.colours).second) continue;
     std::vector<std::string> layers;
     bool pools = false;
     for (const LayerInfo& layer : layers_of(config)) {
       if (!layer.fields.empty()) layers.push_back(layer.name);
       pools = pools || !layer.pooling.empty();
     }
-    for (const auto& more : {metrics_of(config), all_measurement_names(layers, pools)})
+    for (const auto& more : {metrics_of(config), all_measurement_names(layers, shape, pools)})
       known.insert(more.begin(), more.end());
   }
   for (const std::string& name : names) {

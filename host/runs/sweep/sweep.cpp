@@ -143,7 +143,7 @@ void require_room_for_results(const SweepPlan& plan) {
   for (const Config& config : plan.grid) {
     const DataSettings data{config};
     bytes += sizeof(float) * std::min<double>(kSampleRows, data.validation_patches) *
-                 data.shape().frame().size() +
+                 data.input().size() +
              model_of(config).memory(config) / 2;
   }
   require_host_memory(bytes, "with no folder to go to, the sweep's runs");

@@ -41,7 +41,6 @@ enum class Motion : uint8_t { kAuto, kDrift, kMovie };
 
 struct DataSettings : Section {
   static constexpr Role kData = Role::kData;
-  static constexpr double kUsualColourWhitening = 0.75;
 
   DataRecord record{*this};
   BuiltIn built_in = choice<BuiltIn>("data.built_in", {"ellipses", "bars"}, kData,
@@ -88,10 +87,10 @@ struct DataSettings : Section {
       flag("data.white_balance", true, kData,
            "whether each picture's three colours are brought to the same mean", added(true));
   double colour_whitening =
-      real("data.colour_whitening", kUsualColourWhitening, {0, 2}, kData,
+      real("data.colour_whitening", 1, {0, 2}, kData,
            "how far colour differences are amplified: at 0 not at all, and at 1 until they vary "
            "about as much as brightness does in natural scenes",
-           added(kUsualColourWhitening));
+           added(1.0));
   bool logarithm =
       flag("data.logarithm", false, kData, "whether to take the logarithm of each image");
   int halvings =

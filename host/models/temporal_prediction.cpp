@@ -100,9 +100,11 @@ class TemporalPrediction final : public ModelWith<PredictionLearner> {
       : ModelWith(
             {.name = "temporal-prediction",
              .settings = schema_of<PredictionSettings, StepSettings>(),
-             .defaults = on_log_patches(
-                 "whiten", "none",
-                 {{"data.frames", 5.0}, {"data.variance", 1.0}, {"train.epochs", 100.0}}),
+             .defaults = on_log_patches("whiten", "none",
+                                        {{"data.frames", 5.0},
+                                         {"data.variance", 1.0},
+                                         {"data.patches", 240000.0},
+                                         {"train.epochs", 40.0}}),
              .layers = {{"code", "The predictor", "the weights on the past frames", "filters"},
                         {"prediction", "The next frame"}},
              .metrics = {"prediction_error", "copying_error", "penalty"},

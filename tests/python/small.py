@@ -23,6 +23,7 @@ OWN = {
     "subspace-ica": {"components": 12},
     "topographic-ica": {"components": 16},
     "energy-model": {"units": 3},
+    "temporal-prediction": {"units": 9, "data.frames": 2},
     "complex-cells": {"units": 4, "source_epochs": 1, "data.frames": 3},
 }
 

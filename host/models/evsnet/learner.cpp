@@ -12,12 +12,14 @@ namespace {
 
 /// The error grows with the square of the patches' contrast. The costs are made to grow alike, and
 /// the input noise in proportion, so that a dull set of scenes strikes the same balance as any
-/// other.
+/// other. Colours and frames add to the error, and let noise be averaged out, as more contrast
+/// would.
 std::vector<Settings> matched_to_contrast(const Members& members) {
   std::vector<Settings> all = bind_each<Settings>(members.configs);
+  const int planes = input_shape(members.configs[0]).planes();
   for (Settings& s : all) {
     if (s.reference_contrast == 0 || !(members.contrast > 0)) continue;
-    const double ratio = members.contrast / s.reference_contrast;
+    const double ratio = std::sqrt(planes) * members.contrast / s.reference_contrast;
     s.input_noise = std::min(s.input_noise * ratio, kNoise.highest);
     const auto rescale = [&](double& cost) {
       cost = std::min(cost * (ratio * ratio), kCost.highest);

@@ -166,7 +166,8 @@ class Ica final : public ModelWith<InfomaxLearner> {
     // Whitening would lift the faint, fine detail of colour or of motion to the level of the rest.
     // Hoyer and Hyvärinen (2000) keep about this share.
     if (data.input().planes() > 1 && config.origin("components") == Origin::kDefault)
-      config.set("components", std::ceil(0.375 * data.input().size()), Origin::kDefault);
+      config.set("components", std::min(std::ceil(0.375 * data.input().size()), 8192.0),
+                 Origin::kDefault);
     if (InfomaxSettings{config}.extended != Switch::kAuto) return;
     // Every source of natural patches is super-Gaussian. Small squares may well be channels.
     const bool signals = data.are_ready() && (!data.shape().is_image() || data.patch_size <= 8);

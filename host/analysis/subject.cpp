@@ -1,3 +1,4 @@
+#include "host/analysis/opponency.h"
 #include "host/analysis/probes.h"
 #include "host/base/interruption.h"
 #include "host/base/matrix.h"
@@ -39,7 +40,11 @@ Subject Subject::in_michelson_contrast() const {
 
 Subject adapted_to(const Array& patches, const InputShape& input, std::vector<float> window,
                    Respond respond) {
-  const Eigen::MatrixXd pixels = to_matrix(patches);
+  Array grey = patches;
+  if (input.colours > 1) make_grey(grey);  // as the gratings are
+  const Eigen::MatrixXd pixels = to_matrix(grey);
+  // Interpolating a clip, or amplifying colours, can take a few dark pixels below zero.
+  const double most_negative = input.planes() > 1 ? 0.01 * static_cast<double>(pixels.size()) : 0;
   const Eigen::VectorXd shape = as_vector(window).cast<double>().replicate(input.planes(), 1);
   const Eigen::VectorXd levels = pixels * shape / shape.squaredNorm();
   const double contrast =
@@ -49,7 +54,7 @@ Subject adapted_to(const Array& patches, const InputShape& input, std::vector<fl
           .background = static_cast<float>(levels.mean()),
           .contrast = static_cast<float>(contrast),
           .window = std::move(window),
-          .never_negative = pixels.minCoeff() >= 0,
+          .never_negative = static_cast<double>((pixels.array() < 0).count()) <= most_negative,
           .frames = input.frames,
           .colours = input.colours};
 }

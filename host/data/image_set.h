@@ -28,6 +28,7 @@ class ImageSet {
 
   [[nodiscard]] int pictures() const { return static_cast<int>(pages_.size()); }
   [[nodiscard]] bool is_movie() const { return length_ > 1; }
+  [[nodiscard]] bool is_one_array() const { return contents_.is_one_array_file; }
   [[nodiscard]] int clips() const { return static_cast<int>(order_.size()) / length_; }
   [[nodiscard]] Clip clip(int index) const;
 

@@ -169,6 +169,9 @@ Dataset read_patches(const Config& config, const Contents& contents) {
         fmt::format("the file holds only {} patches, so all are used, and the last tenth validates",
                     training + held_out));
   }
+  if (settings.colour == ColourSpace::kCones)
+    data.origin.notes.emplace_back(
+        "the three planes of ready patches are taken to be L, M and S already");
   if (whitens) {
     data.origin.notes.emplace_back(
         "this model needs whitened input, so each patch was whitened; --set data.whiten_patches=no "

@@ -152,15 +152,18 @@ class PatchSet {
 };
 
 [[noreturn]] void refuse(const DataSettings& settings, int images, int small_images,
-                         bool is_movie) {
+                         const ImageSet& set) {
   const int size = settings.patch_size;
   if (small_images == images) {
     const int halvings = settings.halvings;
     throw InputError(
-        fmt::format("every image is smaller than a patch of {0} x {0} pixels{1}", size,
-                    halvings > 0 ? fmt::format(", after data.halvings = {}", halvings) : ""));
+        fmt::format("every image is smaller than a patch of {0} x {0} pixels{1}{2}", size,
+                    halvings > 0 ? fmt::format(", after data.halvings = {}", halvings) : "",
+                    set.is_one_array() ? ". If they are ready patches in colour, set data.colour, "
+                                         "and for ready clips data.axes=nthw"
+                                       : ""));
   }
-  if (settings.are_clips() && !is_movie) {
+  if (settings.are_clips() && !set.is_movie()) {
     throw InputError(fmt::format(
         "the images give too few clips: they have too little contrast, or too little room for a "
         "window of {0} x {0} pixels to drift at data.drift = {1}",
@@ -191,7 +194,7 @@ SampledPatches sample_patches(const DataSettings& settings, const ImageSet& imag
     const std::array missing{sets[0].deal(), sets[1].deal()};
     if (missing[0] + missing[1] == 0) break;
     if ((missing[0] > 0 && sets[0].exhausted()) || (missing[1] > 0 && sets[1].exhausted())) {
-      refuse(settings, images, count(small), image_set.is_movie());
+      refuse(settings, images, count(small), image_set);
     }
     parallel_for(images, std::min(threads, kMostImagesInMemory), [&](int i) {
       if (sets[0].supplies[i].wanted.empty() && sets[1].supplies[i].wanted.empty()) return;

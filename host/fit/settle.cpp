@@ -6,6 +6,7 @@
 #include <set>
 
 #include "evs/error.h"
+#include "host/base/text.h"
 #include "host/config/schema.h"
 #include "host/data/ready_patches.h"
 #include "host/models/model_type.h"
@@ -116,7 +117,8 @@ void settle_passes(Config& config, double longest_epoch) {
 void settle_one(Config& config, const Data& data, const FindSource& find_source, Outcome& outcome) {
   const Config asked = config;
   const ModelType& model = model_of(config);
-  if (const auto source = takes_source(config) ? find_source(config) : std::nullopt) {
+  const auto source = takes_source(config) ? find_source(config) : std::nullopt;
+  if (source) {
     model.check_source(config, *source);
     inherit(config, *source);
   }
@@ -124,6 +126,11 @@ void settle_one(Config& config, const Data& data, const FindSource& find_source,
   config.replace("data.sequence", model.definition.sequence);
   adapt_to_data(config, data);
   if (DataSettings{config}.shape().frames == 1) config.replace("data.sequence", "singly");
+  if (source && input_shape(config) != input_shape(*source)) {
+    throw InputError(fmt::format("the source takes {}, but the data is {}",
+                                 format_rows(input_shape(*source)),
+                                 format_rows(input_shape(config))));
+  }
   model.settle(config);
   settle_passes(config, model.definition.longest_epoch);
   IdleSettings idle = idle_for_data(config, data);

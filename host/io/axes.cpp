@@ -289,7 +289,8 @@ Axes infer_axes(const Shape& shape, const LoadValues& values, const AxisHints& h
   throw InputError(
       fmt::format("nothing shows which axes of {} are height and width. Give data.axes a letter "
                   "for each: h and "
-                  "w, c for colours, and n for all that count images, as in {}",
+                  "w, c for colours, and n for all that count images, as in {}. In ready clips, t "
+                  "is the frames",
                   format_shape(shape),
                   std::string(shape.size() - 2, 'n')
                       .insert(hints.order == Order::kColumnMajor ? 0 : shape.size() - 2, "hw")));

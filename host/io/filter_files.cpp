@@ -16,11 +16,11 @@ bool could_hold_filters(const Variable& variable) {
 /// side of n * n come before small tables.
 int plausibility(const Variable& variable) {
   const Shape& shape = variable.shapes.front();
-  if (shape.size() == 4) return is_first_convolution(shape) ? 2 : 1;
-  return shape.size() == 3 || variable.shapes.size() > 1 ||
-                 std::max(square_side(shape[0]), square_side(shape[1])) >= 4
-             ? 1
-             : 0;
+  if (is_first_convolution(shape)) return 3;
+  if (is_space_time(shape, 0)) return 1;  // as a deeper layer may seem to be
+  const bool has_pixels = shape.size() > 2 || variable.shapes.size() > 1 ||
+                          std::max(square_side(shape[0]), square_side(shape[1])) >= 4;
+  return has_pixels ? 2 : 0;
 }
 
 std::vector<Variable> choose_variables(const std::vector<Variable>& all, const std::string& names) {

@@ -253,6 +253,9 @@ bool is_ready(const ImageArray& array, const Reading& reading) {
   if (side != axes.width() || !usable_colours || !std::ranges::contains(axes.shape, count))
     return false;
   if (axes.has('t')) return true;
+  // Bytes in colour are photographs, which still need their curve undone.
+  if (axes.size('c') > 1 && side <= 64 && array.variable.preview().element() == Element::kUint8)
+    return false;
   // A model that takes clips is given a movie.
   if (reading.axes.contains('h') || reading.clip_frames > 0) return false;
   if (array.variable.name.empty() && axes.letters.starts_with('n') && side <= 64)

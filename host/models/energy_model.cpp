@@ -84,7 +84,8 @@ class EnergyModel final : public ModelWith<EnergyCells> {
                         .offset = 0};
       // It takes the mean over any frames and colours.
       const int planes = input_shape(config).planes();
-      as_matrix(gabors).row(i) = as_vector(draw(gabor, size)).replicate(planes, 1) / planes;
+      as_matrix(gabors).row(i) =
+          as_vector(draw(gabor, size)).transpose().replicate(1, planes) / planes;
       pooling.row(cell.quot)[i] = 1;
     }
     return {{"weight", gabors}, {"pooling", pooling}};

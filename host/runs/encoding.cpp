@@ -170,7 +170,10 @@ OpenInput open_picture(const Input& input, const Summary& run, Preparation prepa
   const Data data = open_inputs({input});
   const bool is_array = input.array || holds_arrays(kind_of_file(input.name));
   const std::vector<Variable> arrays = is_array ? input.variables() : std::vector<Variable>{};
-  if (arrays.size() == 1 && arrays[0].shapes.at(0).size() == 2) config.replace("data.axes", "hw");
+  const Shape shape = arrays.size() == 1 ? arrays[0].shapes.at(0) : Shape{};
+  if (shape.size() == 2) config.replace("data.axes", "hw");
+  if (shape.size() == 3 && settings.shape().colours > 1 && (shape[0] == 3 || shape[2] == 3))
+    config.replace("data.axes", shape[2] == 3 ? "hwc" : "chw");
   const ImageSet images(settings, data.contents(config));
   if (images.pictures() != 1)
     throw InputError(

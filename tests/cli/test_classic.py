@@ -35,6 +35,7 @@ SMALL = {
     "subspace-ica": ["components=8"],
     "topographic-ica": ["components=16"],
     "energy-model": ["units=2"],
+    "temporal-prediction": ["units=5", "data.frames=2", "data.colour=rgb", "data.patch_size=5"],
 }
 
 

@@ -137,6 +137,12 @@ def test_ready_patches_and_encoding_take_the_colours_first_or_last():
     np.testing.assert_array_equal(np.load("first-code.npy"), np.load("last-code.npy"))
 
 
+def test_a_stack_of_small_photographs_is_cut_and_not_taken_as_ready():
+    np.save("stack.npy", [np.dstack([texture(i, (32, 32))] * 3) for i in range(12)])
+    args = ["--data", "stack.npy", *FEW_PATCHES, *sets("data.colour=cones")]
+    assert "Took 12 as sRGB" in evs("patches", *args, "--out", "p.npy").stderr
+
+
 def test_settings_that_do_not_fit_the_colours_are_refused(finished, images, rng):
     np.save("grey.npy", rng.random((200, 6, 6)))
     rgb = sets("data.colour=rgb")

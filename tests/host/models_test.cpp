@@ -81,7 +81,7 @@ TEST_P(EveryModel, GoesOnExactlyFromACheckpoint) {
 
 TEST_P(EveryModel, EncodesEachPatchByItself) {
   const Model model = trained(busy_config(), data_, source_);
-  Array many = smooth_noise({600, 5, 5});
+  Array many = smooth_noise(model.shape.rows(600));
   std::ranges::copy(model.sample.row(3), many.row(599).begin());
   for (const std::string& layer : model.layers()) {
     const Array all = model.encode(many, layer, kOneCore, Preparation::kAsIs);

@@ -18,6 +18,12 @@ import evs_cuda as evs
 PACKAGE = Path(evs.__file__).parent
 TUTORIAL = Path(__file__).resolve().parents[2] / "docs/tutorial.md"
 CELLS = re.findall(r"```python\n(.*?)```", TUTORIAL.read_text(), re.DOTALL)
+BRIEF_TRAINING = """
+import evs_cuda as evs
+def briefly(config=None, data=None, settings={}, train=evs.train):
+    return train(config, data, settings | {"train.epochs": 2})
+evs.train = briefly
+"""
 FROM_WHEEL = "manylinux" in importlib.metadata.distribution("evs_cuda").read_text("WHEEL")
 
 
@@ -26,11 +32,9 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def assert_tutorials_results():
+def assert_figure_was_drawn():
     assert imread("figure.png")[..., :3].std() > 0.1
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
-    measured = evs.load("evsnet").measurements
-    assert measured["retina_round"] > 0.4 and measured["v1_oriented"] > 0.4
 
 
 def test_it_is_the_installed_copy_typed_and_without_pytorch():
@@ -41,14 +45,18 @@ def test_it_is_the_installed_copy_typed_and_without_pytorch():
 
 
 def test_the_tutorial_runs_as_a_script():
-    subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", "\n".join(CELLS)], check=True)
-    assert_tutorials_results()
+    """With two epochs for each model, since the notebook trains them at full length."""
+    script = "\n".join([BRIEF_TRAINING, *CELLS])
+    subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", script], check=True)
+    assert_figure_was_drawn()
 
 
 def test_the_tutorial_runs_in_a_jupyter_kernel_and_shows_progress_and_fields():
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
     nbclient.NotebookClient(notebook, timeout=900, kernel_name="python3").execute()
-    assert_tutorials_results()
+    assert_figure_was_drawn()
+    measured = evs.load("evsnet").measurements
+    assert measured["retina_round"] > 0.4 and measured["v1_oriented"] > 0.4
     outputs = [output for cell in notebook.cells for output in cell.outputs]
     pages = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
     assert '<progress value="1.0">' in pages and '<img src="data:image/png' in pages

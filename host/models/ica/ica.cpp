@@ -16,10 +16,9 @@ struct InfomaxSettings : Section {
                                        "how the weights climb the outputs' entropy");
   Whitening whitening = choice<Whitening>("whitening", {"zca", "pca"}, Role::kShape,
                                           "data of less than full rank is always whitened by PCA");
-  int components =
-      whole("components", 0, {0, 8192}, Role::kShape,
-            "the most principal components to keep; 0 for the data's rank. For colour or "
-            "clips the default is 3/8 of the inputs");
+  int components = whole("components", 0, {0, 8192}, Role::kShape,
+                         "the most principal components to keep; 0 for the data's rank, or with "
+                         "colours or frames for 3/8 of the inputs");
   Switch extended =
       choice<Switch>("extended", {"auto", "yes", "no"}, Role::kShape,
                      "whether each unit finds out if its source is sub-Gaussian, as a tone or "
@@ -27,8 +26,11 @@ struct InfomaxSettings : Section {
                      "`auto` says yes for signals, and for ready patches of up to 8 x 8 pixels",
                      added("no"));
 
-  [[nodiscard]] int most_components(int inputs) const {
-    return components > 0 ? components : inputs;
+  /// Whitening would lift the faint, fine detail of colour or of motion to the level of the rest.
+  /// Hoyer and Hyvärinen (2000) keep about this share.
+  [[nodiscard]] int most_components(const InputShape& input) const {
+    if (components > 0) return components;
+    return input.planes() > 1 ? ceil_div(3 * input.size(), 8) : input.size();
   }
 };
 
@@ -146,7 +148,7 @@ class Ica final : public ModelWith<InfomaxLearner> {
     // A deviation of 2 about matches the logistic's, so the first outputs are already well spread.
     const MatrixXd whitening =
         2 * whitening_matrix(moments.covariance, settings.whitening == Whitening::kZca,
-                             settings.most_components(data.inputs()));
+                             settings.most_components(input_shape(config)));
     const Eigen::Index rank = whitening.rows();
     Tensors state{{"mean", to_flat_array(moments.mean)},
                   {"whitening", to_array(whitening)},
@@ -161,15 +163,10 @@ class Ica final : public ModelWith<InfomaxLearner> {
     return state;
   }
 
+  /// Every source of natural patches is super-Gaussian. Small squares may well be channels.
   void settle(Config& config) const override {
-    const DataSettings data{config};
-    // Whitening would lift the faint, fine detail of colour or of motion to the level of the rest.
-    // Hoyer and Hyvärinen (2000) keep about this share.
-    if (data.input().planes() > 1 && config.origin("components") == Origin::kDefault)
-      config.set("components", std::min(std::ceil(0.375 * data.input().size()), 8192.0),
-                 Origin::kDefault);
     if (InfomaxSettings{config}.extended != Switch::kAuto) return;
-    // Every source of natural patches is super-Gaussian. Small squares may well be channels.
+    const DataSettings data{config};
     const bool signals = data.are_ready() && (!data.shape().is_image() || data.patch_size <= 8);
     config.set("extended", signals ? "yes" : "no", Origin::kDefault);
   }
@@ -177,7 +174,7 @@ class Ica final : public ModelWith<InfomaxLearner> {
   void check_own(const Config& config) const override {
     const InfomaxSettings settings{config};
     if (settings.gradient == Gradient::kOrdinary &&
-        settings.most_components(input_shape(config).size()) > InvertChannel::kLargest) {
+        settings.most_components(input_shape(config)) > InvertChannel::kLargest) {
       throw InputError("gradient=ordinary takes at most " +
                        std::to_string(InvertChannel::kLargest) + " components");
     }

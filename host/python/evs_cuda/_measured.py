@@ -50,7 +50,7 @@ def _pictures(fields: Floats, frames: int) -> Floats:
     """[units, frames, n, n, colours], with each unit scaled to its own peak."""
     clips = fields.reshape(len(fields), frames, -1, *fields.shape[-2:])
     peaks = np.abs(clips).max(axis=(1, 2, 3, 4), keepdims=True)
-    return np.moveaxis(clips / np.where(peaks > 0, peaks, 1), 2, -1)
+    return np.moveaxis((clips / np.where(peaks > 0, peaks, 1)).astype(np.float32), 2, -1)
 
 
 def _tiled(pictures: Floats, columns: int) -> Floats:

@@ -16,10 +16,7 @@ std::vector<Grating> moving_gratings(double contrast) {
   for (const double orientation : kBatteryOrientations.centres()) {
     for (const double frequency : Bins{0.035, 0.45, 11, true}.centres()) {
       for (const double rate : {0.0625, 0.125, 0.1875, 0.25, 0.375})
-        all.push_back({.orientation = orientation,
-                       .frequency = frequency,
-                       .contrast = contrast,
-                       .rate = rate});
+        all.push_back({orientation, frequency, contrast, /*phase=*/0, rate});
     }
   }
   return all;

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <mutex>
+#include <ranges>
 
 #include "evs/error.h"
 #include "host/base/shapes.h"
@@ -39,7 +40,8 @@ Contents contents_of(Array rows, const InputShape& shape) {
 }
 
 Planes luminance_or_colours(const Array& image, ColourSpace wanted) {
-  if (image.shape.size() == 2) return Planes(colour_count(wanted), image);
+  if (image.shape.size() == 2)
+    return std::views::repeat(image, colour_count(wanted)) | std::ranges::to<Planes>();
   Planes planes(colour_count(wanted), Array({image.shape[1], image.shape[2]}));
   for (size_t colour = 0; colour < 3; ++colour) {
     const bool grey = wanted == ColourSpace::kGrey;

@@ -115,10 +115,10 @@ void PatchExtractor::apply(std::span<float> patch, const Levels& levels) const {
   for (size_t first = 0; first < patch.size(); first += window_.size()) {
     const std::span<float> plane = patch.subspan(first, window_.size());
     if (levels.compression.strength > 0) {
-      for (size_t i = 0; i < plane.size(); ++i)
-        plane[i] =
-            window_[i] *
-            static_cast<float>((levels.compression.of(plane[i]) - levels.offset) / levels.divisor);
+      for (size_t i = 0; i < plane.size(); ++i) {
+        const double response = levels.compression.of(plane[i]);
+        plane[i] = window_[i] * static_cast<float>((response - levels.offset) / levels.divisor);
+      }
       continue;
     }
     for (size_t i = 0; i < plane.size(); ++i)

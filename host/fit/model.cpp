@@ -61,13 +61,14 @@ Analysis analyze(const Array& filters, const Compute& compute) {
   const Shape& shape = filters.shape;
   const size_t rank = shape.size();
   const bool coloured = rank > 3 && shape[rank - 3] == 3;
-  if (rank < 3 || rank > (coloured ? 5 : 4) || shape.back() < 2 ||
+  if (rank < 3 || rank > (coloured ? 5U : 4U) || shape.back() < 2 ||
       shape[rank - 2] != shape.back() || filters.values.empty() || !filters.is_whole() ||
-      !filters.finite())
+      !filters.finite()) {
     throw InputError(
         "filters must be whole, finite and [units, n, n], with any frames and RGB after the units, "
         "and these are " +
         format_shape(shape));
+  }
   const Device device = device_for(compute);
   const Config defaults(model_types().front()->schema);
   const LayerAnalyses found = analyze_layers(

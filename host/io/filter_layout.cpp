@@ -126,47 +126,7 @@ std::string in_words(const Candidate& c) {
                      c.sizes[2], c.way.name);
 }
 
-}  // namespace
-
-bool is_first_convolution(const Shape& shape) {
-  // The kernel of a deeper layer, as in [64, 64, 3, 3], could pass for the colours and the units.
-  return shape.size() == 4 && std::ranges::any_of(ways_for(shape), [&](const Way& way) {
-           const Shape sizes = way.sizes(shape);
-           return sizes[0] > 3 && sizes[2] == sizes[3];
-         });
-}
-
-bool is_space_time(const Shape& shape, int frames) {
-  constexpr int kMostFrames = 64;
-  const size_t rank = shape.size();
-  if ((rank != 4 && (rank != 5 || shape[2] != 3)) || shape[0] < 1 || shape[0] > kMostUnits ||
-      shape[rank - 2] != shape.back() || shape.back() < 2 || shape.back() > kLargestSide)
-    return false;
-  if (frames > 0) return frames > 1 && shape[1] == frames;
-  // A network's deeper layers have this form too, but smaller kernels and more channels.
-  return shape[1] > 1 && shape[1] <= kMostFrames &&
-         (rank == 5 || (shape[1] != 3 && shape.back() > 5));
-}
-
-bool could_be_filters(const Shape& shape) {
-  return !ways_for(shape).empty() || is_space_time(shape, 0);
-}
-
-void require_filter_shape(const Shape& shape) {
-  if (!could_be_filters(shape)) refuse(shape, "auto");
-}
-
-FilterLayout choose_layout(const ArrayView& array, Order order, const FilterSettings& settings) {
-  if (is_space_time(array.shape(), settings.frames)) {
-    return {"rows", array.rank() == 5 ? array : array.permuted({0, 1, -1, 2, 3}),
-            fmt::format("each with {} frames, the latest last", array.shape()[1])};
-  }
-  if (settings.frames > 1) {
-    throw InputError(
-        fmt::format("it has the shape {0}, but data.frames={1} needs [units, {1}, n, n] or [units, "
-                    "{1}, 3, n, n]",
-                    format_shape(array.shape()), settings.frames));
-  }
+FilterLayout layout_of_stills(const ArrayView& array, Order order, const FilterSettings& settings) {
   const std::string asked =
       std::array{"auto", "rows", "columns", "single"}[static_cast<size_t>(settings.layout)];
   std::vector<Candidate> all;
@@ -217,6 +177,50 @@ FilterLayout choose_layout(const ArrayView& array, Order order, const FilterSett
   }
   layout.doubt = fmt::to_string(fmt::join(doubts, " It "));
   return layout;
+}
+
+}  // namespace
+
+bool is_first_convolution(const Shape& shape) {
+  // The kernel of a deeper layer, as in [64, 64, 3, 3], could pass for the colours and the units.
+  return shape.size() == 4 && std::ranges::any_of(ways_for(shape), [&](const Way& way) {
+           const Shape sizes = way.sizes(shape);
+           return sizes[0] > 3 && sizes[2] == sizes[3];
+         });
+}
+
+bool is_space_time(const Shape& shape, int frames) {
+  constexpr int kMostFrames = 64;
+  const size_t rank = shape.size();
+  if ((rank != 4 && (rank != 5 || shape[2] != 3)) || shape[0] < 1 || shape[0] > kMostUnits ||
+      shape[rank - 2] != shape.back() || shape.back() < 2 || shape.back() > kLargestSide)
+    return false;
+  if (frames > 0) return frames > 1 && shape[1] == frames;
+  // A network's deeper layers have this form too, but smaller kernels and more channels.
+  return shape[1] > 1 && shape[1] <= kMostFrames &&
+         (rank == 5 || (shape[1] != 3 && shape.back() > 5));
+}
+
+bool could_be_filters(const Shape& shape) {
+  return !ways_for(shape).empty() || is_space_time(shape, 0);
+}
+
+void require_filter_shape(const Shape& shape) {
+  if (!could_be_filters(shape)) refuse(shape, "auto");
+}
+
+FilterLayout choose_layout(const ArrayView& array, Order order, const FilterSettings& settings) {
+  if (is_space_time(array.shape(), settings.frames)) {
+    return {"rows", array.rank() == 5 ? array : array.permuted({0, 1, -1, 2, 3}),
+            fmt::format("each with {} frames, the latest last", array.shape()[1])};
+  }
+  if (settings.frames > 1) {
+    throw InputError(
+        fmt::format("it has the shape {0}, but data.frames={1} needs [units, {1}, n, n] or [units, "
+                    "{1}, 3, n, n]",
+                    format_shape(array.shape()), settings.frames));
+  }
+  return layout_of_stills(array, order, settings);
 }
 
 }  // namespace evs

@@ -74,7 +74,9 @@ class LargestOverlap {
 template <class Settings>
 class DictionaryLearner : public LearnerWith<Settings> {
  public:
-  using LearnerWith<Settings>::LearnerWith;
+  DictionaryLearner(Workspace& w, const Members& members)
+      : LearnerWith<Settings>(w, members),
+        planes_(static_cast<float>(input_shape(members.configs[0]).planes())) {}
 
   Program respond(Layers& layers) override {
     layers = {{"code", code_}, {"reconstruction", estimate_}};
@@ -105,8 +107,9 @@ class DictionaryLearner : public LearnerWith<Settings> {
  protected:
   using Learner::w_;
 
+  /// A step grows with a sample's energy, and so with its colours and frames, unless it is divided.
   [[nodiscard]] Program move_atoms(const Matrix& shares) const {
-    return {add_product(weight_, transposed(shares), residual_, w_.per_sample(w_.rate)),
+    return {add_product(weight_, transposed(shares), residual_, w_.per_sample(w_.rate / planes_)),
             NormalizeRows{weight_}};
   }
 
@@ -161,6 +164,7 @@ class DictionaryLearner : public LearnerWith<Settings> {
     return substeps;
   }
 
+  float planes_;
   const Inference& inference_ = this->shared_.inference;
   Matrix identity_ = w_.constant(to_array(MatrixXd::Identity(weight_.rows, weight_.rows)));
   Matrix kept_ = w_.like(code_);

@@ -19,7 +19,7 @@ std::optional<Axes> axes_with_planes(const Shape& shape, const DataSettings& dat
     const std::string frames = sample.frames > 1 ? "nt" : "n";
     for (const char* frame : sample.colours > 1 ? std::vector{"chw", "hwc"} : std::vector{"hw"}) {
       for (const std::string& letters : {frames + frame, frames.substr(1) + frame}) {
-        const Axes axes{letters, shape};
+        Axes axes{letters, shape};
         if (letters.size() == shape.size() && axes.of_row() == sample) return axes;
       }
     }
@@ -31,10 +31,7 @@ std::optional<Axes> axes_with_planes(const Shape& shape, const DataSettings& dat
 /// The model's size tells which axis is which. There are none if it is not a set of its inputs.
 std::optional<Axes> input_axes(const Shape& shape, const Config& config) {
   const InputShape input = input_shape(config);
-  if (input.planes() > 1 || DataSettings{config}.are_clips()) {
-    if (const auto axes = axes_with_planes(shape, DataSettings{config}); axes || input.planes() > 1)
-      return axes;
-  }
+  if (input.planes() > 1) return axes_with_planes(shape, DataSettings{config});
   const bool signals = !input.is_image();
   const int64_t side = DataSettings{config}.patch_size;
   const std::string said = Reading(config).axes;
@@ -49,7 +46,7 @@ std::optional<Axes> input_axes(const Shape& shape, const Config& config) {
   if (shape.size() == 3 && shape[0] == side && shape[1] == side) return Axes{"hwn", shape};
   if (shape.size() == 4 && shape[1] == 1 && shape[2] == side && shape[3] == side)
     return Axes{"nchw", shape};
-  return std::nullopt;
+  return signals ? std::nullopt : axes_with_planes(shape, DataSettings{config});
 }
 
 [[noreturn]] void refuse_shape(const Shape& shape, const InputShape& wanted) {

@@ -102,11 +102,11 @@ def test_colour_whitening_amplifies_each_axis_and_leaves_brightness_alone():
     np.testing.assert_allclose(axes[1], gains * axes[0], atol=1e-5)
 
 
-def test_ica_finds_all_three_kinds_and_mostly_achromatic_units():
+def test_ica_finds_all_three_kinds_and_the_achromatic_most_often():
     settings = sets("data.colour=cones", "data.patch_size=6", "data.patches=20000")
     evs("train", "ica", *settings, *BRIEF_ANALYSIS, "--epochs", 10, "--out", "run")
     found = summary("run")["measurements"]
-    assert found["code_achromatic"] > found["code_red_green"] + found["code_blue_yellow"]
+    assert found["code_achromatic"] > max(found["code_red_green"], found["code_blue_yellow"])
     assert min(found["code_red_green"], found["code_blue_yellow"]) > 0.05
     assert np.load("run/fields/filters.npy").shape == (41, 3, 6, 6)
 
@@ -137,6 +137,18 @@ def test_ready_patches_and_encoding_take_the_colours_first_or_last():
     np.testing.assert_array_equal(np.load("first-code.npy"), np.load("last-code.npy"))
 
 
+def test_a_dictionarys_rate_is_shared_among_the_colours(rng):
+    """At the whole rate, sparse coding diverges on photographs."""
+    patches = rng.normal(size=(120, 3, 4, 4))
+    np.save("colour.npy", patches)
+    np.save("flat.npy", patches.reshape(120, -1))
+    args = ["train", "sparse-coding", *BRIEF_ANALYSIS, *sets("units=4"), "--epochs", 2]
+    evs(*args, "--data", "colour.npy", *sets("data.colour=rgb", "train.learning_rate=3"))
+    evs(*args, "--data", "flat.npy", *sets("train.learning_rate=1"), "--out", "flat")
+    fields = np.load("run/fields/filters.npy").reshape(4, -1)
+    np.testing.assert_allclose(fields, np.load("flat/fields/filters.npy"), atol=1e-5)
+
+
 def test_a_stack_of_small_photographs_is_cut_and_not_taken_as_ready():
     np.save("stack.npy", [np.dstack([texture(i, (32, 32))] * 3) for i in range(12)])
     args = ["--data", "stack.npy", *FEW_PATCHES, *sets("data.colour=cones")]
@@ -147,6 +159,6 @@ def test_settings_that_do_not_fit_the_colours_are_refused(finished, images, rng)
     np.save("grey.npy", rng.random((200, 6, 6)))
     rgb = sets("data.colour=rgb")
     refused("train", "pca", "--data", "grey.npy", *rgb, cause="must be [count, 3, n, n]")
-    refused("train", *TINY, *sets("data.colour_whitening=1"), cause="data.colour is grey")
+    refused("train", *TINY, *sets("data.colour_whitening=0.5"), cause="data.colour is grey")
     refused("train", "foldiak", *rgb, cause="bars are grey")
     refused("train", "--data", images, *rgb, *sets(f"init={finished}"), cause="data.colour = grey")

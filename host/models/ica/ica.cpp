@@ -27,7 +27,6 @@ struct InfomaxSettings : Section {
                      added("no"));
 
   /// Whitening would lift the faint, fine detail of colour or of motion to the level of the rest.
-  /// Hoyer and Hyvärinen (2000) keep about this share.
   [[nodiscard]] int most_components(const InputShape& input) const {
     if (components > 0) return components;
     return input.planes() > 1 ? ceil_div(3 * input.size(), 8) : input.size();

@@ -23,7 +23,7 @@ inline constexpr std::array kLuminanceFromRgb{0.2126F, 0.7152F, 0.0722F};
 inline constexpr std::array<std::array<float, 3>, 3> kConesFromRgb{
     {{0.2729F, 0.6642F, 0.0629F}, {0.1002F, 0.7876F, 0.1122F}, {0.0178F, 0.1096F, 0.8726F}}};
 
-// Each of these leaves a grey pixel exactly grey.
+// Each of these leaves a grey picture exactly grey.
 
 void convert_to_cones(Planes& rgb);
 /// Scales each colour to the same mean, as cones do when they adapt.
